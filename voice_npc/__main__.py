@@ -1,0 +1,3 @@
+from voice_npc.cli import main
+
+main()

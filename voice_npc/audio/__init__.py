@@ -1,0 +1,31 @@
+"""Streaming signal stages. Audio is mono float32 in -1..1, and no stage's output depends on how its input was cut."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+
+SAMPLE_RATE_HZ = 24_000
+RECOGNITION_RATE_HZ = 16_000
+TICKS_PER_S = 64
+SLICE_SAMPLES = SAMPLE_RATE_HZ // TICKS_PER_S
+
+
+def silence(count: int = SLICE_SAMPLES) -> Samples:
+    return np.zeros(count, np.float32)
+
+
+def rms(samples: Samples) -> float:
+    return float(np.sqrt(np.mean(np.square(samples)))) if len(samples) else 0.0
+
+
+def peak(samples: Samples) -> float:
+    return float(np.abs(samples).max(initial=0.0))
+
+
+def to_pcm16(samples: Samples) -> NDArray[np.int16]:
+    return np.asarray(np.rint(samples * 32768.0).clip(-32768, 32767), "<i2")
+
+
+def from_pcm16(pcm: NDArray[np.int16]) -> Samples:
+    return pcm.astype(np.float32) / np.float32(32768)

@@ -1,0 +1,117 @@
+"""One reply on its way out, a slice per tick. Only this knows how much of it was heard."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from voice_npc.audio import TICKS_PER_S, Samples, rms
+from voice_npc.audio.slicer import Slicer
+
+_FADE_SLICES = 2
+_GAP_SLICES = 6  # about 90 ms: longer than the closure of a consonant, so between words
+_QUIET_RMS = 0.01
+_NEARLY_OVER_SLICES = TICKS_PER_S // 2
+
+
+@dataclass
+class _Phrase:
+    text: str
+    start: int
+    end: int | None = None
+
+
+def _spoken_length(word: str) -> float:
+    """A rough duration, in syllables, which is enough to place a cut within a word or two."""
+    syllables = len(re.findall(r"[aeiouy]+(?<![^aeiouyl]e\b)", word.lower())) + 1.5 * sum(map(str.isdigit, word))
+    return max(1.0, syllables) + 0.15 * len(word)
+
+
+class Playout:
+    """Phrases are added as they are synthesised, while the pacer takes slices from the front."""
+
+    def __init__(self) -> None:
+        self.complete = False
+        self._slicer = Slicer()
+        self._slices: list[Samples] = []
+        self._audible: list[bool] = []
+        self._phrases: list[_Phrase] = []
+        self._cursor = self._furthest = 0
+        self._paused = False
+        self._fade_left = 0
+
+    def begin_phrase(self, text: str) -> None:
+        self.end_phrase()
+        self._phrases.append(_Phrase(text, len(self._slices)))
+
+    def add(self, samples: Samples) -> None:
+        self._append(self._slicer.push(samples))
+
+    def end_phrase(self) -> None:
+        self._append(self._slicer.flush())
+        if self._phrases and self._phrases[-1].end is None:
+            self._phrases[-1].end = len(self._slices)
+
+    def finish(self) -> None:
+        """Nothing more will be added."""
+        self.end_phrase()
+        self.complete = True
+
+    def _append(self, slices: list[Samples]) -> None:
+        self._slices += slices
+        self._audible += [rms(piece) > _QUIET_RMS for piece in slices]
+
+    @property
+    def queued_s(self) -> float:
+        return (len(self._slices) - self._cursor) / TICKS_PER_S
+
+    @property
+    def over(self) -> bool:
+        return self.complete and self._cursor == len(self._slices)
+
+    @property
+    def nearly_over(self) -> bool:
+        return self.complete and self._cursor > 0 and sum(self._audible[self._cursor :]) < _NEARLY_OVER_SLICES
+
+    def next_slice(self) -> Samples | None:
+        """What to send on this tick: None while paused or waiting for synthesis."""
+        if self._cursor == len(self._slices) or (self._paused and not self._fade_left):
+            self._fade_left = 0
+            return None
+        piece = self._slices[self._cursor]
+        self._cursor += 1
+        if self._paused:
+            self._fade_left -= 1
+            ramp = np.linspace(self._fade_left + 1, self._fade_left, len(piece), dtype=np.float32) / _FADE_SLICES
+            return (piece * ramp).astype(np.float32)
+        self._furthest = max(self._furthest, self._cursor)
+        return piece
+
+    def pause(self) -> None:
+        if not self._paused:
+            self._paused, self._fade_left = True, _FADE_SLICES
+
+    def resume(self) -> None:
+        """Goes back to the last gap or the start of the phrase, as a person would, and never into a word."""
+        self._paused = False
+        starts = {0, *(phrase.start for phrase in self._phrases), *(phrase.end for phrase in self._phrases)}
+        while self._cursor not in starts and any(self._audible[max(0, self._cursor - _GAP_SLICES) : self._cursor]):
+            self._cursor -= 1
+
+    def heard(self) -> str:
+        """The words whose audio has been sent."""
+        return " ".join(filter(None, map(self._heard_of, self._phrases)))
+
+    def _heard_of(self, phrase: _Phrase) -> str:
+        if self._furthest <= phrase.start:
+            return ""
+        if phrase.end is not None and self._furthest >= phrase.end:
+            return phrase.text
+        audible = self._audible[phrase.start : phrase.end]
+        words = phrase.text.split()
+        lengths = np.array([_spoken_length(word) for word in words])
+        # While a phrase is still streaming in, its full length can only be told from an ordinary pace.
+        expected = sum(audible) if phrase.end is not None else max(sum(audible), lengths.sum() * TICKS_PER_S / 7)
+        share = sum(audible[: self._furthest - phrase.start]) / max(expected, 1)
+        middles = (lengths.cumsum() - lengths / 2) / lengths.sum()
+        return " ".join(words[: int(np.sum(middles <= share))])

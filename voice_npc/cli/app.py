@@ -1,0 +1,18 @@
+"""The list of commands."""
+
+import typer
+
+from voice_npc.cli.demo import demo
+from voice_npc.cli.spawn import spawn
+from voice_npc.cli.talk import talk
+from voice_npc.cli.world import world
+
+app = typer.Typer(
+    help="Characters that hear, think, speak and act in shared worlds.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, talk, spawn, world):
+    app.command()(command)

@@ -1,0 +1,68 @@
+"""`voice-npc demo`"""
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from voice_npc.cli import options
+from voice_npc.cli.console import note, show
+
+if TYPE_CHECKING:
+    from voice_npc.audio import Samples
+
+_QUESTIONS = (
+    "Hello there! What do you sell in this shop?",
+    "How much does a lantern cost?",
+    "Where can I find a bed for the night?",
+)
+
+
+def demo(
+    output: options.Output = Path("conversation.wav"),
+    inputs: options.Inputs = None,
+    persona: Annotated[str, Option(metavar="NAME", help="A name or a path.")] = "shopkeeper_ada",
+    stt: options.Stt = None,
+    llm: options.Llm = None,
+    tts: options.Tts = None,
+    mode: options.Mode = "cascade",
+    events: options.Events = None,
+) -> None:
+    """Start a local world, spawn an NPC, and have a visiting avatar question it aloud."""
+    from voice_npc.cli.reporting import reported
+    from voice_npc.cli.running import run
+    from voice_npc.errors import VoiceNPCError
+    from voice_npc.npc import SmartNPC
+    from voice_npc.transports.files import read_recordings
+    from voice_npc.world.visitor import visit
+
+    async def play() -> None:
+        npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, output=output)
+        clips = await read_recordings(inputs) if inputs else await _spoken_questions()
+        async with reported([npc], events):
+            await npc.spawn()
+            assert npc.world is not None
+            note(f"{npc.name} stands in a local world at {npc.world}. A visitor walks up.")
+            heard_s = await visit(npc.world, clips, lambda: npc.status.state)
+        if not heard_s:
+            raise VoiceNPCError(f"The visitor heard no answer from {npc.name}. What {npc.name} heard is in {output}.")
+        show(f"The visitor heard {heard_s:.1f} s of speech over the wire. The conversation is in {output}.")
+
+    options.refuse_overwriting(inputs, output, events)
+    run(play())
+
+
+async def _spoken_questions() -> list["Samples"]:
+    from voice_npc.audio import SAMPLE_RATE_HZ
+    from voice_npc.audio.resampler import resample
+    from voice_npc.providers.local.catalog import SECOND_VOICE
+    from voice_npc.providers.local.piper import LocalSpeaker
+    from voice_npc.settings import load_settings
+
+    speaker = LocalSpeaker(SECOND_VOICE, load_settings())
+    async with contextlib.AsyncExitStack() as stack:
+        await speaker.open()
+        stack.push_async_callback(speaker.close)
+        clips = [clip for question in _QUESTIONS async for clip in speaker.speak(question, None)]
+    return [resample(clip.samples, clip.rate_hz, SAMPLE_RATE_HZ) for clip in clips]

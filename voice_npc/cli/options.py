@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from voice_npc.errors import InputError
+
+_PROVIDER = "PROVIDER[:MODEL]"
+
+Stt = Annotated[str | None, Option(metavar=_PROVIDER, help="Speech recognition. Default: local.")]
+Llm = Annotated[
+    str | None, Option(metavar=_PROVIDER, help="Language model: local (default), local:fast, local:tiny, openai.")
+]
+Tts = Annotated[str | None, Option(metavar=_PROVIDER, help="Speech synthesis. Default: local.")]
+Mode = Annotated[str, Option("--mode", metavar="MODE", help="cascade, or echo to repeat what was heard.")]
+Output = Annotated[Path | None, Option(metavar="WAV", help="Record: left is what the NPC heard, right what it said.")]
+Events = Annotated[Path | None, Option(metavar="FILE", help="Write the events as JSON Lines.")]
+Inputs = Annotated[
+    list[Path] | None, Option("--input", metavar="FILE", help="A recording to say to the NPC. Repeat for more.")
+]
+Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="The local world's port. Default: 8765.")]
+
+DEFAULT_PORT = 8765
+
+
+def refuse_overwriting(inputs: Iterable[Path] | None, *outputs: Path | None) -> None:
+    taken = {path.resolve() for path in inputs or ()}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice, and would be overwritten. Choose another file.")
+        taken.add(path.resolve())

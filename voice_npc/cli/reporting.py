@@ -1,0 +1,79 @@
+"""Shows NPCs' events as a transcript, and writes them to the `--events` file."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator, Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from voice_npc.cli.console import note, show
+from voice_npc.errors import InputError, TransportError
+from voice_npc.events import Acted, Error, Event, Heard, Level, Said, Timing
+from voice_npc.npc import SmartNPC
+from voice_npc.tasks import in_thread
+
+
+def show_spoken(event: Event) -> None:
+    match event:
+        case Heard():
+            show(f"{event.speaker or 'Visitor'}: {event.text}", "cyan")
+        case Said():
+            show(f"{event.npc}: {event.text}{' [interrupted]' if event.interrupted else ''}", "bold")
+        case Timing():
+            stages = f"recognition {event.stt_ms}, model {event.llm_ms}, voice {event.tts_ms}"
+            show(f"  round trip {event.response_ms} ms ({stages})", "dim")
+        case Level():
+            clipping = f"clipping on {event.clipped_samples} samples" if event.clipped_samples else "no clipping"
+            show(
+                f"  input level: peak {event.peak:.3f}, RMS {event.rms:.3f}; gain {event.gain:.1f}x; {clipping}", "dim"
+            )
+        case Acted():
+            show(f"  {event.npc} does {event.action} {event.target or ''}".rstrip(), "yellow")
+        case Error() if event.source != "connection":  # that one ends the command, which then prints it
+            note(event.message, "red")
+
+
+def show_written(event: Event) -> None:
+    """For typed talk, where the user can already see their own words."""
+    if isinstance(event, Said | Acted):
+        show_spoken(event)
+
+
+@contextlib.asynccontextmanager
+async def reported(
+    npcs: Sequence[SmartNPC], events_file: Path | None, display: Callable[[Event], None] = show_spoken
+) -> AsyncIterator[None]:
+    """Opens the NPCs. On the way out it waits for their last events, so that the file is whole."""
+    async with contextlib.AsyncExitStack() as stack:
+        file = stack.enter_context(await in_thread(lambda: _create(events_file))) if events_file else None
+        followers: list[asyncio.Task[None]] = []
+
+        @stack.push_async_callback
+        async def drain() -> None:
+            await asyncio.gather(*followers)
+
+        note("Warming up...")
+        for npc in npcs:
+            await stack.enter_async_context(npc)
+            followers.append(asyncio.create_task(_follow(npc, file, display)))
+        yield
+
+
+def _create(path: Path) -> BinaryIO:
+    try:
+        return path.open("wb", buffering=0)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+async def _follow(npc: SmartNPC, file: BinaryIO | None, display: Callable[[Event], None]) -> None:
+    with contextlib.suppress(TransportError):
+        async for event in npc.events():
+            try:
+                if file:
+                    await in_thread(functools.partial(file.write, f"{event.to_json()}\n".encode()))
+            except OSError as error:
+                note(f"Cannot go on writing the events: {error.strerror}.", "red")
+                file = None
+            await in_thread(functools.partial(display, event))

@@ -1,0 +1,109 @@
+"""`voice-npc talk`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from voice_npc.cli import options
+from voice_npc.cli.console import note, show
+from voice_npc.errors import InputError
+
+if TYPE_CHECKING:
+    from voice_npc.npc import SmartNPC
+    from voice_npc.transports.microphone import Microphone
+
+_Device = Annotated[str | None, Option(metavar="DEVICE", help="A number or part of a name from --list-devices.")]
+
+
+def talk(
+    persona: Annotated[str, Argument(metavar="[PERSONA]", help="A name or a path.")] = "assistant",
+    inputs: options.Inputs = None,
+    text: Annotated[bool, Option("--text", help="Take a line of standard input for each turn.")] = False,
+    speaker: Annotated[str | None, Option(metavar="NAME", help="Who is talking.")] = None,
+    stt: options.Stt = None,
+    llm: options.Llm = None,
+    tts: options.Tts = None,
+    mode: options.Mode = "cascade",
+    output: options.Output = None,
+    events: options.Events = None,
+    input_device: _Device = None,
+    output_device: _Device = None,
+    list_devices: Annotated[bool, Option("--list-devices", help="Show the audio devices, and exit.")] = False,
+    push_to_talk: Annotated[bool, Option("--push-to-talk", help="Listen only when Space is held or toggled.")] = False,
+) -> None:
+    """Talk with a persona by microphone, from recordings, or in text."""
+    if list_devices:
+        return _list_devices()
+    if text and (inputs or output or mode.lower() == "echo"):
+        raise InputError("--text has no audio, so it cannot go with --input, --output or --mode echo.")
+    options.refuse_overwriting(inputs, output, events)
+
+    from voice_npc.cli.running import run
+    from voice_npc.npc import SmartNPC
+    from voice_npc.transports.microphone import Microphone
+
+    npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, output=output)
+    if text:
+        run(_by_text(npc, speaker, events))
+    elif inputs:
+        run(_by_recordings(npc, inputs, speaker, events))
+    else:
+        microphone = Microphone(input_device, output_device, speaker)
+        source, sink = microphone.find_devices()
+        note(f"Microphone: {source.name}. Loudspeakers: {sink.name}.")
+        run(_by_microphone(npc, microphone, push_to_talk, events))
+
+
+def _list_devices() -> None:
+    from voice_npc.transports.devices import list_devices
+
+    devices = list_devices()
+    for device in devices:
+        show(f"{device.index:3}  {device.name}  ({device.inputs} in, {device.outputs} out, {device.rate_hz} Hz)")
+    if not devices:
+        show("No audio devices were found. Plug one in, or use `talk --input FILE` or `talk --text`.")
+
+
+async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) -> None:
+    from voice_npc.cli.keyboard import typed_lines
+    from voice_npc.cli.reporting import reported, show_written
+
+    refused = 0
+    async with reported([npc], events, show_written):
+        note(f"{npc.name} is ready. Type a line; Ctrl-C stops.")
+        async for line in typed_lines():
+            try:
+                await npc.ask(line, speaker=speaker)
+            except InputError as error:
+                note(str(error), "red")
+                refused += 1
+    if refused:
+        raise SystemExit(2)
+
+
+async def _by_recordings(npc: "SmartNPC", inputs: list[Path], speaker: str | None, events: Path | None) -> None:
+    from voice_npc.cli.reporting import reported
+    from voice_npc.events import Error
+    from voice_npc.transports.files import Recordings, read_recordings
+
+    recordings = Recordings(await read_recordings(inputs), speaker)
+    async with reported([npc], events):
+        await npc.join(recordings)
+        await npc.wait()
+    if any([isinstance(event, Error) async for event in npc.events()]):
+        raise SystemExit(1)  # each has been printed
+
+
+async def _by_microphone(npc: "SmartNPC", microphone: "Microphone", push_to_talk: bool, events: Path | None) -> None:
+    from voice_npc.cli.meter import Controls, show_meter
+    from voice_npc.cli.reporting import reported
+    from voice_npc.tasks import task_group
+
+    controls = Controls(microphone, push_to_talk=push_to_talk)
+    async with reported([npc], events), task_group() as group:
+        await npc.join(microphone)
+        note(f"{npc.name} is listening. {controls.help}")
+        meter = group.create_task(show_meter(npc, controls))
+        await npc.wait()
+        meter.cancel()

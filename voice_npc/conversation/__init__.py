@@ -1,0 +1,1 @@
+"""When a character listens and when it speaks."""

@@ -1,0 +1,44 @@
+"""What a transcript says about whether the speaker has finished, and whether they want the floor. English only."""
+
+import re
+
+AFTER_QUESTION_S = 0.3
+AFTER_STATEMENT_S = 0.75  # 0.65 s, and the time it takes to notice that speech has begun again
+AFTER_UNFINISHED_S = 1.5
+
+# Whisper closes a cut-off clause with a full stop or a question mark as readily as a whole one; its last word is a
+# better guide. These almost never end a sentence.
+_DANGLING = re.compile(
+    r"(a|an|the|and|but|or|because|if|than|my|your|our|their|its|very|um+|uh+|erm?|whose|i'm|i'll|i've|i'd|you're)"
+)
+# These end some ("What is it for?"), but more often leave one hanging ("I need it for").
+_LEANING = re.compile(r"(to|of|for|with|at|from|into|about|by|as|i|we|they|he|she)")
+# These make a poor end for a question ("What do you"), though a possible one ("How are you?").
+_WEAK = re.compile(r"(in|on|is|are|was|were|be|do|does|did|have|has|can|will|would|should|you|think|like|want|going)")
+_BACKCHANNEL = re.compile(
+    r"(([mh]+|[uao]+[hm]+|[ua]?h[ua]+h?|erm?|yeah?|yes|yep|yup|ok|okay|right|alright|all right|sure|i see|got it|go on"
+    r"|wow|cool|nice|true) ?){1,4}"
+)
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+(?:'\w+)?", text.lower().replace("’", "'"))
+
+
+def wait_after(text: str) -> float:
+    """The silence that must follow these words before a reply may start."""
+    spoken, ending = words(text), text.rstrip("\"'”’) ")
+    if not spoken:
+        return AFTER_STATEMENT_S
+    last = spoken[-1]
+    if ending.endswith(("...", "…", ",", "-", "—")) or _DANGLING.fullmatch(last):
+        return AFTER_UNFINISHED_S
+    if not ending.endswith("?"):
+        return AFTER_UNFINISHED_S if _LEANING.fullmatch(last) else AFTER_STATEMENT_S
+    return AFTER_STATEMENT_S if _LEANING.fullmatch(last) or _WEAK.fullmatch(last) else AFTER_QUESTION_S
+
+
+def is_backchannel(text: str) -> bool:
+    """A listener's "mm-hm", which asks the speaker to go on."""
+    spoken = " ".join(words(text))
+    return len(spoken) <= 24 and "?" not in text and bool(_BACKCHANNEL.fullmatch(spoken))

@@ -1,0 +1,76 @@
+"""From a transport's slices to frames for the recogniser and voice signals for the turn-taking core."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, Samples, peak, rms
+from voice_npc.audio.agc import AutomaticGain
+from voice_npc.audio.resampler import Resampler
+from voice_npc.audio.slicer import Slicer
+from voice_npc.conversation.signals import VoiceBegan, VoiceStopped, VoiceSustained
+from voice_npc.events import Level
+from voice_npc.providers.protocols import FRAME_S, FRAME_SAMPLES, Frame, VoiceDetector
+
+_ONSET_PROBABILITY, _HOLD_PROBABILITY = 0.5, 0.35
+_SUSTAINED_FRAMES = 3
+_STOPPED_FRAMES = 3
+_CLIPPED = 0.99
+
+VoiceSignal = VoiceBegan | VoiceSustained | VoiceStopped
+
+
+class Ear:
+    """The detector judges the signal at the transport's fixed gain, so the AGC cannot lift noise into speech."""
+
+    def __init__(self, detector: VoiceDetector, input_gain: float) -> None:
+        self.agc = AutomaticGain(input_gain)
+        self._detector = detector
+        self._input_gain = np.float32(input_gain)
+        self._resampler = Resampler(SAMPLE_RATE_HZ, RECOGNITION_RATE_HZ)
+        self._framer = Slicer(FRAME_SAMPLES)
+        self._in_speech = False
+        self._voiced_frames = self._quiet_frames = 0
+        self._peak = self._power = 0.0
+        self._slices = self._clipped = 0
+
+    def push(self, samples: Samples, *, playing: bool) -> Iterator[VoiceSignal | Frame]:
+        if self._in_speech:
+            self._meter(samples)
+        for frame in self._framer.push(self._resampler.push(samples)):
+            probability = self._detector.speech_probability(np.clip(frame * self._input_gain, -1, 1))
+            voiced = probability >= (_HOLD_PROBABILITY if self._in_speech else _ONSET_PROBABILITY)
+            if signal := self._follow(voiced):
+                yield signal
+            # During playback the voice may be the NPC's own echo, which says nothing about the visitor's level.
+            yield Frame(self.agc.push(frame, speech=voiced and not playing), voiced, self._in_speech)
+
+    def take_level(self) -> Level:
+        """How the speech since the last call sounded on arrival."""
+        level = Level(
+            peak=round(self._peak, 4),
+            rms=round((self._power / max(self._slices, 1)) ** 0.5, 4),
+            gain=round(self.agc.gain, 2),
+            clipped_samples=self._clipped,
+        )
+        self._peak = self._power = self._slices = self._clipped = 0
+        return level
+
+    def _follow(self, voiced: bool) -> VoiceSignal | None:
+        self._quiet_frames = 0 if voiced else self._quiet_frames + 1
+        self._voiced_frames += voiced
+        if voiced and not self._in_speech:
+            self._in_speech, self._voiced_frames = True, 1
+            return VoiceBegan()
+        if voiced and self._voiced_frames == _SUSTAINED_FRAMES:
+            return VoiceSustained()
+        if self._in_speech and self._quiet_frames == _STOPPED_FRAMES:
+            self._in_speech = False
+            return VoiceStopped(_STOPPED_FRAMES * FRAME_S)
+        return None
+
+    def _meter(self, samples: Samples) -> None:
+        self._peak = max(self._peak, peak(samples))
+        self._power += rms(samples) ** 2
+        self._slices += 1
+        self._clipped += int(np.count_nonzero(np.abs(samples) >= _CLIPPED))

@@ -1,0 +1,64 @@
+"""One spoken reply in the making, and the protocol of what makes it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from voice_npc.audio.playout import Playout
+from voice_npc.events import Timing
+from voice_npc.scene import Scene
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+@dataclass
+class SpokenReply:
+    """Audio goes only into the reply's own playout, so nothing that arrives after it is abandoned can be played."""
+
+    text: str
+    """What it answers or, if `scripted`, what it says."""
+    scene: Scene
+    scripted: bool = False
+    speech_end: float = field(default_factory=_now)
+
+    playout: Playout = field(default_factory=Playout)
+    action: str | None = None
+    commit: Callable[[str], None] = lambda delivered: None
+    """Set by the responder; called once, with the words that were heard, and never for a dropped draft."""
+    live: bool = False
+    worthwhile: asyncio.Event = field(default_factory=asyncio.Event)
+    """Clear while the visitor seems to be going on."""
+
+    began: float = field(default_factory=_now)
+    first_text: float | None = None
+    first_audio: float | None = None
+
+    def note_text(self) -> None:
+        self.first_text = _now() if self.first_text is None else self.first_text
+
+    def note_audio(self) -> None:
+        self.first_audio = _now() if self.first_audio is None else self.first_audio
+
+    def timing(self) -> Timing:
+        """To be called as the first slice goes out."""
+        audio = _now() if self.first_audio is None else self.first_audio
+        text = audio if self.first_text is None else self.first_text
+        return Timing(
+            stt_ms=round((self.began - self.speech_end) * 1000),
+            llm_ms=round((text - self.began) * 1000),
+            tts_ms=round((audio - text) * 1000),
+            response_ms=round((_now() - self.speech_end) * 1000),
+        )
+
+
+class Responder(Protocol):
+    """What differs between modes."""
+
+    async def prepare(self, scene: Scene) -> None:
+        """Idle work that makes the next reply in this scene sooner."""
+
+    async def respond(self, reply: SpokenReply) -> None:
+        """Fills the reply's playout. It has no other effect until `reply.commit` is called."""

@@ -1,0 +1,130 @@
+"""What an NPC reports, and the bounded log that readers follow."""
+
+import asyncio
+import dataclasses
+import json
+from collections import deque
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+MAX_BUFFERED_EVENTS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    type: str = field(init=False)
+    npc: str = ""
+    turn: int = 0
+    t: float = 0.0
+
+    def to_json(self) -> str:
+        return json.dumps(dataclasses.asdict(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heard(Event):
+    type: str = field(default="heard", init=False)
+    speaker: str | None
+    speaker_id: str | None
+    certain: bool
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Said(Event):
+    type: str = field(default="said", init=False)
+    text: str
+    to: str | None
+    interrupted: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Acted(Event):
+    type: str = field(default="acted", init=False)
+    action: str
+    target: str | None = None
+    emotion: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing(Event):
+    type: str = field(default="timing", init=False)
+    stt_ms: int
+    llm_ms: int
+    tts_ms: int
+    response_ms: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level(Event):
+    """How a turn sounded as it arrived, before any gain. Echo mode reports it."""
+
+    type: str = field(default="level", init=False)
+    peak: float
+    rms: float
+    gain: float
+    clipped_samples: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Error(Event):
+    type: str = field(default="error", init=False)
+    message: str
+    source: str
+
+
+E = TypeVar("E", bound=Event)
+
+
+class Timeline:
+    """Seconds since the run began, which is the first time anyone asks: loading models is not part of it."""
+
+    def __init__(self) -> None:
+        self._origin: float | None = None
+
+    def now(self) -> float:
+        time = asyncio.get_running_loop().time()
+        if self._origin is None:
+            self._origin = time
+        return time - self._origin
+
+
+class EventLog:
+    """Stamps events and keeps the newest `MAX_BUFFERED_EVENTS`. A reader that falls further behind skips ahead."""
+
+    def __init__(self, npc: str, timeline: Timeline) -> None:
+        self.npc = npc
+        self.turn = 0
+        self.timeline = timeline
+        self.count = 0
+        self._events: deque[Event] = deque(maxlen=MAX_BUFFERED_EVENTS)
+        self._changed = asyncio.Event()
+        self.closed = False
+
+    def emit(self, event: E, turn: int | None = None) -> E:
+        turn = self.turn if turn is None else turn
+        stamped = dataclasses.replace(event, npc=self.npc, turn=turn, t=round(self.timeline.now(), 3))
+        self._events.append(stamped)
+        self.count += 1
+        self._changed.set()
+        return stamped
+
+    def since(self, count: int) -> list[Event]:
+        """The events that came after the first `count`."""
+        return [self._events[index] for index in range(-min(self.count - count, len(self._events)), 0)]
+
+    def close(self) -> None:
+        self.closed = True
+        self._changed.set()
+
+    async def follow(self) -> AsyncIterator[Event]:
+        """Everything buffered, then each new event, until the log is closed."""
+        seen = 0
+        while seen < self.count or not self.closed:
+            if seen == self.count:
+                self._changed.clear()
+                await self._changed.wait()
+            fresh, seen = self.since(seen), self.count
+            for event in fresh:
+                yield event

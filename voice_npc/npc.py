@@ -1,0 +1,215 @@
+"""`SmartNPC` joins a persona, a conversation and a transport."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from voice_npc.audio.recorder import Recorder
+from voice_npc.background import run_in_thread
+from voice_npc.conversation.modes import Pipeline
+from voice_npc.conversation.session import Session, Status
+from voice_npc.conversation.text import Reply, answer
+from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.events import Error, Event, EventLog, Said, Timeline
+from voice_npc.personas.engine import PersonaEngine
+from voice_npc.personas.files import load_persona
+from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpeech
+from voice_npc.scene import Scene, Visitor, check_text
+from voice_npc.settings import load_settings
+from voice_npc.tasks import in_thread, stop
+from voice_npc.transports.protocol import Transport
+
+if TYPE_CHECKING:
+    from voice_npc.transports.rp1.geography import Spot
+
+
+class SmartNPC:
+    """A character. Use it with `async with`, which loads its language model and releases everything afterwards.
+
+    `persona` is a built-in name, a name in `./personas/`, or a path. `stt`, `llm` and `tts` are `PROVIDER[:MODEL]` or
+    provider objects. `output` is a WAV file to record into.
+    """
+
+    def __init__(
+        self,
+        persona: str | Path,
+        *,
+        stt: str | SpeechToText | None = None,
+        llm: str | LanguageModel | None = None,
+        tts: str | TextToSpeech | None = None,
+        mode: str = "cascade",
+        output: str | Path | None = None,
+        _timeline: Timeline | None = None,
+    ) -> None:
+        self.world: str | None = None
+        """The address of the world that the NPC stands in, for others to join."""
+        self._settings = load_settings()
+        self._engine = PersonaEngine(load_persona(persona))
+        self._pipeline = Pipeline(self._engine, self._settings, mode, stt, llm, tts)
+        self._log = EventLog(self.name, _timeline or Timeline())
+        self._output = output
+        self._recorder: Recorder | None = None
+        self._closing: contextlib.AsyncExitStack | None = None
+        self._asking = asyncio.Lock()
+        self._joining = False
+        self._session: Session | None = None
+        self._attending: asyncio.Task[None] | None = None
+        self._failure: tuple[Event, Exception] | None = None
+
+    @property
+    def name(self) -> str:
+        return self._engine.persona.name
+
+    @property
+    def status(self) -> Status:
+        """State, input level and the transcript so far, for a meter."""
+        return self._session.status if self._session else Status("listening", 0.0, 1.0, "")
+
+    async def __aenter__(self) -> Self:
+        async with contextlib.AsyncExitStack() as stack:
+            self._log.closed = False
+            stack.callback(self._log.close)
+            if (output := self._output) is not None:
+                self._recorder = await in_thread(lambda: Recorder(Path(output)))
+                stack.push_async_callback(stop, asyncio.create_task(self._record(self._recorder)))
+            stack.push_async_callback(self._pipeline.close)
+            await self._pipeline.open()
+            stack.push_async_callback(self.despawn)
+            self._closing = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        if self._closing is not None:
+            closing, self._closing = self._closing, None
+            await closing.aclose()
+
+    async def events(self) -> AsyncIterator[Event]:
+        """Every event from the start (the newest 10,000 are kept), until the NPC is closed or loses its transport."""
+        async for event in self._log.follow():
+            yield event
+            if self._failure and event is self._failure[0]:
+                raise self._failure[1]
+
+    async def ask(self, text: str, *, speaker: str | None = None, situation: str = "") -> Reply:
+        """One written reply. History is kept for each speaker."""
+        self._require_open()
+        scene = Scene(Visitor.named("text", speaker), situation and check_text(situation))
+        async with self._asking:
+            return await answer(text, scene, self._engine, self._pipeline.llm, self._log)
+
+    async def spawn(
+        self,
+        world: str | None = None,
+        at: "str | Spot | None" = None,
+        *,
+        email: str | None = None,
+        password: str | None = None,
+    ) -> None:
+        """Enters a world as an avatar; without `world`, a local one of its own. Returns once it stands there."""
+        from voice_npc.transports.rp1.avatar import Avatar
+        from voice_npc.transports.rp1.discovery import discover
+        from voice_npc.transports.rp1.geography import find_spot
+        from voice_npc.transports.rp1.login import Account, choose_account
+        from voice_npc.world.server import LocalWorld
+
+        spot = find_spot(at)
+        async with contextlib.AsyncExitStack() as stack:
+            if world is None:
+                url, account = (await stack.enter_async_context(LocalWorld())).url, Account.made_up(self.name)
+            else:
+                url = await discover(world)
+                account = choose_account(url, self.name, self._settings, email, password)
+            await self._join(Avatar(url, account, spot), stack)
+        self.world = url
+
+    async def join(self, transport: Transport) -> None:
+        """Starts listening and speaking on any transport. Returns once it is open."""
+        async with contextlib.AsyncExitStack() as stack:
+            await self._join(transport, stack)
+
+    async def talk(self, *, input_device: str | int | None = None, output_device: str | int | None = None) -> None:
+        """Converses through the microphone and loudspeakers, until cancelled."""
+        from voice_npc.transports.microphone import Microphone
+
+        await self.join(Microphone(input_device, output_device))
+        try:
+            await self.wait()
+        finally:
+            await self.despawn()
+
+    def running(self, transport: Transport) -> contextlib.AbstractContextManager[None]:
+        """For a program without asyncio: `with npc.running(transport):` runs the NPC on a thread of its own."""
+
+        @contextlib.asynccontextmanager
+        async def joined() -> AsyncIterator[None]:
+            async with self:
+                await self.join(transport)
+                yield
+            if self._failure:
+                raise self._failure[1]
+
+        return run_in_thread(joined())
+
+    async def wait(self) -> None:
+        """Until the NPC has left its transport. Raises what made it leave, if that was a fault."""
+        if self._attending:
+            await asyncio.wait([self._attending])
+        if self._failure:
+            raise self._failure[1]
+
+    async def say(self, text: str) -> Said:
+        """Speaks a line as soon as nobody has the floor, and returns when it is over."""
+        if self._session is None:
+            raise InputError(f"{self.name} has nowhere to speak. Call spawn() or join() first.")
+        return await self._session.say(check_text(text))
+
+    async def interrupt(self) -> None:
+        """Stops the reply that is being made or spoken."""
+        if self._session:
+            await self._session.interrupt()
+
+    async def despawn(self) -> None:
+        """Leaves the world, or any other transport. The NPC keeps its history and may join again."""
+        if self._attending:
+            attending, self._attending = self._attending, None
+            if self._session:
+                attending.cancel()
+            await asyncio.wait([attending])  # without a session it is already leaving, and must be let finish
+
+    def _require_open(self) -> None:
+        if self._closing is None:
+            raise InputError("Use the NPC inside `async with SmartNPC(...) as npc:`.")
+
+    async def _join(self, transport: Transport, stack: contextlib.AsyncExitStack) -> None:
+        self._require_open()
+        if self._session or self._joining:
+            raise InputError(f"{self.name} is already somewhere. Call despawn() first.")
+        self._joining = True
+        try:
+            await self.despawn()
+            mode = await self._pipeline.spoken()
+            await transport.open()
+        finally:
+            self._joining = False
+        stack.push_async_callback(transport.close)
+        self._session, self._failure = Session(transport, mode, self._log, self._recorder), None
+        self._attending = asyncio.create_task(self._attend(self._session, stack.pop_all()))
+        await asyncio.sleep(0)  # a task that is cancelled before it starts would not close the transport
+
+    async def _attend(self, session: Session, stack: contextlib.AsyncExitStack) -> None:
+        try:
+            async with stack:
+                try:
+                    await session.run()
+                finally:
+                    self._session = self.world = None
+        except Exception as error:
+            self._failure = self._log.emit(Error(message=str(error) or repr(error), source="connection")), error
+
+    async def _record(self, recorder: Recorder) -> None:
+        try:
+            await recorder.run()
+        except VoiceNPCError as error:  # the conversation matters more than its recording
+            self._log.emit(Error(message=str(error), source="output"))

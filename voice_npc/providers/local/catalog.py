@@ -1,0 +1,59 @@
+"""What the embedded models' names stand for."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from voice_npc.errors import InputError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one folder of the model cache is made from files on the Hugging Face hub."""
+
+    name: str
+    repo: str
+    files: tuple[str, ...]
+    conversion: Literal["whisper", "Q4_0", "Q8_0"] | None = None
+
+
+_WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+_LLAMA_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
+
+WHISPER_SIZES = ("tiny", "base", "small")
+CHAT_MODELS = {
+    "": Recipe("smollm2-1.7b-q4_0", "HuggingFaceTB/SmolLM2-1.7B-Instruct", _LLAMA_FILES, "Q4_0"),
+    "fast": Recipe("smollm2-360m-q8_0", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "Q8_0"),
+    "tiny": Recipe("smollm2-135m-q8_0", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "Q8_0"),
+}
+DEFAULT_VOICE = "en_US-ljspeech-medium"
+SECOND_VOICE = "en_US-john-medium"
+
+
+def whisper_recipe(size: str) -> Recipe:
+    size = size.lower() or "base"
+    if size not in WHISPER_SIZES:
+        raise InputError(f"Unknown local recogniser {size!r}. Choose from: {', '.join(WHISPER_SIZES)}.")
+    return Recipe(f"whisper-{size}-int8", f"openai/whisper-{size}", _WHISPER_FILES, "whisper")
+
+
+def chat_recipe(model: str) -> Recipe:
+    if recipe := CHAT_MODELS.get(model.lower()):
+        return recipe
+    if hub_file := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)/(\w[\w./-]*\.gguf)", model):
+        return Recipe(model.replace("/", "--").removesuffix(".gguf"), hub_file[1], (hub_file[2],))
+    raise InputError(
+        f"Unknown local model {model!r}. Use local, local:fast, local:tiny, "
+        "local:PATH of a GGUF file that exists, or local:OWNER/REPO/FILE.gguf."
+    )
+
+
+def voice_recipe(voice: str) -> Recipe:
+    parts = re.fullmatch(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", voice.lower())
+    if not parts:
+        raise InputError(f"Unknown voice {voice!r}. Piper voices are named like {DEFAULT_VOICE}.")
+    language, country, speaker, quality = parts.groups()
+    locale = f"{language}_{country.upper()}"
+    name = f"{locale}-{speaker}-{quality}"
+    model = f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
+    return Recipe(name, "rhasspy/piper-voices", (f"{model}.json", model))

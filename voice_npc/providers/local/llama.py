@@ -1,0 +1,151 @@
+"""A llama.cpp chat model, driven one short step at a time so that the scheduler can put speech first."""
+
+import asyncio
+import functools
+import json
+from collections.abc import AsyncGenerator
+from pathlib import Path
+from typing import Any
+
+from voice_npc.errors import ProviderError
+from voice_npc.providers.local.catalog import chat_recipe
+from voice_npc.providers.local.llama_server import CONTEXT_TOKENS, LlamaServer
+from voice_npc.providers.local.prompt_cache import MIN_SHIFTED_TOKENS, PromptCache
+from voice_npc.providers.local.scheduler import Priority, scheduler, take_ticket
+from voice_npc.providers.local.shared import Lease, thread_count
+from voice_npc.providers.local.store import ensure
+from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.settings import Settings
+
+_BATCH_TOKENS = 16  # the smallest batch that runs at full speed
+_DEFAULT_TEMPERATURE = 0.4
+# Small models ignore "be brief", and invent more the longer they go on. So each finished sentence makes stopping likelier.
+_STOP_BIAS_PER_SENTENCE = 2.0
+_MESSAGE_TO_COME = "\ue000"
+
+
+class _Llama:
+    """The blocking side. Each method is one step, and is correct whatever steps other callers ran before it."""
+
+    def __init__(self, model: Path, threads: int) -> None:
+        self.server = LlamaServer(model, threads)
+
+    def load(self) -> None:
+        self.server.start()
+        self._cache = PromptCache(self.server)
+        end_of_turn = self.server.call("/props")["eos_token"]
+        self.stop_tokens: list[int] = self.server.call("/tokenize", content=end_of_turn)["tokens"][-1:]
+
+    def unload(self) -> None:
+        self.server.stop()
+
+    def tokenise(self, messages: tuple[Message, ...], room: int) -> list[int]:
+        if not self.server.alive:
+            self.load()
+        # Nobody's words may be read as the template's own control tokens.
+        chat = [{"role": message.role, "content": message.content.replace("<|", "< |")} for message in messages]
+        while True:
+            text = self.server.call("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})
+            known_text = text["prompt"].rpartition(_MESSAGE_TO_COME)[0] if not room else text["prompt"]
+            tokens: list[int] = self.server.call("/tokenize", content=known_text, add_special=True)["tokens"]
+            if len(tokens) + room < CONTEXT_TOKENS:
+                return tokens
+            if len(chat) < 4:
+                raise ProviderError(f"The prompt needs {len(tokens)} tokens; the local model holds {CONTEXT_TOKENS}.")
+            del chat[1:3]  # the oldest exchange
+
+    def prefill(self, thread: str, tokens: list[int]) -> bool:
+        """Evaluates one more batch, unless there is none left."""
+        known = self._cache.select(thread, tokens)
+        if known < len(tokens) or self._cache.held[:known] != tokens:
+            self._complete(tokens[: known + _BATCH_TOKENS], {})
+        return known + _BATCH_TOKENS >= len(tokens)
+
+    def predict(self, thread: str, tokens: list[int], sampling: dict[str, Any]) -> Any:
+        """The server's answer, or None if this step went to a batch of the prompt."""
+        batch = tokens[: self._cache.select(thread, tokens) + _BATCH_TOKENS]
+        if len(batch) == len(tokens):
+            return self._complete(tokens, sampling)
+        self._complete(batch, {})
+        return None
+
+    def _complete(self, tokens: list[int], sampling: dict[str, Any]) -> Any:
+        # Shifting is for a conversation's own trimmed history, never for what another one left behind.
+        shift = 0 if tokens[: len(self._cache.held)] == self._cache.held else MIN_SHIFTED_TOKENS
+        self._cache.held = []
+        answer = self.server.call(
+            "/completion",
+            prompt=tokens,
+            n_cache_reuse=shift,
+            return_tokens=True,
+            response_fields=["tokens", "stop_type", "content"],
+            **{"n_predict": 1, **sampling},
+        )
+        self._cache.held = tokens + answer["tokens"][:-1]
+        return answer
+
+    def text_of(self, tokens: list[int]) -> str:
+        return str(self.server.call("/detokenize", tokens=tokens)["content"])
+
+
+def _sampling(prompt: Prompt) -> dict[str, Any]:
+    temperature = _DEFAULT_TEMPERATURE if prompt.temperature is None else prompt.temperature
+    if prompt.choices:
+        # A grammar's state does not survive between calls, so a choice is made in one step.
+        grammar = "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in prompt.choices)
+        return {"temperature": temperature, "grammar": grammar, "n_predict": prompt.max_tokens}
+    return {"temperature": temperature, "top_p": 0.9, "min_p": 0.1}
+
+
+class LocalChat:
+    def __init__(self, model: str, settings: Settings) -> None:
+        self._source = Path(model).expanduser().resolve() if Path(model).expanduser().is_file() else chat_recipe(model)
+        self._settings = settings
+        self._lease: Lease[_Llama] = Lease()
+
+    async def open(self) -> None:
+        if isinstance(self._source, Path):
+            path = self._source
+        else:
+            folder = await ensure(self._source, self._settings.voice_npc_models_dir)
+            path = folder / ("model.gguf" if self._source.conversion else Path(self._source.files[0]).name)
+        await self._lease.acquire(path, lambda: _Llama(path, thread_count(self._settings)))
+
+    async def close(self) -> None:
+        await self._lease.release()
+
+    async def prepare(self, prompt: Prompt) -> None:
+        model, ticket = self._lease.model, take_ticket()
+        messages = (*prompt.messages, Message("user", _MESSAGE_TO_COME))
+        tokens = await scheduler.run(Priority.BACKGROUND, lambda: model.tokenise(messages, 0), ticket)
+        while not await scheduler.run(Priority.BACKGROUND, lambda: model.prefill(prompt.thread, tokens), ticket):
+            pass
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        model, ticket, sampling = self._lease.model, take_ticket(), _sampling(prompt)
+
+        async def step(method: Any, *arguments: Any) -> Any:
+            priority = Priority.LIVE_REPLY if prompt.is_live() else Priority.DRAFT
+            return await scheduler.run(priority, functools.partial(method, *arguments), ticket)
+
+        tokens = await step(model.tokenise, prompt.messages, prompt.max_tokens)
+        limit = len(tokens) + prompt.max_tokens
+        unspoken: list[int] = []
+        sentences = 0
+        while len(tokens) < limit:
+            if (answer := await step(model.predict, prompt.thread, tokens, sampling)) is None:
+                continue
+            if prompt.choices:
+                yield answer["content"]
+            if prompt.choices or answer["stop_type"] == "eos":
+                return
+            tokens = tokens + answer["tokens"]
+            unspoken += answer["tokens"]
+            # One character can take several tokens.
+            if not (text := await asyncio.to_thread(model.text_of, unspoken)).endswith("\ufffd"):
+                unspoken = []
+                ends_sentence = prompt.brief and text.endswith((".", "!", "?"))
+                sentences += ends_sentence
+                bias = _STOP_BIAS_PER_SENTENCE * sentences * ends_sentence
+                sampling["logit_bias"] = [[token, bias] for token in model.stop_tokens]
+                yield text

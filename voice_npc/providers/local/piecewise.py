@@ -1,0 +1,132 @@
+"""Makes a recogniser that reports turns out of one that only transcribes clips.
+
+A turn is a list of pieces. At every short silence the last piece is transcribed from its start, on the bet that the
+turn is over. A piece that has grown long is closed at a pause, so the wait after the last word does not depend on how
+long the turn was.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from voice_npc.audio import Samples, rms
+from voice_npc.errors import ProviderError
+from voice_npc.providers.protocols import FRAME_S, Ended, Frame, MaybeEnded, Partial, Resumed, Started, TurnReport
+from voice_npc.tasks import task_group
+
+_PRE_ROLL_FRAMES = round(0.35 / FRAME_S)
+_KEPT_SILENCE_FRAMES = round(0.4 / FRAME_S)
+_MIN_VOICED_FRAMES = 3
+_CLOSING_PAUSE_FRAMES = round(0.2 / FRAME_S)
+_LONG_PIECE_FRAMES = round(6 / FRAME_S)
+_MAX_PIECE_FRAMES = round(12 / FRAME_S)
+_MAX_UNTRANSCRIBED_PIECES = 20
+
+
+@dataclass
+class _Piece:
+    frames: list[Frame] = field(default_factory=list)
+    text: str = ""
+    stale: bool = False
+    """It has speech that `text` does not cover."""
+
+
+class PiecewiseRecognition:
+    def __init__(
+        self, transcribe: Callable[[Samples], Coroutine[Any, Any, str]], report: Callable[[TurnReport], None]
+    ) -> None:
+        self._transcribe = transcribe
+        self._report = report
+        self._pre_roll: deque[Frame] = deque(maxlen=_PRE_ROLL_FRAMES)
+        self._pieces: list[_Piece] = []
+        self._in_speech = False
+        self._quiet_frames = self._voiced_frames = 0
+        self._work = asyncio.Event()
+        self._job: tuple[_Piece, asyncio.Task[None]] | None = None
+
+    def feed(self, frame: Frame) -> None:
+        was_in_speech, self._in_speech = self._in_speech, frame.in_speech
+        if frame.in_speech and not was_in_speech:
+            self._begin_speech()
+        self._quiet_frames = 0 if frame.voiced else self._quiet_frames + 1
+        if self._pieces and self._quiet_frames <= _KEPT_SILENCE_FRAMES:
+            self._extend(frame)
+        else:
+            self._pre_roll.append(frame)
+        if was_in_speech and not frame.in_speech:
+            self._work.set()
+            self._report_if_current()
+
+    def end_turn(self) -> None:
+        done: list[_Piece] = []
+        while self._pieces and not self._pieces[0].stale and (len(self._pieces) > 1 or not self._in_speech):
+            done.append(self._pieces.pop(0))
+        self._report(Ended(_text_of(done)))
+        if self._pieces:
+            self._report(Started())
+
+    async def run(self) -> None:
+        async with task_group() as group:
+            while True:
+                await self._work.wait()
+                self._work.clear()
+                while waiting := [piece for piece in self._finished_pieces() if piece.stale]:
+                    if len(waiting) > _MAX_UNTRANSCRIBED_PIECES:
+                        raise ProviderError("Speech recognition cannot keep up. Try --stt local:tiny.")
+                    self._job = waiting[0], group.create_task(self._update(waiting[0]))
+                    await asyncio.wait([self._job[1]])
+
+    def _finished_pieces(self) -> list[_Piece]:
+        return self._pieces[:-1] if self._in_speech else self._pieces
+
+    def _begin_speech(self) -> None:
+        self._report(Resumed() if self._pieces else Started())
+        self._voiced_frames = 0
+        if not self._pieces or (
+            len(self._pieces[-1].frames) >= _LONG_PIECE_FRAMES and self._quiet_frames >= _CLOSING_PAUSE_FRAMES
+        ):
+            self._pieces.append(_Piece())
+            self._work.set()
+        self._pieces[-1].frames += self._pre_roll
+        self._pre_roll.clear()
+
+    def _extend(self, frame: Frame) -> None:
+        piece = self._pieces[-1]
+        piece.frames.append(frame)
+        self._voiced_frames += frame.voiced
+        if frame.voiced and self._voiced_frames >= _MIN_VOICED_FRAMES:
+            piece.stale = True
+            if self._job and self._job[0] is piece:
+                self._job[1].cancel()
+        if frame.voiced and len(piece.frames) >= _MAX_PIECE_FRAMES:
+            self._cut_at_quietest(piece)
+
+    def _cut_at_quietest(self, piece: _Piece) -> None:
+        """For a speaker who never pauses: the quietest 100 ms of the last third is most likely between words."""
+        start = 2 * len(piece.frames) // 3
+        loudness = np.convolve([rms(frame.samples) for frame in piece.frames[start:]], np.ones(3), "valid")
+        cut = start + 1 + int(loudness.argmin())
+        self._pieces.append(_Piece(piece.frames[cut:], stale=True))
+        piece.frames, piece.stale = piece.frames[:cut], True
+        self._work.set()
+
+    async def _update(self, piece: _Piece) -> None:
+        # Words once recognised are not lost to a noise that makes the longer clip look like no speech at all.
+        piece.text = await self._transcribe(np.concatenate([frame.samples for frame in piece.frames])) or piece.text
+        piece.stale = False
+        if not self._report_if_current():
+            self._report(Partial(_text_of(self._pieces)))
+
+    def _report_if_current(self) -> bool:
+        current = not self._in_speech and not any(piece.stale for piece in self._pieces)
+        if current:
+            self._report(MaybeEnded(_text_of(self._pieces)))
+        return current
+
+
+def _text_of(pieces: list[_Piece]) -> str:
+    return " ".join(piece.text for piece in pieces if piece.text)

@@ -1,0 +1,85 @@
+"""Speech synthesis with Piper."""
+
+import json
+from collections.abc import AsyncGenerator
+from pathlib import Path
+
+import numpy as np
+
+from voice_npc.audio import Samples, peak, silence
+from voice_npc.providers.local.catalog import DEFAULT_VOICE, voice_recipe
+from voice_npc.providers.local.onnx import open_session
+from voice_npc.providers.local.scheduler import Priority, scheduler
+from voice_npc.providers.local.shared import Lease, thread_count
+from voice_npc.providers.local.store import ensure
+from voice_npc.providers.protocols import Clip
+from voice_npc.settings import Settings
+
+_PEAK = 0.8  # resampling overshoots a little
+_AUDIBLE = 0.01
+_LEAD_IN_S = 0.015
+_PAUSE_AFTER_SENTENCE_S = 0.15
+
+
+class _Voice:
+    def __init__(self, model: Path, threads: int) -> None:
+        self._model, self._threads = model, threads
+
+    def load(self) -> None:
+        session = open_session(self._model, self._threads)
+        from piper import PiperConfig, PiperVoice
+
+        config = PiperConfig.from_dict(json.loads(self._model.with_suffix(".onnx.json").read_bytes()))
+        self._piper = PiperVoice(session, config)
+        self.rate_hz = config.sample_rate
+
+    def unload(self) -> None:
+        """The memory goes with the last reference."""
+
+    def synthesise(self, text: str) -> Samples:
+        # Piper would read [[...]] as raw phonemes.
+        sentences = [chunk.audio_float_array for chunk in self._piper.synthesize(text.replace("[[", "["))]
+        speech = np.concatenate([silence(0), *sentences]).astype(np.float32)
+        if peak(speech) <= _AUDIBLE:
+            return silence(0)
+        # Silence before the first word would be pure delay.
+        start = max(0, int(np.argmax(np.abs(speech) > _AUDIBLE)) - int(_LEAD_IN_S * self.rate_hz))
+        pause_s = _PAUSE_AFTER_SENTENCE_S if text.rstrip("\"'”’)").endswith((".", "!", "?")) else 0
+        return np.concatenate([speech[start:] * np.float32(_PEAK), silence(int(pause_s * self.rate_hz))])
+
+
+class LocalSpeaker:
+    """A voice named here, as in `local:en_GB-cori-high`, overrides the personas' own."""
+
+    def __init__(self, voice: str, settings: Settings) -> None:
+        self._voice = voice and voice_recipe(voice).name
+        self._settings = settings
+        self._leases: dict[str, Lease[_Voice]] = {}
+        self._users = 0
+
+    async def open(self) -> None:
+        self._users += 1
+
+    async def close(self) -> None:
+        self._users -= 1
+        while self._leases and not self._users:
+            await self._leases.popitem()[1].release()
+
+    async def prepare(self, voice: str | None) -> None:
+        await self._load(voice)
+
+    async def speak(self, text: str, voice: str | None) -> AsyncGenerator[Clip, None]:
+        model = await self._load(voice)
+        yield Clip(await scheduler.run(Priority.SPEECH, lambda: model.synthesise(text)), model.rate_hz)
+
+    async def _load(self, voice: str | None) -> _Voice:
+        recipe = voice_recipe(self._voice or voice or DEFAULT_VOICE)
+        if recipe.name not in self._leases:
+            path = await ensure(recipe, self._settings.voice_npc_models_dir) / f"{recipe.name}.onnx"
+            lease: Lease[_Voice] = Lease()
+            await lease.acquire(path.parent, lambda: _Voice(path, thread_count(self._settings)))
+            if self._leases.setdefault(recipe.name, lease) is lease:
+                await scheduler.run(Priority.SPEECH, lambda: lease.model.synthesise("Ready."))
+            else:  # another NPC asked for it meanwhile
+                await lease.release()
+        return self._leases[recipe.name].model

@@ -1,0 +1,93 @@
+"""Knows which tokens llama.cpp has already evaluated, for each conversation.
+
+On a CPU a reply's delay is mostly uncached prompt. The model has one working context. When another conversation
+needs it, it is put aside as a snapshot and brought back later, which takes about as long as two tokens.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+from voice_npc.errors import ProviderError
+from voice_npc.providers.local.llama_server import LlamaServer
+
+MAX_SNAPSHOT_BYTES = 1 << 30
+MIN_SHIFTED_TOKENS = 16
+
+
+def common_length(first: list[int], second: list[int]) -> int:
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
+def reusable_length(held: list[int], wanted: list[int]) -> int:
+    """How much of `wanted` the server gets without evaluating: the common prefix, and long runs that it can shift
+    down over deleted tokens. That is what makes trimming old history almost free."""
+    known = source = common_length(held, wanted)
+    while source < len(held) and known < len(wanted):
+        run = common_length(held[source:], wanted[known:]) if held[source] == wanted[known] else 0
+        if run >= MIN_SHIFTED_TOKENS:
+            known += run
+            source += run
+        else:
+            source += 1
+    return known
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    file: str
+    tokens: list[int]
+    size_bytes: int
+
+
+class PromptCache:
+    def __init__(self, server: LlamaServer) -> None:
+        self.held: list[int] = []
+        self._server = server
+        self._thread: str | None = None
+        self._snapshots: dict[str, _Snapshot] = {}  # least recently used first
+        self._files = (f"{number}.bin" for number in itertools.count())
+
+    def select(self, thread: str, wanted: list[int]) -> int:
+        """Brings in the most useful context, and says how many leading tokens of `wanted` it covers."""
+        if thread == self._thread:
+            return reusable_length(self.held, wanted)
+        self._put_aside()
+        self._thread = thread
+        # A newcomer borrows the persona's prefix from any other conversation, but nothing past the common part.
+        best = self._snapshots.get(thread) or max(
+            self._snapshots.values(), key=lambda snapshot: common_length(snapshot.tokens, wanted), default=None
+        )
+        own = thread in self._snapshots
+        if best and (own or common_length(best.tokens, wanted) > common_length(self.held, wanted)):
+            self._restore(best)
+        self._evict()
+        if not own:
+            self.held = self.held[: common_length(self.held, wanted)]
+        return reusable_length(self.held, wanted)
+
+    def _put_aside(self) -> None:
+        if self._thread is None:
+            return
+        old = self._snapshots.pop(self._thread, None)
+        if old and old.tokens == self.held:
+            self._snapshots[self._thread] = old
+            return
+        file = old.file if old else next(self._files)
+        try:
+            size_bytes = self._server.call("/slots/0?action=save", filename=file)["n_written"]
+            self._snapshots[self._thread] = _Snapshot(file, self.held, size_bytes)
+        except ProviderError:  # a full disk costs time later, not this reply
+            (self._server.snapshots / file).unlink(missing_ok=True)
+
+    def _restore(self, snapshot: _Snapshot) -> None:
+        try:
+            self._server.call("/slots/0?action=restore", filename=snapshot.file)
+            self.held = snapshot.tokens
+        except ProviderError:  # the system cleaned its temporary files
+            self.held = []
+
+    def _evict(self) -> None:
+        while sum(snapshot.size_bytes for snapshot in self._snapshots.values()) > MAX_SNAPSHOT_BYTES:
+            oldest = self._snapshots.pop(next(iter(self._snapshots)))
+            (self._server.snapshots / oldest.file).unlink(missing_ok=True)

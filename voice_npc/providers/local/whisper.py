@@ -1,0 +1,113 @@
+"""Whisper on CTranslate2, called directly so that its 30 s window can be shortened."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voice_npc.audio import RECOGNITION_RATE_HZ, Samples, silence
+from voice_npc.providers.local.catalog import whisper_recipe
+from voice_npc.providers.local.piecewise import PiecewiseRecognition
+from voice_npc.providers.local.scheduler import Priority, scheduler, take_ticket
+from voice_npc.providers.local.shared import Lease, thread_count
+from voice_npc.providers.local.store import ensure
+from voice_npc.providers.protocols import Recognition, TurnReport
+from voice_npc.settings import Settings
+
+_FFT_SAMPLES, _HOP_SAMPLES = 400, 160
+_TASK = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
+# The encoder's cost grows with the window, but given too little padding Whisper repeats itself: often at 10 s, rarely
+# at 15 s. Then it gets the window it was trained on.
+_SHORT_WINDOW_S, _FULL_WINDOW_S = 15, 30
+_TOKENS_PER_S = 8  # twice fast speech; a model that loops stops here
+_SOUND_CAPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫]")
+
+# Whisper invents words for noise. Neither its score nor its own no-speech guess catches that alone.
+_HOPELESS_SCORE = -1.6
+_DOUBTFUL_SCORE = -1.0
+_DOUBTFUL_NO_SPEECH = 0.5
+
+
+class _Whisper:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._folder, self._threads = folder, threads
+
+    def load(self) -> None:
+        import ctranslate2
+        from faster_whisper.feature_extractor import FeatureExtractor
+        from tokenizers import Tokenizer
+
+        self._view = ctranslate2.StorageView.from_array
+        self._model = ctranslate2.models.Whisper(str(self._folder), compute_type="int8", intra_threads=self._threads)
+        self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        self._mel_filters = FeatureExtractor().mel_filters
+
+    def unload(self) -> None:
+        """The memory goes with the last reference."""
+
+    def encode(self, samples: Samples, window_s: int) -> Any:
+        frames = sliding_window_view(np.pad(samples, _FFT_SAMPLES // 2 + _HOP_SAMPLES), _FFT_SAMPLES)[::_HOP_SAMPLES]
+        power = np.abs(np.fft.rfft(frames * np.hanning(_FFT_SAMPLES + 1)[:-1])).astype(np.float32) ** 2
+        # Only the speech is transformed, and without BLAS, whose threads would go on spinning beside the encoder.
+        mel = np.zeros((len(self._mel_filters), window_s * RECOGNITION_RATE_HZ // _HOP_SAMPLES), np.float32)
+        mel[:, : len(frames)] = np.einsum("mf,tf->mt", self._mel_filters, power)
+        decades = np.log10(np.maximum(mel, 1e-10))
+        return self._model.encode(self._view((np.maximum(decades, decades.max() - 8)[None] + 4) / 4))
+
+    def decode(self, encoded: Any, duration_s: float, names: Sequence[str]) -> str | None:
+        """The words, which are empty for a noise, or None if the model ran on without end."""
+        limit = 12 + int(duration_s * _TOKENS_PER_S)
+        hint = self._tokenizer.encode(f" {', '.join(names)}.", add_special_tokens=False).tokens[:50]
+        prompt = [*(["<|startofprev|>", *hint] if names else []), *_TASK]
+        (result,) = self._model.generate(
+            encoded,
+            [prompt],
+            beam_size=1,
+            max_length=2 * (len(prompt) + limit),  # it generates at most half of this
+            return_scores=True,
+            return_no_speech_prob=True,
+        )
+        if len(result.sequences_ids[0]) >= limit:
+            return None
+        score = result.scores[0]
+        if score < _HOPELESS_SCORE or (score < _DOUBTFUL_SCORE and result.no_speech_prob > _DOUBTFUL_NO_SPEECH):
+            return ""
+        text = " ".join(_SOUND_CAPTION.sub("", self._tokenizer.decode(result.sequences_ids[0])).split())
+        return text if re.search(r"\w", text) else ""
+
+
+class LocalRecogniser:
+    def __init__(self, size: str, settings: Settings) -> None:
+        self._recipe = whisper_recipe(size)
+        self._settings = settings
+        self._lease: Lease[_Whisper] = Lease()
+
+    async def open(self) -> None:
+        folder = await ensure(self._recipe, self._settings.voice_npc_models_dir)
+        await self._lease.acquire(folder, lambda: _Whisper(folder, thread_count(self._settings)))
+        try:
+            await self.transcribe(silence(RECOGNITION_RATE_HZ // 4))  # the first call allocates, and is slow
+        except BaseException:
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        await self._lease.release()
+
+    def listen(self, report: Callable[[TurnReport], None], names: Sequence[str]) -> Recognition:
+        return PiecewiseRecognition(functools.partial(self.transcribe, names=names), report)
+
+    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
+        """Up to 14 s at 16 kHz."""
+        model, ticket, duration_s = self._lease.model, take_ticket(), len(samples) / RECOGNITION_RATE_HZ
+        for window_s in (_SHORT_WINDOW_S, _FULL_WINDOW_S):
+            encode = functools.partial(model.encode, samples, window_s)
+            encoded = await scheduler.run(Priority.RECOGNITION, encode, ticket)
+            decode = functools.partial(model.decode, encoded, duration_s, names)
+            if (text := await scheduler.run(Priority.RECOGNITION, decode, ticket)) is not None:
+                return text
+        return ""

@@ -1,0 +1,125 @@
+"""What a conversation needs from a provider. Any object with these methods will do; there is nothing to inherit.
+
+A provider raises `ProviderError` for every failure that it can name. It may be shared: each `open` is paired with
+one `close`.
+"""
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from voice_npc.audio import RECOGNITION_RATE_HZ, Samples
+
+FRAME_SAMPLES = 512
+FRAME_S = FRAME_SAMPLES / RECOGNITION_RATE_HZ
+
+
+class Provider(Protocol):
+    async def open(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class VoiceDetector(Protocol):
+    def speech_probability(self, frame: Samples) -> float:
+        """Judges the next 32 ms at 16 kHz. It runs on the event loop, so it takes a fraction of a millisecond."""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """32 ms of what the NPC hears, at 16 kHz and after gain control."""
+
+    samples: Samples
+    voiced: bool
+    """The detector's verdict on this frame alone."""
+    in_speech: bool
+    """The same, but bridging the gaps between words."""
+
+
+@dataclass(frozen=True)
+class Started:
+    pass
+
+
+@dataclass(frozen=True)
+class Partial:
+    text: str
+
+
+@dataclass(frozen=True)
+class MaybeEnded:
+    text: str
+    await_end: bool = False
+    """Set by a recogniser that judges endings itself, and will report `Ended` or `Resumed` unasked."""
+
+
+@dataclass(frozen=True)
+class Resumed:
+    pass
+
+
+@dataclass(frozen=True)
+class Ended:
+    text: str
+
+
+TurnReport = Started | Partial | MaybeEnded | Resumed | Ended
+"""Every text is the whole of what was said since the last `Ended`. It is empty for a noise."""
+
+
+class Recognition(Protocol):
+    """One NPC's stream of speech."""
+
+    def feed(self, frame: Frame) -> None: ...
+
+    def end_turn(self) -> None:
+        """Asks for `Ended` with the words so far. Later words belong to the next turn."""
+
+    async def run(self) -> None:
+        """Does the slow work, until cancelled."""
+
+
+class SpeechToText(Provider, Protocol):
+    def listen(self, report: Callable[[TurnReport], None], names: Sequence[str]) -> Recognition:
+        """`names` are words to expect, so that they are spelt right."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: tuple[Message, ...]
+    thread: str = ""
+    """Prompts with the same thread continue one conversation, so a cache can keep them together."""
+    max_tokens: int = 100
+    temperature: float | None = None
+    brief: bool = False
+    """A sentence or two is wanted. For providers whose models need more than being told so."""
+    choices: tuple[str, ...] = ()
+    """The answer should be exactly one of these. A provider that can enforce that does."""
+    is_live: Callable[[], bool] = lambda: True
+    """False while this is a draft that nobody is waiting for yet."""
+
+
+class LanguageModel(Provider, Protocol):
+    async def prepare(self, prompt: Prompt) -> None:
+        """A hint that a visitor's message will soon be added to this prompt."""
+
+    def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    samples: Samples
+    rate_hz: int
+
+
+class TextToSpeech(Provider, Protocol):
+    async def prepare(self, voice: str | None) -> None:
+        """Makes the voice ready to speak. None is the provider's default."""
+
+    def speak(self, text: str, voice: str | None) -> AsyncGenerator[Clip, None]: ...

@@ -1,0 +1,1 @@
+"""Where a character is. A transport moves audio and describes its surroundings; it knows no persona."""

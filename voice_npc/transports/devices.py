@@ -1,0 +1,64 @@
+"""Finding audio devices through PortAudio, with errors that say what to do."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from voice_npc.errors import InputError, TransportError
+
+_ALTERNATIVES = "Without one, use `talk --input FILE` or `talk --text`."
+
+
+@dataclass(frozen=True)
+class Device:
+    index: int
+    name: str
+    inputs: int
+    outputs: int
+    rate_hz: int
+
+
+def portaudio() -> Any:
+    try:
+        import sounddevice
+    except OSError:
+        remedy = (
+            "Install it, for example with `sudo apt install libportaudio2` or `sudo dnf install portaudio`."
+            if sys.platform == "linux"
+            else "Run `pip install --force-reinstall sounddevice`."
+        )
+        raise TransportError(f"The microphone needs the PortAudio library, which is missing. {remedy}") from None
+    return sounddevice
+
+
+def _device(info: Any) -> Device:
+    return Device(
+        info["index"],
+        info["name"],
+        info["max_input_channels"],
+        info["max_output_channels"],
+        round(info["default_samplerate"]),
+    )
+
+
+def list_devices() -> list[Device]:
+    return [_device(info) for info in portaudio().query_devices()]
+
+
+def find_device(choice: str | int | None, kind: Literal["input", "output"]) -> Device:
+    """By number or by part of the name; None is the system's default."""
+    sounddevice, noun = portaudio(), "microphone" if kind == "input" else "loudspeaker"
+    if choice is None:
+        try:
+            return _device(sounddevice.query_devices(kind=kind))
+        except (sounddevice.PortAudioError, ValueError):
+            raise TransportError(
+                f"No {noun} was found. Plug one in, or choose from `voice-npc talk --list-devices`. {_ALTERNATIVES}"
+            ) from None
+    able = [device for device in list_devices() if (device.inputs if kind == "input" else device.outputs)]
+    wanted = str(choice).casefold()
+    exact = [device for device in able if wanted in (str(device.index), device.name.casefold())]
+    # Windows lists each device once per driver interface; the first is the most tolerant one.
+    if found := exact or [device for device in able if not wanted.isdigit() and wanted in device.name.casefold()]:
+        return found[0]
+    raise InputError(f"No {noun} matches {choice!r}. `voice-npc talk --list-devices` shows what there is.")

@@ -1,0 +1,174 @@
+"""Every message: its action id, and the layouts of its body and of its reply."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from voice_npc.transports.rp1.wire import Fields
+from voice_npc.transports.rp1.wire.layout import (
+    I16,
+    I64,
+    U8,
+    U16,
+    U32,
+    U48,
+    U64,
+    Array,
+    Binary,
+    Layout,
+    Reader,
+    Text,
+    wide_text,
+)
+from voice_npc.transports.rp1.wire.objects import RecoverBody, RefreshBody
+from voice_npc.transports.rp1.wire.proximity import ProximityBody
+from voice_npc.transports.rp1.wire.structures import DOOR, FINGERPRINT, NAME, POSITION, STATE, TOKEN
+
+
+class Body(Protocol):
+    def write(self, fields: Fields) -> bytes: ...
+
+    def read(self, reader: Reader) -> Fields: ...
+
+
+@dataclass(frozen=True)
+class _Fixed:
+    layout: Layout
+
+    def write(self, fields: Fields) -> bytes:
+        return self.layout.pack(fields)
+
+    def read(self, reader: Reader) -> Fields:
+        return self.layout.unpack(reader.take(self.layout.size))
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """A count, then that many entries."""
+
+    name: str
+    entry: Layout
+
+    def write(self, fields: Fields) -> bytes:
+        return U32.pack(len(fields[self.name])) + b"".join(map(self.entry.pack, fields[self.name]))
+
+    def read(self, reader: Reader) -> Fields:
+        count = U16.unpack(reader.take(4)[:2])
+        return {"wCount": count, self.name: reader.read(Array(self.entry, count))}
+
+
+class _UpdateBody:
+    _HEAD = Layout(
+        112,
+        twRPersonaIx=(0, U64),
+        tmStamp=(8, I64),
+        pState=(16, STATE),
+        wSamples=(106, U16),
+        wCodec=(108, U16),
+        wSize=(110, U16),
+    )
+
+    def write(self, fields: Fields) -> bytes:
+        audio: bytes = fields.get("abData", b"")
+        return self._HEAD.pack({**fields, "wSize": len(audio)}) + audio
+
+    def read(self, reader: Reader) -> Fields:
+        head = reader.read(self._HEAD)
+        return {**head, "abData": reader.take(head["wSize"])}
+
+
+_EMPTY = _Fixed(Layout(0))
+
+
+@dataclass(frozen=True)
+class Message:
+    action: int
+    body: Body = _EMPTY
+    reply: Body | None = _EMPTY
+    """None for a message that is never answered."""
+
+
+_SESSION = _Fixed(Layout(24, twRUserIx=(0, U64), twRPersonaIx=(8, U64), twSessionIz=(16, U64)))
+_VISIO = Layout(6, wCount=(0, U16), wMod_Update=(2, U16), wDistance=(4, U16))
+_LOGIN = Layout(
+    280,
+    twUserIx=(0, U64),
+    sContact=(8, Text(64)),
+    twSecureDoorIx=(72, U64),
+    bRemember=(80, U8),
+    sPassword=(88, wide_text(32)),
+    acToken64U_Login=(152, TOKEN),
+    acToken64U_Session=(216, TOKEN),
+)
+_UNLOCK = Layout(
+    152,
+    twUserIx=(0, U64),
+    sContact=(8, Text(64)),
+    twSecureDoorIx=(72, U64),
+    bResend=(80, U8),
+    sPhrase=(88, wide_text(32)),
+)
+_OPEN = Layout(
+    168,
+    twRUserIx=(0, U64),
+    twSecureDoorIx=(24, U64),
+    pName=(48, NAME),
+    qwMapIx_Home=(128, U64),
+    pPosition=(136, POSITION),
+)
+_ENTER = Layout(56, twRUserIx=(0, U64), twRPersonaIx=(8, U64), twSessionIz=(16, U64), pPosition=(24, POSITION))
+_HEARING = Layout(
+    32,
+    twRPersonaIx=(0, U64),
+    wDistance_Piv=(8, U16),
+    wAmp_Close=(10, U16),
+    wAmp_Far=(12, U16),
+    wAvg_Volume=(14, U16),
+    wAmp_Min=(16, U16),
+    wAmp_LR_Gain=(18, U16),
+    wAmp_LR_Drop=(20, U16),
+    wAngle_Focus=(22, U16),
+    sAmp_Focus=(24, I16),
+)
+
+REQUESTS = {
+    "NULL": Message(0x00010001),
+    "CONNECT": Message(
+        0x00010003,
+        _Fixed(Layout(96, pFingerprint=(0, FINGERPRINT), acToken64U_Device=(32, TOKEN))),
+        _Fixed(Layout(88, qwClientSessionIx=(0, U64), abCustom=(8, Binary(16)), acToken64U_Device=(24, TOKEN))),
+    ),
+    "DISCONNECT": Message(0x00010004),
+    "SUBSCRIBE": Message(
+        0x00010005,
+        _Counted("aSBA_Subscribe_Ex_In", Layout(16, wState=(0, U16), twObjectIx=(8, U48), wClass=(14, U16))),
+        _Counted("aSBA_Subscribe_Ex_Out", Layout(4, dwResult=(0, U32))),
+    ),
+    "LOGIN": Message(0x00280003, _Fixed(_LOGIN), _Fixed(DOOR)),
+    "LOGOUT": Message(0x00280004, _Fixed(Layout(16, twUserIx=(0, U64)))),
+    "UNLOCK": Message(0x0028000A, _Fixed(_UNLOCK), _Fixed(DOOR)),
+    "RPERSONA_OPEN": Message(0x00320001, _Fixed(_OPEN), _Fixed(Layout(8, twRPersonaIx=(0, U64)))),
+    "RPERSONA_CLOSE": Message(0x00320002, _Fixed(Layout(16, twRUserIx=(0, U64), twRPersonaIx=(8, U64)))),
+    "RPERSONA_ENTER": Message(0x00320003, _Fixed(_ENTER)),
+    "RPERSONA_LEAVE": Message(0x00320004, _SESSION),
+    "RPERSONA_ABANDON": Message(0x00320005, _SESSION),
+    "RPERSONA_ASSUME": Message(0x00320006, _SESSION, _Fixed(Layout(88, pState=(0, STATE)))),
+    "NAME": Message(0x00330003, _Fixed(Layout(88, twRPersonaIx=(0, U64), pName=(8, NAME)))),
+    "UPDATE": Message(0x00330005, _UpdateBody(), None),
+    "UPDATE_AUDIO": Message(0x00330006, _Fixed(_HEARING)),
+    "UPDATE_VISIO": Message(
+        0x00330007, _Fixed(Layout(56, twRPersonaIx=(0, U64), aSBA_RPersona_Update_Visio_Ex=(8, Array(_VISIO, 8))))
+    ),
+    "UPDATE_LEVEL": Message(0x00330008, _Fixed(Layout(16, twRPersonaIx=(0, U64), bLevel=(8, U8)))),
+    "TOKEN": Message(
+        0x0033000A,
+        _Fixed(Layout(104, twRPersonaIx=(0, U64), sRDCompanyId=(8, Text(31)), sRDServiceId=(40, Text(31)))),
+        _Fixed(Layout(64, acToken64U_RP1=(0, TOKEN))),
+    ),
+    "MUTE": Message(0x0033000C, _Fixed(Layout(16, twRPersonaIx=(0, U64), twRPersonaIx_Mute=(8, U64)))),
+}
+NOTIFICATIONS = {
+    "REFRESH": Message(0x00010006, RefreshBody(), None),
+    "RECOVER": Message(0x00010007, RecoverBody(), None),
+    "LOGGEDOUT": Message(0x00010008, _EMPTY, None),
+    "PROXIMITY": Message(0x00010009, ProximityBody(), None),
+}
