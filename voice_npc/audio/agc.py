@@ -19,6 +19,12 @@ def _per_block(db_per_s: float) -> float:
     return float(10 ** (db_per_s * _BLOCK_S / 20))
 
 
+def level(clip: Samples, speech: Samples) -> Samples:
+    """A whole clip at the one gain that suits its speech."""
+    gain = min(TARGET_RMS / max(rms(speech), TARGET_RMS / MAX_GAIN), CEILING / max(peak(clip), 1e-9))
+    return clip * np.float32(gain)
+
+
 class AutomaticGain:
     """Gives one sample for each it takes, 8 ms late: that look-ahead lets the gain come down before a peak.
 

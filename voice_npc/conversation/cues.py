@@ -3,7 +3,7 @@
 import re
 
 AFTER_QUESTION_S = 0.3
-AFTER_STATEMENT_S = 0.75  # 0.65 s, and the time it takes to notice that speech has begun again
+AFTER_STATEMENT_S = 0.8  # outlasts a pause of 0.65 s, with the time it takes to notice that speech has begun again
 AFTER_UNFINISHED_S = 1.5
 
 # Whisper closes a cut-off clause with a full stop or a question mark as readily as a whole one; its last word is a
@@ -15,6 +15,8 @@ _DANGLING = re.compile(
 _LEANING = re.compile(r"(to|of|for|with|at|from|into|about|by|as|i|we|they|he|she)")
 # These make a poor end for a question ("What do you"), though a possible one ("How are you?").
 _WEAK = re.compile(r"(in|on|is|are|was|were|be|do|does|did|have|has|can|will|would|should|you|think|like|want|going)")
+# An order in the form of a question grows like a statement: "Can I have a coffee? With milk."
+_REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b[^.?!]*\?$")
 _BACKCHANNEL = re.compile(
     r"(([mh]+|[uao]+[hm]+|[ua]?h[ua]+h?|erm?|yeah?|yes|yep|yup|ok|okay|right|alright|all right|sure|i see|got it|go on"
     r"|wow|cool|nice|true) ?){1,4}"
@@ -35,7 +37,8 @@ def wait_after(text: str) -> float:
         return AFTER_UNFINISHED_S
     if not ending.endswith("?"):
         return AFTER_UNFINISHED_S if _LEANING.fullmatch(last) else AFTER_STATEMENT_S
-    return AFTER_STATEMENT_S if _LEANING.fullmatch(last) or _WEAK.fullmatch(last) else AFTER_QUESTION_S
+    open_ended = _LEANING.fullmatch(last) or _WEAK.fullmatch(last) or _REQUEST.search(ending)
+    return AFTER_STATEMENT_S if open_ended else AFTER_QUESTION_S
 
 
 def is_backchannel(text: str) -> bool:

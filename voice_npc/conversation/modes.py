@@ -12,7 +12,7 @@ from voice_npc.personas.engine import PersonaEngine
 from voice_npc.providers import registry
 from voice_npc.providers.local.vad import SileroDetector
 from voice_npc.providers.protocols import LanguageModel, Provider, SpeechToText, TextToSpeech, VoiceDetector
-from voice_npc.scene import Visitor
+from voice_npc.scene import Scene
 from voice_npc.settings import Settings
 
 MODES = ("cascade", "echo")
@@ -59,7 +59,7 @@ class Pipeline:
         """Enough for text."""
         if self._llm is not None:
             await self._open(self._llm)
-            await self._llm.prepare(self._engine.prompt_so_far(Visitor()))
+            await self._llm.prepare(self._engine.draft("", Scene()).prompt)
 
     async def spoken(self) -> Mode:
         persona = self._engine.persona

@@ -3,8 +3,11 @@
 Whole sentences sound best. But while the listener is waiting, a clause is worth more than good phrasing.
 """
 
+import asyncio
 import contextlib
+import math
 from collections.abc import AsyncGenerator, Callable
+from enum import IntEnum
 
 import regex
 
@@ -12,11 +15,23 @@ from voice_npc.conversation.sentences import SentenceChunker, may_be_abbreviatio
 from voice_npc.conversation.speakable import SpeechFilter
 
 MAX_PHRASE_CHARACTERS = 200  # synthesis cannot be interrupted, so no single job may be long
-_MIN_CLAUSE_WORDS = 2  # a lone "Well," only buys a longer gap after it
-_MIN_WORDS_BEFORE_CONJUNCTION = 4
+_HURRY_BELOW_S = 2.0
+_SLOW_CLAUSE_S = 0.4
+_MIN_WORDS_BEFORE_JOINT = 3
 
 _CLAUSE_END = regex.compile(r"(?<!\d)[,;:](?=\s|$)|[,;:](?=\s)|[—–](?!\d)(?<!\d.)|[，；、]|(?P<stop>[.!?]$)")
-_CONJUNCTION = regex.compile(r"(?<=\w)(?= (?:and|but|because|or|so|which|if|when|while|unless|that) )")
+# Alone, these would only buy a longer silence after them.
+_FILLER = regex.compile(r"(?i)\W*(a+h+|o+h+|h+m+|u+[hm]+|well|so|now|why|oh well|ah well|https?)")
+_JOINT = regex.compile(
+    r"(?<=\w)(?= (?:and|but|because|or|so|which|who|if|when|while|unless|that|to|in|on|at|for|from|with|across)(?: |$))"
+)
+
+
+class Hurry(IntEnum):
+    NONE = 0
+    CLAUSE = 1
+    FRAGMENT = 2
+    """The listener is waiting in silence and the model is slow: cut wherever a speaker might take a breath."""
 
 
 class PhraseChunker:
@@ -24,7 +39,7 @@ class PhraseChunker:
         self._sentences = SentenceChunker()
         self._taken = 0  # of the pending sentence
 
-    def push(self, text: str, *, hurry: bool) -> list[str]:
+    def push(self, text: str, *, hurry: Hurry) -> list[str]:
         phrases = []
         # Fed a character at a time, so that a large piece of text has its first clause cut off too.
         for index, character in enumerate(text, 1):
@@ -33,13 +48,13 @@ class PhraseChunker:
                 self._taken = 0
             rest = self._sentences.pending.lstrip()[self._taken :]
             at_pause = index == len(text) or character == " "
-            if cut := _forced_cut(rest) or (hurry and not phrases and at_pause and _clause_cut(rest)):
+            if cut := _forced_cut(rest) or (hurry and not phrases and at_pause and _early_cut(rest, hurry)):
                 phrases.append(rest[:cut])
                 self._taken += cut
         return _tidy(phrases)
 
     def flush(self) -> list[str]:
-        return self.push("\n", hurry=False)
+        return self.push("\n", hurry=Hurry.NONE)
 
 
 def _forced_cut(text: str) -> int:
@@ -48,16 +63,16 @@ def _forced_cut(text: str) -> int:
     return text.rfind(", ") + 1 or text.rfind(" ") + 1 or len(text)
 
 
-def _clause_cut(text: str) -> int:
+def _early_cut(text: str, hurry: Hurry) -> int:
     for mark in _CLAUSE_END.finditer(text):
         before = text[: mark.start()]
         if mark["stop"]:  # not waiting for the next word to confirm it saves a token's time
             if mark["stop"] != "." or not (may_be_abbreviation(before) or regex.search(r"[/@]\S*$|www$", before)):
                 return mark.end()
-        elif len(before.split()) >= _MIN_CLAUSE_WORDS and not before.endswith(("http", "https")):
+        elif before.strip() and not _FILLER.fullmatch(before):
             return mark.end()
-    cuts = (joint.start() for joint in _CONJUNCTION.finditer(text))
-    return next((cut for cut in cuts if len(text[:cut].split()) >= _MIN_WORDS_BEFORE_CONJUNCTION), 0)
+    cuts = (joint.start() for joint in _JOINT.finditer(text) if hurry is Hurry.FRAGMENT)
+    return next((cut for cut in cuts if len(text[:cut].split()) >= _MIN_WORDS_BEFORE_JOINT), 0)
 
 
 def _tidy(phrases: list[str]) -> list[str]:
@@ -67,12 +82,19 @@ def _tidy(phrases: list[str]) -> list[str]:
 
 
 async def spoken_phrases(
-    stream: AsyncGenerator[str, None], speaker: str, hurry: Callable[[], bool]
+    stream: AsyncGenerator[str, None], speaker: str, queued_s: Callable[[], float] = lambda: math.inf
 ) -> AsyncGenerator[str, None]:
-    speech_filter, chunker = SpeechFilter(speaker), PhraseChunker()
+    """`queued_s` tells how much speech is ready to play."""
+    speech_filter, chunker, clock = SpeechFilter(speaker), PhraseChunker(), asyncio.get_running_loop().time
+    phrase_began: float | None = None
     async with contextlib.aclosing(stream):
         async for text in stream:
-            for phrase in chunker.push(speech_filter.push(text), hurry=hurry()):
+            phrase_began = clock() if phrase_began is None else phrase_began
+            hurry = Hurry.CLAUSE if queued_s() < _HURRY_BELOW_S else Hurry.NONE
+            if queued_s() < _SLOW_CLAUSE_S < clock() - phrase_began:
+                hurry = Hurry.FRAGMENT
+            for phrase in chunker.push(speech_filter.push(text), hurry=hurry):
                 yield phrase
-    for phrase in chunker.push(speech_filter.flush(), hurry=hurry()) + chunker.flush():
+                phrase_began = None
+    for phrase in chunker.push(speech_filter.flush(), hurry=Hurry.NONE) + chunker.flush():
         yield phrase

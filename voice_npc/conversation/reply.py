@@ -57,8 +57,8 @@ class SpokenReply:
 class Responder(Protocol):
     """What differs between modes."""
 
-    async def prepare(self, scene: Scene) -> None:
-        """Idle work that makes the next reply in this scene sooner."""
+    async def prepare(self, text: str, scene: Scene) -> None:
+        """Idle work that makes the reply sooner, given the visitor's words so far."""
 
     async def respond(self, reply: SpokenReply) -> None:
         """Fills the reply's playout. It has no other effect until `reply.commit` is called."""

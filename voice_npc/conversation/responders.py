@@ -15,7 +15,6 @@ from voice_npc.personas.engine import PersonaEngine
 from voice_npc.providers.protocols import LanguageModel, TextToSpeech
 from voice_npc.scene import Scene
 
-_HURRY_BELOW_S = 2.0
 _MAX_QUEUED_S = 30.0
 
 
@@ -45,7 +44,7 @@ class EchoResponder:
     def __init__(self, engine: PersonaEngine, tts: TextToSpeech) -> None:
         self._engine, self._tts = engine, tts
 
-    async def prepare(self, scene: Scene) -> None:
+    async def prepare(self, text: str, scene: Scene) -> None:
         """There is no prompt to warm."""
 
     async def respond(self, reply: SpokenReply) -> None:
@@ -54,7 +53,7 @@ class EchoResponder:
     async def speak(self, stream: AsyncGenerator[str, None], reply: SpokenReply) -> str:
         """Synthesises each phrase as soon as it is written, while those before it play. Returns all the words."""
         playout, spoken = reply.playout, []
-        phrases = spoken_phrases(stream, self._engine.persona.name, lambda: playout.queued_s < _HURRY_BELOW_S)
+        phrases = spoken_phrases(stream, self._engine.persona.name, lambda: playout.queued_s)
         async with contextlib.aclosing(phrases):
             async for phrase in phrases:
                 reply.note_text()
@@ -89,8 +88,8 @@ class CascadeResponder:
         self._engine, self._llm = engine, llm
         self._voice = EchoResponder(engine, tts)
 
-    async def prepare(self, scene: Scene) -> None:
-        await self._llm.prepare(self._engine.prompt_so_far(scene.speaker))
+    async def prepare(self, text: str, scene: Scene) -> None:
+        await self._llm.prepare(self._engine.draft(text, scene).prompt)
 
     async def respond(self, reply: SpokenReply) -> None:
         if reply.scripted:

@@ -19,7 +19,7 @@ from voice_npc.conversation.text import heard
 from voice_npc.conversation.turns import TurnTaking
 from voice_npc.errors import InputError, ProviderError, TransportError
 from voice_npc.events import Error, EventLog, Said
-from voice_npc.providers.protocols import Ended, Frame, Recognition, TurnReport
+from voice_npc.providers.protocols import Ended, Frame, Partial, Recognition, TurnReport
 from voice_npc.scene import Scene
 from voice_npc.tasks import task_group
 from voice_npc.transports.protocol import Inbound, Outbound, State, Transport
@@ -98,8 +98,8 @@ class Session:
                 for line in self._lines:
                     if line.finished and not line.finished.done():
                         line.finished.set_exception(TransportError("The NPC left before it could say the line."))
-                for task in filter(None, (recognising, self._preparing)):
-                    task.cancel()
+                self._stop_preparing()
+                recognising.cancel()
 
     def _tick(self, tick: Tick, inbound: Inbound) -> Samples | None:
         now = self._clock()
@@ -110,7 +110,7 @@ class Session:
         self._carry_out(self._core.advance(now))
         self._decide(now)
         if self._unprepared:
-            self._prepare(self._turn_scene)
+            self._prepare()
 
         self._mouth.set_urgency(live=self._core.state(now) == "thinking", doubtful=self._core.draft_is_doubtful)
         if tick.missed:
@@ -157,6 +157,7 @@ class Session:
         self._turn_scene = line.scene
         if not line.finished:
             self._log.emit(heard(line.text, line.scene.speaker))
+        self._stop_preparing()
         self._mouth.draft(reply_id, SpokenReply(line.text, line.scene, bool(line.finished), now), line.finished)
 
     def _decide(self, now: float) -> None:
@@ -167,6 +168,7 @@ class Session:
         for command in commands:
             match command:
                 case signals.Draft(reply_id, text, speech_end):
+                    self._stop_preparing()
                     self._mouth.draft(reply_id, SpokenReply(text, self._turn_scene, speech_end=speech_end))
                 case signals.Drop(reply_id):
                     self._mouth.drop(reply_id)
@@ -190,18 +192,23 @@ class Session:
                 case _:
                     assert_never(command)
 
-    def _prepare(self, scene: Scene) -> None:
+    def _stop_preparing(self) -> None:
+        """Left running beside a draft, it would undo the draft's work in the model's cache."""
         self._unprepared = False
         if self._preparing:
             self._preparing.cancel()
-        self._preparing = self._group.create_task(self._prepare_quietly(scene))
 
-    async def _prepare_quietly(self, scene: Scene) -> None:
+    def _prepare(self) -> None:
+        self._stop_preparing()
+        self._preparing = self._group.create_task(self._prepare_quietly())
+
+    async def _prepare_quietly(self) -> None:
         with contextlib.suppress(ProviderError):  # the reply will meet the same fault, and report it
-            await self._mode.responder.prepare(scene)
+            await self._mode.responder.prepare(self._core.transcript, self._turn_scene)
 
     def _report(self, report: TurnReport) -> None:
         self._recognised = "" if isinstance(report, Ended) else getattr(report, "text", self._recognised)
+        self._unprepared |= isinstance(report, Partial)
         self._signals.append(report)
 
     async def _recognise(self) -> None:

@@ -31,7 +31,7 @@ async def answer(text: str, scene: Scene, engine: PersonaEngine, llm: LanguageMo
     log.emit(heard(text, scene.speaker))
     began, draft = clock(), engine.draft(text, scene)
     try:
-        phrases = spoken_phrases(llm.stream(draft.prompt), engine.persona.name, hurry=lambda: False)
+        phrases = spoken_phrases(llm.stream(draft.prompt), engine.persona.name)
         speech = " ".join([phrase async for phrase in phrases])
         elapsed_ms = round((clock() - began) * 1000)
         action = await engine.choose_action(draft, speech, llm)

@@ -34,11 +34,6 @@ class PersonaEngine:
         self._id = uuid.uuid4().hex
         self._visitors: dict[str | None, _Acquaintance] = {}  # least recently heard first
 
-    def prompt_so_far(self, visitor: Visitor) -> Prompt:
-        """What the next prompt for this visitor will begin with."""
-        history = self._peek(visitor).history
-        return self._prompt(visitor, history[:-1] if history and history[-1].role == "user" else history)
-
     def draft(self, text: str, scene: Scene) -> Draft:
         known = self._peek(scene.speaker)
         turn = prompts.visitor_turn(text, "" if scene.situation == known.situation else scene.situation)
@@ -100,6 +95,6 @@ def _fits(history: list[Message], share: float) -> bool:
 def _with(history: list[Message], message: Message) -> list[Message]:
     """Two messages in a row from one side become one, since many chat templates insist on taking turns."""
     if history and history[-1].role == message.role:
-        joined = f"{history[-1].content} {message.content}"[-MAX_HISTORY_CHARACTERS:]
+        joined = f"{history[-1].content} {message.content}".rstrip()[-MAX_HISTORY_CHARACTERS:]
         return [*history[:-1], Message(message.role, joined)]
     return [*history, message]

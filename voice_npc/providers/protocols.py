@@ -27,9 +27,12 @@ class VoiceDetector(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """32 ms of what the NPC hears, at 16 kHz and after gain control."""
+    """32 ms of what the NPC hears, at 16 kHz."""
 
     samples: Samples
+    """After gain control."""
+    raw: Samples
+    """Before it, for a recogniser that has a whole clip and can level it without a gain that is still settling."""
     voiced: bool
     """The detector's verdict on this frame alone."""
     in_speech: bool
@@ -107,7 +110,7 @@ class Prompt:
 
 class LanguageModel(Provider, Protocol):
     async def prepare(self, prompt: Prompt) -> None:
-        """A hint that a visitor's message will soon be added to this prompt."""
+        """A hint that this prompt is coming. Its last message is the visitor's so far, and may still be empty."""
 
     def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]: ...
 

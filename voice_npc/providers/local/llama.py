@@ -18,10 +18,12 @@ from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.settings import Settings
 
 _BATCH_TOKENS = 16  # the smallest batch that runs at full speed
+_IDLE_BATCH_TOKENS, _LONG_PROMPT_TOKENS = 4, 48  # a step that is running holds up recognition
 _DEFAULT_TEMPERATURE = 0.4
-# Small models ignore "be brief", and invent more the longer they go on. So each finished sentence makes stopping likelier.
-_STOP_BIAS_PER_SENTENCE = 2.0
-_MESSAGE_TO_COME = "\ue000"
+# Small models ignore "two sentences", and invent more the longer they go on. So from the second full stop on, each
+# makes ending there likelier.
+_STOP_BIAS_PER_SENTENCE = 2.5
+_REST_TO_COME = "\ue000"
 
 
 class _Llama:
@@ -46,7 +48,7 @@ class _Llama:
         chat = [{"role": message.role, "content": message.content.replace("<|", "< |")} for message in messages]
         while True:
             text = self.server.call("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})
-            known_text = text["prompt"].rpartition(_MESSAGE_TO_COME)[0] if not room else text["prompt"]
+            known_text = text["prompt"].rpartition(_REST_TO_COME)[0] if not room else text["prompt"]
             tokens: list[int] = self.server.call("/tokenize", content=known_text, add_special=True)["tokens"]
             if len(tokens) + room < CONTEXT_TOKENS:
                 return tokens
@@ -57,9 +59,10 @@ class _Llama:
     def prefill(self, thread: str, tokens: list[int]) -> bool:
         """Evaluates one more batch, unless there is none left."""
         known = self._cache.select(thread, tokens)
-        if known < len(tokens) or self._cache.held[:known] != tokens:
-            self._complete(tokens[: known + _BATCH_TOKENS], {})
-        return known + _BATCH_TOKENS >= len(tokens)
+        batch = _BATCH_TOKENS if len(tokens) - known > _LONG_PROMPT_TOKENS else _IDLE_BATCH_TOKENS
+        if self._cache.held[: len(tokens)] != tokens:
+            self._complete(tokens[: known + batch], {})
+        return known + batch >= len(tokens)
 
     def predict(self, thread: str, tokens: list[int], sampling: dict[str, Any]) -> Any:
         """The server's answer, or None if this step went to a batch of the prompt."""
@@ -116,7 +119,7 @@ class LocalChat:
 
     async def prepare(self, prompt: Prompt) -> None:
         model, ticket = self._lease.model, take_ticket()
-        messages = (*prompt.messages, Message("user", _MESSAGE_TO_COME))
+        messages = (*prompt.messages[:-1], Message("user", prompt.messages[-1].content + _REST_TO_COME))
         tokens = await scheduler.run(Priority.BACKGROUND, lambda: model.tokenise(messages, 0), ticket)
         while not await scheduler.run(Priority.BACKGROUND, lambda: model.prefill(prompt.thread, tokens), ticket):
             pass
@@ -146,6 +149,6 @@ class LocalChat:
                 unspoken = []
                 ends_sentence = prompt.brief and text.endswith((".", "!", "?"))
                 sentences += ends_sentence
-                bias = _STOP_BIAS_PER_SENTENCE * sentences * ends_sentence
+                bias = _STOP_BIAS_PER_SENTENCE * (sentences - 1) if ends_sentence else 0
                 sampling["logit_bias"] = [[token, bias] for token in model.stop_tokens]
                 yield text

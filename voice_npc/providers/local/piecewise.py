@@ -13,16 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from voice_npc.audio import Samples, rms
+from voice_npc.audio import Samples, rms, silence
+from voice_npc.audio.agc import level
 from voice_npc.errors import ProviderError
 from voice_npc.providers.protocols import FRAME_S, Ended, Frame, MaybeEnded, Partial, Resumed, Started, TurnReport
 from voice_npc.tasks import task_group
 
-_PRE_ROLL_FRAMES = round(0.35 / FRAME_S)
+_PRE_ROLL_FRAMES = round(0.7 / FRAME_S)  # the detector can miss a whole quiet first word
 _KEPT_SILENCE_FRAMES = round(0.4 / FRAME_S)
 _MIN_VOICED_FRAMES = 3
 _CLOSING_PAUSE_FRAMES = round(0.2 / FRAME_S)
-_LONG_PIECE_FRAMES = round(6 / FRAME_S)
+_LONG_PIECE_FRAMES = round(5 / FRAME_S)
 _MAX_PIECE_FRAMES = round(12 / FRAME_S)
 _MAX_UNTRANSCRIBED_PIECES = 20
 
@@ -33,6 +34,10 @@ class _Piece:
     text: str = ""
     stale: bool = False
     """It has speech that `text` does not cover."""
+
+    def audio(self) -> Samples:
+        speech = np.concatenate([silence(0), *(frame.raw for frame in self.frames if frame.voiced)])
+        return level(np.concatenate([frame.raw for frame in self.frames]), speech)
 
 
 class PiecewiseRecognition:
@@ -108,7 +113,7 @@ class PiecewiseRecognition:
     def _cut_at_quietest(self, piece: _Piece) -> None:
         """For a speaker who never pauses: the quietest 100 ms of the last third is most likely between words."""
         start = 2 * len(piece.frames) // 3
-        loudness = np.convolve([rms(frame.samples) for frame in piece.frames[start:]], np.ones(3), "valid")
+        loudness = np.convolve([rms(frame.raw) for frame in piece.frames[start:]], np.ones(3), "valid")
         cut = start + 1 + int(loudness.argmin())
         self._pieces.append(_Piece(piece.frames[cut:], stale=True))
         piece.frames, piece.stale = piece.frames[:cut], True
@@ -116,7 +121,7 @@ class PiecewiseRecognition:
 
     async def _update(self, piece: _Piece) -> None:
         # Words once recognised are not lost to a noise that makes the longer clip look like no speech at all.
-        piece.text = await self._transcribe(np.concatenate([frame.samples for frame in piece.frames])) or piece.text
+        piece.text = await self._transcribe(piece.audio()) or piece.text
         piece.stale = False
         if not self._report_if_current():
             self._report(Partial(_text_of(self._pieces)))

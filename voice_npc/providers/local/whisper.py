@@ -20,9 +20,11 @@ from voice_npc.settings import Settings
 
 _FFT_SAMPLES, _HOP_SAMPLES = 400, 160
 _TASK = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
-# The encoder's cost grows with the window, but given too little padding Whisper repeats itself: often at 10 s, rarely
-# at 15 s. Then it gets the window it was trained on.
-_SHORT_WINDOW_S, _FULL_WINDOW_S = 15, 30
+# The encoder's cost grows with the window, but given too little padding Whisper repeats itself: one clip in twenty at
+# 10 s, rarely at 15 s. So a short window is tried first, and a longer one if the words come out doubled.
+_WINDOWS_S = (10, 15, 30)
+_MAX_SHORT_CLIP_S = 6
+_REPEAT = re.compile(r"\b(\w.*) \1\b|\b(\w+ \w+ \w+) .*\b\2\b")
 _TOKENS_PER_S = 8  # twice fast speech; a model that loops stops here
 _SOUND_CAPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫]")
 
@@ -104,10 +106,13 @@ class LocalRecogniser:
     async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
         """Up to 14 s at 16 kHz."""
         model, ticket, duration_s = self._lease.model, take_ticket(), len(samples) / RECOGNITION_RATE_HZ
-        for window_s in (_SHORT_WINDOW_S, _FULL_WINDOW_S):
+        short = duration_s <= _MAX_SHORT_CLIP_S and "tiny" not in self._recipe.name  # tiny loops at 10 s
+        for window_s in _WINDOWS_S if short else _WINDOWS_S[1:]:
             encode = functools.partial(model.encode, samples, window_s)
             encoded = await scheduler.run(Priority.RECOGNITION, encode, ticket)
             decode = functools.partial(model.decode, encoded, duration_s, names)
-            if (text := await scheduler.run(Priority.RECOGNITION, decode, ticket)) is not None:
+            if (text := await scheduler.run(Priority.RECOGNITION, decode, ticket)) is None:
+                continue
+            if window_s != _WINDOWS_S[0] or not _REPEAT.search(" ".join(re.findall(r"\w+", text.lower()))):
                 return text
         return ""

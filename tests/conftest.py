@@ -1,0 +1,38 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.data import SHARED
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+_KEPT = ("VOICE_NPC_MODELS_DIR", "VOICE_NPC_SHARED")
+_SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC_", "NVIDIA_")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "shared: needs the public data beside the checkout")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("shared") and not SHARED.is_dir():
+        pytest.skip("needs the public data in ../shared")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Keeps a developer's .env, personas and keys out of the tests."""
+    monkeypatch.chdir(tmp_path)
+    for name in os.environ:
+        if name.startswith(_SETTINGS) and name not in _KEPT:
+            monkeypatch.delenv(name)

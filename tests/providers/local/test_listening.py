@@ -1,0 +1,53 @@
+"""The real detector and recogniser on real recordings. The virtual clock skips the waiting."""
+
+import os
+
+import pytest
+
+from tests.support.data import folded, manifest, recording
+from tests.support.probe import Probe
+from tests.support.speech import spoken
+from tests.support.stand_ins import ScriptedModel, ToneSpeaker
+from tests.support.virtual_time import run_virtual
+from voice_npc import SmartNPC
+from voice_npc.audio import peak
+
+
+def heard_from(clips):
+    async def listen():
+        probe, heard = Probe(), []
+        async with SmartNPC("assistant", llm=ScriptedModel("Yes."), tts=ToneSpeaker()) as npc:
+            await npc.join(probe)
+            for clip in clips:
+                probe.events.clear()
+                await probe.say(clip)
+                await probe.settle()
+                heard.append([folded(text) for text in probe.texts("heard")])
+        return heard
+
+    return run_virtual(listen())
+
+
+def test_quiet_speech_is_heard_and_telemetry_is_off():
+    ((text,),) = heard_from([spoken() * (0.05 / peak(spoken()))])
+    assert text.startswith("how much does the")
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+@pytest.mark.shared
+def test_no_noise_is_a_turn():
+    assert not any(heard_from([recording("noise", item) for item in manifest("noise")]))
+
+
+@pytest.mark.shared
+def test_short_replies_are_turns_and_a_paused_order_is_one():
+    items = [item for item in manifest("turns") if item["labels"]["keywords"] or item["kind"] == "short_turns"]
+    turns = heard_from([recording("turns", item) for item in items])
+    assert list(map(len, turns)) == [item["labels"]["expected_turns"] for item in items]
+
+
+@pytest.mark.shared
+def test_every_format_plays():
+    items = manifest("formats")
+    for item, turns in zip(items, heard_from([recording("formats", item) for item in items]), strict=True):
+        assert bool(turns) == (item["transcript"] != ""), item["id"]

@@ -1,0 +1,42 @@
+"""Real speech for tests that must run without the public recordings."""
+
+import asyncio
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import soundfile
+
+from voice_npc.audio import SAMPLE_RATE_HZ
+from voice_npc.audio.resampler import resample
+from voice_npc.providers.local.catalog import SECOND_VOICE
+from voice_npc.providers.local.piper import LocalSpeaker
+from voice_npc.settings import load_settings
+
+QUESTION = "How much does the rope cost?"
+_SENTENCES = (QUESTION, "Stop, I have another question.")
+INTERRUPTION = _SENTENCES[1]
+
+
+async def _synthesise():
+    speaker = LocalSpeaker(SECOND_VOICE, load_settings())
+    await speaker.open()
+    try:
+        clips = {text: clip for text in _SENTENCES async for clip in speaker.speak(text, None)}
+    finally:
+        await speaker.close()
+    return {text: resample(clip.samples, clip.rate_hz, SAMPLE_RATE_HZ) for text, clip in clips.items()}
+
+
+@functools.cache
+def _clips():
+    with ThreadPoolExecutor(1) as pool:  # the caller may be inside an event loop
+        return pool.submit(asyncio.run, _synthesise()).result()
+
+
+def spoken(text=QUESTION):
+    return _clips()[text]
+
+
+def spoken_file(path="question.wav"):
+    soundfile.write(path, spoken(), SAMPLE_RATE_HZ)
+    return path
