@@ -4,7 +4,7 @@ tuned       the product, fed in real time.
 sequential  the same models, threads and prompts, with the prompt's prefix already cached: 700 ms of silence, then
             faster-whisper's default transcription, the whole reply, and its whole synthesis.
 
-Both decode greedily, so that they give the same reply where they heard the same words.
+Both sample their replies as the product does. The ratio falls as replies get longer, so their length is reported.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ import contextlib
 import dataclasses
 import itertools
 import re
+import statistics
 import time
 
 from benchmarks.report import arguments, median_ms, progress, publish, require_recordings
@@ -22,7 +23,9 @@ from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ
 from voice_npc.audio.resampler import resample
 from voice_npc.conversation.speakable import speakable
 from voice_npc.providers import registry
+from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import whisper_recipe
+from voice_npc.providers.local.piper import LocalSpeaker
 from voice_npc.providers.local.shared import thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Message
@@ -39,14 +42,14 @@ _QUESTION = re.compile(r"(?i)(what|where|who|why|how|can|do|are|is|have)\b")
 
 
 class Observed:
-    """The real model, made greedy, remembering its last prompt."""
+    """The real model, remembering its last prompt."""
 
     def __init__(self, model):
         self.open, self.close, self.prepare = model.open, model.close, model.prepare
         self._model = model
 
     def stream(self, prompt):
-        self.last = dataclasses.replace(prompt, temperature=0)
+        self.last = prompt
         return self._model.stream(self.last)
 
 
@@ -83,7 +86,7 @@ async def sequential(whisper, llm, tts, clip, prompt):
         pass
     elapsed = time.perf_counter() - began
     progress(f"sequential {elapsed:.2f} s: {text} / {reply}")
-    return elapsed
+    return elapsed, len(reply.split())
 
 
 async def measure(options):
@@ -95,7 +98,7 @@ async def measure(options):
     clips = clips[: options.turns]
     small_talk = itertools.cycle(item["transcript"].capitalize() for item in reversed(items))
 
-    llm, tts = Observed(registry.language_model(options.llm, settings)), registry.text_to_speech("local", settings)
+    llm, tts = Observed(registry.create("llm", options.llm, Context(settings))), LocalSpeaker("", settings)
     folder = await ensure(whisper_recipe(""), settings.voice_npc_models_dir)
     whisper = WhisperModel(str(folder), compute_type="int8", cpu_threads=thread_count(settings))
     list(whisper.transcribe(resample(clips[0], SAMPLE_RATE_HZ, RECOGNITION_RATE_HZ))[0])
@@ -110,11 +113,12 @@ async def measure(options):
             earlier = list(itertools.islice(small_talk, max(0, around_turn - len(clips) // 2)))
             turns = await tuned(llm, personas, clips, earlier)
             slow = [await sequential(whisper, llm, tts, clip, turn[1]) for clip, turn in zip(clips, turns, strict=True)]
-            tuned_ms, sequential_ms = median_ms([delay for delay, _ in turns]), median_ms(slow)
+            tuned_ms, sequential_ms = median_ms([delay for delay, _ in turns]), median_ms([delay for delay, _ in slow])
             results[name] = {
                 "sequential_ms": sequential_ms,
                 "tuned_ms": tuned_ms,
                 "ratio": round(tuned_ms / sequential_ms, 3),
+                "reply_words": statistics.median(words for _, words in slow),
             }
     return {"llm": options.llm, "turns": len(clips), **next(iter(results.values())), "scenarios": results}
 

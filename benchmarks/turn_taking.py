@@ -18,7 +18,7 @@ from tests.support.virtual_time import run_virtual
 from voice_npc import SmartNPC
 from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ
 from voice_npc.audio.resampler import resample
-from voice_npc.providers import registry
+from voice_npc.providers.local.whisper import LocalRecogniser
 from voice_npc.settings import load_settings
 
 SHORT_PAUSES_S = (0.35, 0.5, 0.65)
@@ -139,7 +139,7 @@ PARTS = ("noise", "short_pauses", "long_pauses", "interruptions", "answers", "lo
 
 
 async def measure(parts):
-    stt, results = registry.speech_to_text("local", load_settings()), {}
+    stt, results = LocalRecogniser("", load_settings()), {}
     async with SmartNPC("shopkeeper_ada", stt=stt, llm=ScriptedModel("Very well."), tts=ToneSpeaker()) as npc:
         bench = Bench(npc, stt)
         await bench.meet()

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,7 @@ _SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC
 
 
 def pytest_configure(config):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     config.addinivalue_line("markers", "shared: needs the public data beside the checkout")
 
 

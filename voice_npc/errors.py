@@ -1,5 +1,8 @@
 """Errors whose message is written for the person running the program."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class VoiceNPCError(Exception):
     """Something failed, and the message says what. Commands exit with status 1."""
@@ -10,11 +13,28 @@ class InputError(VoiceNPCError):
 
 
 class ProviderError(VoiceNPCError):
-    """A model could not be fetched, loaded or run."""
+    """A model could not be fetched, loaded or run.
 
-    source = ""
-    """The stage that met it, for the `error` event."""
+    `lasting` says that trying again cannot help until somebody acts, as with a wrong key. `retry_after_s` says that
+    it may well help, after that pause. With neither, it is not worth trying again within the same turn.
+    """
+
+    def __init__(self, message: str, *, lasting: bool = False, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.lasting, self.retry_after_s = lasting, retry_after_s
+        self.in_mid_stream = False
+        self.source = ""
 
 
 class TransportError(VoiceNPCError):
     """A world or an audio device could not be reached, or was lost."""
+
+
+@contextlib.contextmanager
+def blame(stage: str) -> Iterator[None]:
+    """Names the stage for the `error` event, unless an inner one already has."""
+    try:
+        yield
+    except ProviderError as error:
+        error.source = error.source or stage
+        raise

@@ -68,10 +68,25 @@ class Level(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Usage(Event):
+    """What Ollama says that a request cost it."""
+
+    type: str = field(default="usage", init=False)
+    prompt_tokens: int
+    reply_tokens: int
+    load_ms: int
+    prompt_ms: int
+    generation_ms: int
+    total_ms: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Error(Event):
     type: str = field(default="error", init=False)
     message: str
     source: str
+    recovered: bool = False
+    """A retry or a fallback made up for it, so the visitor noticed nothing."""
 
 
 E = TypeVar("E", bound=Event)

@@ -15,6 +15,7 @@ from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Error, Event, EventLog, Said, Timeline
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.personas.files import load_persona
+from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpeech
 from voice_npc.scene import Scene, Visitor, check_text
 from voice_npc.settings import load_settings
@@ -29,7 +30,7 @@ class SmartNPC:
     """A character. Use it with `async with`, which loads its language model and releases everything afterwards.
 
     `persona` is a built-in name, a name in `./personas/`, or a path. `stt`, `llm` and `tts` are `PROVIDER[:MODEL]` or
-    provider objects. `output` is a WAV file to record into.
+    provider objects. `output` is a WAV file to record into; `data_dir` is where the count of paid use is kept.
     """
 
     def __init__(
@@ -41,14 +42,16 @@ class SmartNPC:
         tts: str | TextToSpeech | None = None,
         mode: str = "cascade",
         output: str | Path | None = None,
+        data_dir: str | Path | None = None,
         _timeline: Timeline | None = None,
     ) -> None:
         self.world: str | None = None
         """The address of the world that the NPC stands in, for others to join."""
-        self._settings = load_settings()
+        self._settings = load_settings(data_dir)
         self._engine = PersonaEngine(load_persona(persona))
-        self._pipeline = Pipeline(self._engine, self._settings, mode, stt, llm, tts)
         self._log = EventLog(self.name, _timeline or Timeline())
+        context = Context(self._settings, self._log.emit)
+        self._pipeline = Pipeline(self._engine, context, mode, {"stt": stt, "llm": llm, "tts": tts})
         self._output = output
         self._recorder: Recorder | None = None
         self._closing: contextlib.AsyncExitStack | None = None

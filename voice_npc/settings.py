@@ -13,27 +13,62 @@ class Settings(BaseSettings):
     """Each field is the variable of the same name in upper case."""
 
     model_config = SettingsConfigDict(
-        env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
+        env_file=".env",
+        str_strip_whitespace=True,
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
     )
 
     voice_npc_stt: str = "local"
     voice_npc_llm: str = "local"
     voice_npc_tts: str = "local"
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
+    voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
     voice_npc_threads: int | None = Field(default=None, ge=1)
+    voice_npc_deadline_s: float | None = Field(default=None, gt=0)
+    voice_npc_max_requests: int = Field(default=3, ge=1)
+    voice_npc_daily_requests: int | None = Field(default=None, ge=0)
+    voice_npc_daily_audio_minutes: float | None = Field(default=None, ge=0)
 
     rp1_email: str | None = None
     rp1_password: SecretStr | None = None
+
+    deepgram_api_key: SecretStr | None = None
+    deepgram_api_endpoint: str | None = None
+    deepgram_model_default: str | None = None
+    deepgram_encoding_default: str = "linear16"
+    deepgram_sample_rate_default: int = 16_000
+    deepgram_eot_threshold_default: float = Field(default=0.7, ge=0.5, le=1)
+    deepgram_eot_timeout_ms_default: int = Field(default=5000, ge=500, le=60_000)
+    deepgram_tts_endpoint: str | None = None
+    deepgram_tts_model_default: str | None = None
+    deepgram_tts_sample_rate_default: int = 24_000
 
     openai_api_key: SecretStr | None = None
     openai_base_url: str | None = None
     openai_api_endpoint: str | None = None
     openai_model_default: str | None = None
+    openai_max_history_default: int = Field(default=20, ge=2)
+    openai_temperature_default: float = Field(default=0.7, ge=0, le=2)
+    openai_realtime_model: str | None = None
+    openai_realtime_voice: str | None = None
+
+    ollama_host: str = ""
+    ollama_keep_alive: str = "30m"
+    anthropic_api_key: SecretStr | None = None
+    anthropic_base_url: str = "https://api.anthropic.com"
+    nvidia_nim_api_key: SecretStr | None = None
+    nvidia_nim_base_url: str = "https://integrate.api.nvidia.com/v1"
+
+    def choice(self, stage: str) -> str:
+        return {"stt": self.voice_npc_stt, "llm": self.voice_npc_llm, "tts": self.voice_npc_tts}[stage]
 
 
-def load_settings() -> Settings:
+def load_settings(data_dir: str | Path | None = None) -> Settings:
     try:
-        return Settings()
+        return Settings() if data_dir is None else Settings(voice_npc_data_dir=Path(data_dir))
     except ValidationError as error:
         # Pydantic's own text quotes the value, which may be a secret.
         problem = error.errors()[0]

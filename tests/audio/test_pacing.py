@@ -40,6 +40,7 @@ def playing(*phrases):
     for text, audio in phrases:
         playout.begin_phrase(text)
         playout.add(audio)
+        playout.end_phrase()
     playout.finish()
     return playout
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support.cloud import chat_server
 from tests.support.commands import SMALLEST, SMALLEST_ENVIRONMENT, read_events, run, started, wait_for_text
-from tests.support.fake_openai import chat_server
 from tests.support.speech import spoken, spoken_file
 from voice_npc.cli.console import printable
 from voice_npc.cli.meter import Controls, status_line

@@ -10,7 +10,7 @@ from tests.support.commands import read_events
 from tests.support.stopping import STATES, stopped_while
 
 
-@pytest.mark.parametrize(("state", "number"), zip(STATES, [signal.SIGINT, signal.SIGTERM] * 3, strict=True))
+@pytest.mark.parametrize(("state", "number"), [*zip(STATES, [signal.SIGINT, signal.SIGTERM] * 3, strict=True)])
 def test_a_signal_leaves_no_traceback_no_child_and_finished_files(state, number, tmp_path):
     status, _ = stopped_while(state, number, "local:tiny")
     output = Path("output.txt").read_text()

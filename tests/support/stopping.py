@@ -4,8 +4,8 @@ import contextlib
 import time
 from pathlib import Path
 
+from tests.support.cloud import chat_server
 from tests.support.commands import started, wait_for_text
-from tests.support.fake_openai import chat_server
 from tests.support.speech import spoken_file
 
 STATES = ("downloading", "starting", "typing", "listening", "thinking", "speaking")

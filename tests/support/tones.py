@@ -38,9 +38,12 @@ class ToneLanguage(StandIn):
     def listen(self, report, names):
         return PiecewiseRecognition(self._transcribe, report)
 
-    async def _transcribe(self, samples):
+    async def _transcribe(self, samples, *, preview, doubtful):
         self.clip_lengths_s.append(len(samples) / 16_000)
         await asyncio.sleep(self.delay_s)
+        return self.read(samples)
+
+    def read(self, samples):
         frames = samples.reshape(-1, FRAME_SAMPLES)
         bins = [int(np.abs(np.fft.rfft(frame)).argmax()) if rms(frame) > 0.02 else None for frame in frames]
         held = [pitch for pitch, run in itertools.groupby(bins) if pitch is not None and len(list(run)) >= 3]

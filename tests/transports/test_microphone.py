@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from tests.support.cloud import chat_server
 from tests.support.commands import SMALLEST_ENVIRONMENT, read_events, run, started, wait_for_text
-from tests.support.fake_openai import chat_server
 from tests.support.pulse import sound_server
 from tests.support.speech import INTERRUPTION, spoken, spoken_file
 
@@ -56,7 +56,7 @@ def test_devices_are_listed_and_chosen_and_losing_one_is_explained():
 
 def test_no_device_is_explained():
     with sound_server() as sound:
-        Path("empty.conf").touch()
+        Path("empty.conf").write_text("pcm.nothing { type hw; card 99 }")
         done = run("talk", ALSA_CONFIG_PATH=str(Path("empty.conf").absolute()), **sound.environment)
     assert done.returncode == 1 and "No microphone was found" in done.stderr
 

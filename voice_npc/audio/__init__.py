@@ -29,3 +29,15 @@ def to_pcm16(samples: Samples) -> NDArray[np.int16]:
 
 def from_pcm16(pcm: NDArray[np.int16]) -> Samples:
     return pcm.astype(np.float32) / np.float32(32768)
+
+
+class PcmReader:
+    """16-bit samples from a byte stream whose frames may end in the middle of one."""
+
+    def __init__(self) -> None:
+        self._odd_byte = b""
+
+    def push(self, data: bytes) -> Samples:
+        data = self._odd_byte + data
+        self._odd_byte = data[len(data) // 2 * 2 :]
+        return from_pcm16(np.frombuffer(data, "<i2", len(data) // 2))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voice_npc.audio import TICKS_PER_S, Samples, rms
+from voice_npc.audio import SAMPLE_RATE_HZ, SLICE_SAMPLES, TICKS_PER_S, Samples, rms
 from voice_npc.audio.slicer import Slicer
 
 _FADE_SLICES = 2
@@ -18,6 +18,7 @@ _NEARLY_OVER_SLICES = TICKS_PER_S // 2
 class _Phrase:
     text: str
     start: int
+    first_sample: int
     end: int | None = None
 
 
@@ -36,26 +37,44 @@ class Playout:
         self._slices: list[Samples] = []
         self._audible: list[bool] = []
         self._phrases: list[_Phrase] = []
-        self._cursor = self._furthest = 0
+        self._cursor = self._furthest = self._samples = 0
         self._paused = False
         self._fade_left = 0
 
     def begin_phrase(self, text: str) -> None:
-        self.end_phrase()
-        self._phrases.append(_Phrase(text, len(self._slices)))
+        self._phrases.append(_Phrase(text, len(self._slices), self._samples))
+
+    def add_text(self, text: str) -> None:
+        """For a model whose words arrive along with its audio."""
+        self._phrases[-1].text += text
 
     def add(self, samples: Samples) -> None:
+        self._samples += len(samples)
         self._append(self._slicer.push(samples))
 
     def end_phrase(self) -> None:
-        self._append(self._slicer.flush())
         if self._phrases and self._phrases[-1].end is None:
             self._phrases[-1].end = len(self._slices)
 
+    def cut_phrase(self) -> None:
+        """The rest of the current phrase's audio will not come, so it keeps only the words that have some."""
+        if self._phrases and self._phrases[-1].end is None:
+            self._phrases[-1].text = self._words_until(self._phrases[-1], len(self._slices))
+            self.end_phrase()
+
     def finish(self) -> None:
-        """Nothing more will be added."""
-        self.end_phrase()
+        """Nothing more will be added. Only now is a slice padded, so phrases join without a gap."""
+        self._append(self._slicer.flush())
+        self.cut_phrase()
         self.complete = True
+
+    @property
+    def phrase_count(self) -> int:
+        return len(self._phrases)
+
+    @property
+    def length_s(self) -> float:
+        return self._samples / SAMPLE_RATE_HZ
 
     def _append(self, slices: list[Samples]) -> None:
         self._slices += slices
@@ -98,20 +117,25 @@ class Playout:
         while self._cursor not in starts and any(self._audible[max(0, self._cursor - _GAP_SLICES) : self._cursor]):
             self._cursor -= 1
 
-    def heard(self) -> str:
+    def heard(self, phrase_limit: int | None = None) -> str:
         """The words whose audio has been sent."""
-        return " ".join(filter(None, map(self._heard_of, self._phrases)))
+        texts = (self._words_until(phrase, self._furthest) for phrase in self._phrases[:phrase_limit])
+        return " ".join(" ".join(texts).split())
 
-    def _heard_of(self, phrase: _Phrase) -> str:
-        if self._furthest <= phrase.start:
+    def played_samples(self) -> list[int]:
+        """For each phrase. It goes on counting past the phrase's end."""
+        return [max(0, self._furthest * SLICE_SAMPLES - phrase.first_sample) for phrase in self._phrases]
+
+    def _words_until(self, phrase: _Phrase, position: int) -> str:
+        if position <= phrase.start or not phrase.text.strip():
             return ""
-        if phrase.end is not None and self._furthest >= phrase.end:
+        if phrase.end is not None and position >= phrase.end:
             return phrase.text
         audible = self._audible[phrase.start : phrase.end]
         words = phrase.text.split()
         lengths = np.array([_spoken_length(word) for word in words])
         # While a phrase is still streaming in, its full length can only be told from an ordinary pace.
         expected = sum(audible) if phrase.end is not None else max(sum(audible), lengths.sum() * TICKS_PER_S / 7)
-        share = sum(audible[: self._furthest - phrase.start]) / max(expected, 1)
+        share = sum(audible[: position - phrase.start]) / max(expected, 1)
         middles = (lengths.cumsum() - lengths / 2) / lengths.sum()
         return " ".join(words[: int(np.sum(middles <= share))])

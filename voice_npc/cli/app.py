@@ -3,6 +3,7 @@
 import typer
 
 from voice_npc.cli.demo import demo
+from voice_npc.cli.doctor import doctor
 from voice_npc.cli.spawn import spawn
 from voice_npc.cli.talk import talk
 from voice_npc.cli.world import world
@@ -14,5 +15,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, talk, spawn, world):
+for command in (demo, talk, spawn, world, doctor):
     app.command()(command)

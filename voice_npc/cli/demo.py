@@ -28,6 +28,7 @@ def demo(
     tts: options.Tts = None,
     mode: options.Mode = "cascade",
     events: options.Events = None,
+    data_dir: options.DataDir = None,
 ) -> None:
     """Start a local world, spawn an NPC, and have a visiting avatar question it aloud."""
     from voice_npc.cli.reporting import reported
@@ -38,7 +39,7 @@ def demo(
     from voice_npc.world.visitor import visit
 
     async def play() -> None:
-        npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, output=output)
+        npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, data_dir=data_dir, output=output)
         clips = await read_recordings(inputs) if inputs else await _spoken_questions()
         async with reported([npc], events):
             await npc.spawn()

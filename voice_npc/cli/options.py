@@ -10,17 +10,25 @@ from voice_npc.errors import InputError
 
 _PROVIDER = "PROVIDER[:MODEL]"
 
-Stt = Annotated[str | None, Option(metavar=_PROVIDER, help="Speech recognition. Default: local.")]
-Llm = Annotated[
-    str | None, Option(metavar=_PROVIDER, help="Language model: local (default), local:fast, local:tiny, openai.")
+Stt = Annotated[
+    str | None, Option(metavar=_PROVIDER, help="Speech recognition: local (default), deepgram. Commas list fallbacks.")
 ]
-Tts = Annotated[str | None, Option(metavar=_PROVIDER, help="Speech synthesis. Default: local.")]
-Mode = Annotated[str, Option("--mode", metavar="MODE", help="cascade, or echo to repeat what was heard.")]
+Llm = Annotated[
+    str | None,
+    Option(
+        metavar=_PROVIDER, help="Language model: local (default), local:fast, local:tiny, openai, ollama, claude, nim."
+    ),
+]
+Tts = Annotated[str | None, Option(metavar=_PROVIDER, help="Speech synthesis: local (default), deepgram.")]
+Mode = Annotated[
+    str, Option("--mode", metavar="MODE", help="cascade, realtime (OpenAI), or echo to repeat what was heard.")
+]
 Output = Annotated[Path | None, Option(metavar="WAV", help="Record: left is what the NPC heard, right what it said.")]
 Events = Annotated[Path | None, Option(metavar="FILE", help="Write the events as JSON Lines.")]
 Inputs = Annotated[
     list[Path] | None, Option("--input", metavar="FILE", help="A recording to say to the NPC. Repeat for more.")
 ]
+DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where the count of paid use is kept.")]
 Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="The local world's port. Default: 8765.")]
 
 DEFAULT_PORT = 8765

@@ -31,12 +31,12 @@ def show_spoken(event: Event) -> None:
         case Acted():
             show(f"  {event.npc} does {event.action} {event.target or ''}".rstrip(), "yellow")
         case Error() if event.source != "connection":  # that one ends the command, which then prints it
-            note(event.message, "red")
+            note(event.message + (" A retry or fallback made up for it." if event.recovered else ""), "red")
 
 
 def show_written(event: Event) -> None:
     """For typed talk, where the user can already see their own words."""
-    if isinstance(event, Said | Acted):
+    if isinstance(event, Said | Acted) or (isinstance(event, Error) and event.recovered):
         show_spoken(event)
 
 

@@ -27,6 +27,7 @@ def spawn(
     mode: options.Mode = "cascade",
     output: options.Output = None,
     events: options.Events = None,
+    data_dir: options.DataDir = None,
 ) -> None:
     """Stand avatars in a world, until stopped."""
     import asyncio
@@ -45,7 +46,7 @@ def spawn(
     options.refuse_overwriting(None, output, events)
     spot, timeline = find_spot(at), Timeline()
     npcs = [
-        SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, output=recording, _timeline=timeline)
+        SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, data_dir=data_dir, output=recording, _timeline=timeline)
         for persona, recording in zip(personas, _numbered(output, len(personas)), strict=True)
     ]
     url = asyncio.run(discover(world)) if world else None

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from voice_npc.cli import options
 from voice_npc.cli.console import note, show
-from voice_npc.errors import InputError
+from voice_npc.errors import InputError, ProviderError
 
 if TYPE_CHECKING:
     from voice_npc.npc import SmartNPC
@@ -27,6 +27,7 @@ def talk(
     mode: options.Mode = "cascade",
     output: options.Output = None,
     events: options.Events = None,
+    data_dir: options.DataDir = None,
     input_device: _Device = None,
     output_device: _Device = None,
     list_devices: Annotated[bool, Option("--list-devices", help="Show the audio devices, and exit.")] = False,
@@ -35,15 +36,15 @@ def talk(
     """Talk with a persona by microphone, from recordings, or in text."""
     if list_devices:
         return _list_devices()
-    if text and (inputs or output or mode.lower() == "echo"):
-        raise InputError("--text has no audio, so it cannot go with --input, --output or --mode echo.")
+    if text and (inputs or output or mode.lower() in ("echo", "realtime")):
+        raise InputError("--text has no audio, so it cannot go with --input, --output or --mode echo or realtime.")
     options.refuse_overwriting(inputs, output, events)
 
     from voice_npc.cli.running import run
     from voice_npc.npc import SmartNPC
     from voice_npc.transports.microphone import Microphone
 
-    npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, output=output)
+    npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, data_dir=data_dir, output=output)
     if text:
         run(_by_text(npc, speaker, events))
     elif inputs:
@@ -69,7 +70,7 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
     from voice_npc.cli.keyboard import typed_lines
     from voice_npc.cli.reporting import reported, show_written
 
-    refused = 0
+    status = 0
     async with reported([npc], events, show_written):
         note(f"{npc.name} is ready. Type a line; Ctrl-C stops.")
         async for line in typed_lines():
@@ -77,9 +78,14 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
                 await npc.ask(line, speaker=speaker)
             except InputError as error:
                 note(str(error), "red")
-                refused += 1
-    if refused:
-        raise SystemExit(2)
+                status = status or 2
+            except ProviderError as error:
+                if error.lasting:
+                    raise
+                note(str(error), "red")
+                status = 1
+    if status:
+        raise SystemExit(status)
 
 
 async def _by_recordings(npc: "SmartNPC", inputs: list[Path], speaker: str | None, events: Path | None) -> None:
@@ -91,7 +97,7 @@ async def _by_recordings(npc: "SmartNPC", inputs: list[Path], speaker: str | Non
     async with reported([npc], events):
         await npc.join(recordings)
         await npc.wait()
-    if any([isinstance(event, Error) async for event in npc.events()]):
+    if any([isinstance(event, Error) and not event.recovered async for event in npc.events()]):
         raise SystemExit(1)  # each has been printed
 
 

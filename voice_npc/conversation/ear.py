@@ -43,7 +43,9 @@ class Ear:
             if signal := self._follow(voiced):
                 yield signal
             # During playback the voice may be the NPC's own echo, which says nothing about the visitor's level.
-            yield Frame(self.agc.push(frame, speech=voiced and not playing), frame, voiced, self._in_speech)
+            yield Frame(
+                self.agc.push(frame, speech=voiced and not playing), frame, probability, voiced, self._in_speech
+            )
 
     def take_level(self) -> Level:
         """How the speech since the last call sounded on arrival."""

@@ -1,11 +1,12 @@
 """Carries out the turn-taking core's commands about replies, and reports back how they are getting on."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
 from voice_npc.audio import Samples
-from voice_npc.conversation.reply import Responder, SpokenReply
+from voice_npc.conversation.modes import Mode
+from voice_npc.conversation.reply import SpokenReply
 from voice_npc.conversation.signals import ReplyEnding, ReplyOver, ReplyReady
 from voice_npc.errors import ProviderError
 from voice_npc.events import Acted, Error, EventLog, Said
@@ -24,8 +25,8 @@ class _Job:
 class Mouth:
     """Holds at most one draft and one reply being played, each with its own task."""
 
-    def __init__(self, responder: Responder, log: EventLog, group: asyncio.TaskGroup) -> None:
-        self._responder, self._log, self._group = responder, log, group
+    def __init__(self, mode: Mode, log: EventLog, group: asyncio.TaskGroup) -> None:
+        self._mode, self._log, self._group = mode, log, group
         self._jobs: dict[int, _Job] = {}
         self._playing: _Job | None = None
         self._fading: SpokenReply | None = None
@@ -36,6 +37,7 @@ class Mouth:
     def drop(self, reply_id: int) -> None:
         job = self._jobs.pop(reply_id)
         job.task.cancel()
+        job.reply.settle()
         _resolve(job, Said(text="", to=job.reply.scene.speaker.name, interrupted=True))
 
     def play(self, reply_id: int) -> None:
@@ -54,7 +56,8 @@ class Mouth:
         reply, self._playing, self._fading = job.reply, None, job.reply
         reply.playout.pause()
         delivered = reply.playout.heard()
-        reply.commit(delivered)
+        reply.settle()
+        reply.commit(reply.playout.heard(reply.apology_from))
         said = Said(text=delivered, to=reply.scene.speaker.name, interrupted=interrupted and not reply.playout.over)
         _resolve(job, self._log.emit(said, job.turn))
         if reply.action and not said.interrupted:
@@ -62,11 +65,9 @@ class Mouth:
 
     def set_urgency(self, *, live: bool, doubtful: bool) -> None:
         for job in self._jobs.values():
-            job.reply.live = live or job is self._playing
-            if doubtful and job is not self._playing:
-                job.reply.worthwhile.clear()
-            else:
-                job.reply.worthwhile.set()
+            playing = job is self._playing
+            for event, wanted in ((job.reply.live, live or playing), (job.reply.worthwhile, playing or not doubtful)):
+                (event.set if wanted else event.clear)()
 
     def progress(self) -> Iterator[ReplyReady | ReplyEnding | ReplyOver]:
         for reply_id, job in list(self._jobs.items()):
@@ -89,16 +90,25 @@ class Mouth:
         piece = job.reply.playout.next_slice()
         if piece is not None and not job.sounded:
             job.sounded = True
-            if not job.reply.scripted:
+            if not job.reply.scripted and job.reply.apology_from is None:
                 self._log.emit(job.reply.timing(), job.turn)
         return piece
 
     async def _make(self, reply: SpokenReply) -> None:
-        try:
-            await self._responder.respond(reply)
-        except ProviderError as error:
-            self._log.emit(Error(message=str(error), source=error.source))
+        if not reply.fault_source:
+            await self._attempt(self._mode.responder.respond, reply)
+        if reply.fault_source and not reply.playout.complete:
+            reply.playout.cut_phrase()
+            reply.apology_from = reply.playout.phrase_count
+            await self._attempt(self._mode.apologise, reply)
         reply.playout.finish()
+
+    async def _attempt(self, work: Callable[[SpokenReply], Awaitable[None]], reply: SpokenReply) -> None:
+        try:
+            await work(reply)
+        except ProviderError as fault:
+            reply.fault_source = fault.source or "provider"
+            self._log.emit(Error(message=str(fault), source=reply.fault_source))
 
 
 def _resolve(job: _Job, said: Said) -> None:

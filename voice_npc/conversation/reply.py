@@ -28,7 +28,13 @@ class SpokenReply:
     action: str | None = None
     commit: Callable[[str], None] = lambda delivered: None
     """Set by the responder; called once, with the words that were heard, and never for a dropped draft."""
-    live: bool = False
+    settle: Callable[[], None] = lambda: None
+    """Set by the responder; called once no more of it will be played, whether it was dropped or is committed."""
+    apology_from: int | None = None
+    """The phrase at which, after a fault, the reply ends and the persona's fault line begins."""
+    fault_source: str = ""
+    live: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set while the visitor is waiting for it."""
     worthwhile: asyncio.Event = field(default_factory=asyncio.Event)
     """Clear while the visitor seems to be going on."""
 

@@ -11,22 +11,22 @@ from voice_npc.audio import TICKS_PER_S, Samples, peak, silence
 from voice_npc.audio.pacer import Tick, ticks
 from voice_npc.audio.recorder import Recorder
 from voice_npc.conversation import signals
+from voice_npc.conversation.announcer import Announcer
 from voice_npc.conversation.ear import Ear
+from voice_npc.conversation.listener import Listener
 from voice_npc.conversation.modes import Mode
 from voice_npc.conversation.mouth import Mouth
 from voice_npc.conversation.reply import SpokenReply
-from voice_npc.conversation.text import heard
 from voice_npc.conversation.turns import TurnTaking
 from voice_npc.errors import InputError, ProviderError, TransportError
 from voice_npc.events import Error, EventLog, Said
-from voice_npc.providers.protocols import Ended, Frame, Partial, Recognition, TurnReport
+from voice_npc.providers.protocols import Frame, Partial, TurnReport
 from voice_npc.scene import Scene
 from voice_npc.tasks import task_group
 from voice_npc.transports.protocol import Inbound, Outbound, State, Transport
 
 ECHO_HOLD_OFF_S = 0.8  # echo mode is deaf while it speaks and this long after, or it would repeat itself for ever
 MAX_WAITING_LINES = 64
-_RECOGNISER_RETRY_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class _Line:
     scene: Scene
     finished: "asyncio.Future[Said] | None" = None
     """Set for a line to say, as opposed to one to answer."""
+    fault_source: str = ""
+    """Set for the persona's fault line."""
 
 
 class Session:
@@ -52,12 +54,12 @@ class Session:
         self._transport, self._mode, self._log, self._recorder = transport, mode, log, recorder
         self._core = TurnTaking(mode.manners)
         self._ear = Ear(mode.detector, transport.input_gain)
+        self._announcer = Announcer(log, mode.transcripts)
         self._clock = asyncio.get_running_loop().time
         self._signals: deque[signals.Signal] = deque()  # emptied on every tick
         self._lines: deque[_Line] = deque()
         self._scene = self._turn_scene = Scene()
-        self._recognition: Recognition | None = None
-        self._recognised = ""
+        self._listener = Listener(mode.stt, mode.names, self._report, self._apologise)
         self._preparing: asyncio.Task[None] | None = None
         self._unprepared = False
         self._last_sound = float("-inf")
@@ -66,7 +68,8 @@ class Session:
 
     @property
     def status(self) -> Status:
-        return Status(self._state(self._clock()), self._peak, self._ear.agc.gain, self._core.transcript)
+        transcript = self._mode.transcripts.fill_in(self._core.transcript)
+        return Status(self._state(self._clock()), self._peak, self._ear.agc.gain, transcript)
 
     def say(self, text: str) -> "asyncio.Future[Said]":
         """Queues a line for when nobody has the floor."""
@@ -84,8 +87,8 @@ class Session:
         """Until the transport ends or this is cancelled."""
         first_tick = round(self._log.timeline.now() * TICKS_PER_S)
         async with task_group() as self._group:
-            self._mouth = Mouth(self._mode.responder, self._log, self._group)
-            recognising = self._group.create_task(self._recognise())
+            self._mouth = Mouth(self._mode, self._log, self._group)
+            recognising = self._group.create_task(self._listener.run())
             try:
                 async for tick in ticks():
                     if (inbound := self._transport.read()) is None:
@@ -95,6 +98,7 @@ class Session:
                         self._recorder.add(first_tick + tick.index, inbound.audio, sent)
             finally:
                 self._carry_out(self._core.finish())
+                self._announcer.flush(final=True)
                 for line in self._lines:
                     if line.finished and not line.finished.done():
                         line.finished.set_exception(TransportError("The NPC left before it could say the line."))
@@ -104,6 +108,7 @@ class Session:
     def _tick(self, tick: Tick, inbound: Inbound) -> Samples | None:
         now = self._clock()
         self._listen(inbound, now)
+        self._announcer.flush()
         self._signals.extend(self._mouth.progress())
         self._decide(now)
         self._take_line(now)
@@ -144,21 +149,23 @@ class Session:
         for item in self._ear.push(silence(len(inbound.audio)) if deaf else inbound.audio, playing=speaking):
             if not isinstance(item, Frame):
                 self._signals.append(item)
-            elif self._recognition:
-                self._recognition.feed(item)
+            else:
+                self._listener.recognition.feed(item)
             if isinstance(item, signals.VoiceSustained):
-                self._turn_scene, self._unprepared = self._scene, True
+                self._turn_scene = self._scene
+                self._unprepared = self._listener.somebody_spoke = True
 
     def _take_line(self, now: float) -> None:
-        if not self._lines or (reply_id := self._core.take_floor()) is None:
+        if not self._lines or (reply_id := self._core.take_floor(now)) is None:
             return
         line = self._lines.popleft()
         self._log.turn += 1
         self._turn_scene = line.scene
-        if not line.finished:
-            self._log.emit(heard(line.text, line.scene.speaker))
+        if line.text and not line.finished:
+            self._announcer.add(line.text, line.scene.speaker)
         self._stop_preparing()
-        self._mouth.draft(reply_id, SpokenReply(line.text, line.scene, bool(line.finished), now), line.finished)
+        reply = SpokenReply(line.text, line.scene, bool(line.finished), now, fault_source=line.fault_source)
+        self._mouth.draft(reply_id, reply, line.finished)
 
     def _decide(self, now: float) -> None:
         while self._signals:
@@ -173,11 +180,10 @@ class Session:
                 case signals.Drop(reply_id):
                     self._mouth.drop(reply_id)
                 case signals.EndTurn():
-                    if self._recognition:
-                        self._recognition.end_turn()
+                    self._listener.recognition.end_turn()
                 case signals.Announce(text, opens_turn):
                     self._log.turn += opens_turn
-                    self._log.emit(heard(text, self._turn_scene.speaker))
+                    self._announcer.add(text, self._turn_scene.speaker)
                     if self._mode.echo:
                         self._log.emit(self._ear.take_level())
                 case signals.Play(reply_id):
@@ -207,17 +213,11 @@ class Session:
             await self._mode.responder.prepare(self._core.transcript, self._turn_scene)
 
     def _report(self, report: TurnReport) -> None:
-        self._recognised = "" if isinstance(report, Ended) else getattr(report, "text", self._recognised)
         self._unprepared |= isinstance(report, Partial)
         self._signals.append(report)
 
-    async def _recognise(self) -> None:
-        while True:
-            self._recognition = self._mode.stt.listen(self._report, self._mode.names)
-            try:
-                await self._recognition.run()
-            except ProviderError as error:
-                self._log.emit(Error(message=str(error), source="stt"))
-            self._recognition = None
-            self._report(Ended(self._recognised))
-            await asyncio.sleep(_RECOGNISER_RETRY_S)
+    def _apologise(self, fault: ProviderError, words_lost: bool) -> None:
+        if not any(line.fault_source for line in self._lines):
+            self._log.emit(Error(message=str(fault), source="stt"))
+            if words_lost:
+                self._lines.append(_Line("", self._turn_scene, fault_source="stt"))

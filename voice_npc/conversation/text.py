@@ -3,12 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 
+from voice_npc.conversation.announcer import heard
 from voice_npc.conversation.phrases import spoken_phrases
 from voice_npc.errors import ProviderError
-from voice_npc.events import Acted, Error, EventLog, Heard, Said, Timing
+from voice_npc.events import Acted, Error, EventLog, Said, Timing
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.providers.protocols import LanguageModel
-from voice_npc.scene import Scene, Visitor, check_text
+from voice_npc.scene import Scene, check_text
 
 
 @dataclass(frozen=True)
@@ -20,19 +21,23 @@ class Reply:
         return self.text
 
 
-def heard(text: str, speaker: Visitor) -> Heard:
-    return Heard(speaker=speaker.name, speaker_id=speaker.id, certain=speaker.certain, text=text)
-
-
 async def answer(text: str, scene: Scene, engine: PersonaEngine, llm: LanguageModel, log: EventLog) -> Reply:
     text = check_text(text)
     log.turn += 1
     turn, clock = log.turn, asyncio.get_running_loop().time
     log.emit(heard(text, scene.speaker))
     began, draft = clock(), engine.draft(text, scene)
+
+    async def write() -> str:
+        return " ".join([phrase async for phrase in spoken_phrases(llm.stream(draft.prompt), engine.persona.name)])
+
     try:
-        phrases = spoken_phrases(llm.stream(draft.prompt), engine.persona.name)
-        speech = " ".join([phrase async for phrase in phrases])
+        try:
+            speech = await write()
+        except ProviderError as fault:
+            if not fault.in_mid_stream:
+                raise
+            speech = await write()  # nothing has been shown yet, so a cut stream can start over
         elapsed_ms = round((clock() - began) * 1000)
         action = await engine.choose_action(draft, speech, llm)
     except ProviderError as error:

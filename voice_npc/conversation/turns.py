@@ -94,9 +94,9 @@ class TurnTaking:
         """The turn so far."""
         return _join(self._announced, self._unannounced)
 
-    def take_floor(self) -> int | None:
+    def take_floor(self, now: float) -> int | None:
         """The id for a reply that answers no speech, such as a scripted line. None while a turn is going on."""
-        if not self._idle:
+        if not self._idle or now - self._voice_end < cues.AFTER_STATEMENT_S:
             return None
         self._draft = _Reply(next(self._ids), unconditional=True)
         return self._draft.id

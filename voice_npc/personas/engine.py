@@ -10,7 +10,8 @@ from voice_npc.providers.protocols import LanguageModel, Message, Prompt
 from voice_npc.scene import Scene, Visitor
 
 MAX_HISTORY_MESSAGES = 20
-MAX_HISTORY_CHARACTERS = 6000
+MAX_MESSAGE_CHARACTERS = 8000
+_CHARACTERS_PER_MESSAGE = 300  # on average; a history of longer messages is trimmed sooner
 MAX_VISITORS = 1000
 _REPLY_TOKENS = 150
 
@@ -31,8 +32,15 @@ class Draft:
 class PersonaEngine:
     def __init__(self, persona: Persona) -> None:
         self.persona = persona
+        self.max_history = MAX_HISTORY_MESSAGES
         self._id = uuid.uuid4().hex
         self._visitors: dict[str | None, _Acquaintance] = {}  # least recently heard first
+
+    def thread(self, visitor: Visitor) -> str:
+        return f"{self._id}/{visitor.id}"
+
+    def history(self, visitor: Visitor) -> tuple[Message, ...]:
+        return tuple(self._peek(visitor).history)
 
     def draft(self, text: str, scene: Scene) -> Draft:
         known = self._peek(scene.speaker)
@@ -72,29 +80,31 @@ class PersonaEngine:
         messages = list(prompts.opening(self.persona, visitor))
         for message in history:
             messages = _with(messages, message)
-        return Prompt(tuple(messages), thread=f"{self._id}/{visitor.id}", max_tokens=_REPLY_TOKENS, brief=True)
+        return Prompt(tuple(messages), thread=self.thread(visitor), max_tokens=_REPLY_TOKENS, brief=True)
 
     def _remember(self, visitor: Visitor, message: Message) -> _Acquaintance:
         known = self._visitors[visitor.id] = self._visitors.pop(visitor.id, _Acquaintance())
         if len(self._visitors) > MAX_VISITORS:
             del self._visitors[next(iter(self._visitors))]
         known.history = _with(known.history, message)
-        if not _fits(known.history, 1):
+        if not self._fits(known.history, 1):
             # A block at a time: every trim changes the prompt's prefix, which a model's cache pays for.
-            while len(known.history) > 2 and (not _fits(known.history, 0.6) or known.history[0].role != "user"):
+            while len(known.history) > 2 and (not self._fits(known.history, 0.6) or known.history[0].role != "user"):
                 del known.history[0]
             known.situation = ""  # the turn that told it may be gone
         return known
 
-
-def _fits(history: list[Message], share: float) -> bool:
-    characters = sum(len(message.content) for message in history)
-    return len(history) <= share * MAX_HISTORY_MESSAGES and characters <= share * MAX_HISTORY_CHARACTERS
+    def _fits(self, history: list[Message], share: float) -> bool:
+        characters = sum(len(message.content) for message in history)
+        return (
+            len(history) <= share * self.max_history
+            and characters <= share * self.max_history * _CHARACTERS_PER_MESSAGE
+        )
 
 
 def _with(history: list[Message], message: Message) -> list[Message]:
     """Two messages in a row from one side become one, since many chat templates insist on taking turns."""
     if history and history[-1].role == message.role:
-        joined = f"{history[-1].content} {message.content}".rstrip()[-MAX_HISTORY_CHARACTERS:]
+        joined = f"{history[-1].content} {message.content}".rstrip()[-MAX_MESSAGE_CHARACTERS:]
         return [*history[:-1], Message(message.role, joined)]
     return [*history, message]

@@ -2,28 +2,31 @@
 
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Message
-from voice_npc.scene import Action, Visitor
+from voice_npc.scene import Action, Scene, Visitor
 
 NO_ACTION = "none"
 
 
+def _character(persona: Persona) -> str:
+    manner = f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences."
+    parts = f"You are {persona.name}.", persona.description, persona.personality, persona.backstory, manner
+    return " ".join(filter(None, parts))
+
+
+def instructions(persona: Persona, scene: Scene) -> str:
+    """All but the history as one text, for a model that keeps the conversation itself."""
+    lines = [_character(persona)]
+    lines += [f'To "{example.visitor}" you might say "{example.reply}"' for example in persona.examples]
+    lines += [f"You are talking with {scene.speaker.name}." if scene.speaker.name else "", scene.situation]
+    return "\n".join(filter(None, lines))
+
+
 def opening(persona: Persona, visitor: Visitor) -> tuple[Message, ...]:
     """The persona, its examples, and the visitor's arrival, which sets the examples apart from the real talk."""
-    system = " ".join(
-        part
-        for part in (
-            f"You are {persona.name}.",
-            persona.description,
-            persona.personality,
-            persona.backstory,
-            f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences.",
-        )
-        if part
-    )
     arrival = f"(A new visitor, {visitor.name}, arrives.)" if visitor.name else "(A new visitor arrives.)"
     exchanges = [*((example.visitor, example.reply) for example in persona.examples), (arrival, persona.greeting)]
     turns = (message for asked, reply in exchanges for message in (Message("user", asked), Message("assistant", reply)))
-    return (Message("system", system), *turns)
+    return (Message("system", _character(persona)), *turns)
 
 
 def visitor_turn(text: str, situation: str) -> str:

@@ -33,6 +33,7 @@ class Frame:
     """After gain control."""
     raw: Samples
     """Before it, for a recogniser that has a whole clip and can level it without a gain that is still settling."""
+    speech_probability: float
     voiced: bool
     """The detector's verdict on this frame alone."""
     in_speech: bool
@@ -122,6 +123,9 @@ class Clip:
 
 
 class TextToSpeech(Provider, Protocol):
+    """One that prefers few long requests may have a `gather_above_s`: with more speech than that in hand, phrases
+    are joined."""
+
     async def prepare(self, voice: str | None) -> None:
         """Makes the voice ready to speak. None is the provider's default."""
 

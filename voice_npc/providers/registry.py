@@ -1,38 +1,56 @@
-"""From `PROVIDER[:MODEL]` to a provider. Nothing is loaded or contacted until it is opened."""
+"""From `PROVIDER[:MODEL]`, with commas between fallbacks, to a provider. Nothing is loaded until it is opened."""
 
 import importlib
+from collections.abc import Mapping
 from typing import Any
 
 from voice_npc.errors import InputError
-from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpeech
+from voice_npc.providers.context import Context
+from voice_npc.providers.failover import FailoverChat, FailoverSpeaker
+from voice_npc.providers.failover_listening import FailoverRecogniser
 from voice_npc.settings import Settings
 
-_PROVIDERS = {
-    "stt": {"local": "local.whisper.LocalRecogniser"},
-    "llm": {"local": "local.llama.LocalChat", "openai": "openai_chat.OpenAIChat"},
-    "tts": {"local": "local.piper.LocalSpeaker"},
+# Each is a module with `create(model, context)`, which gives a pool of one provider or more.
+_MODULES = {
+    "stt": {"local": "local.whisper", "deepgram": "remote.deepgram.listen"},
+    "llm": {
+        "local": "local.llama",
+        "openai": "remote.openai_chat",
+        "nim": "remote.nim_chat",
+        "ollama": "remote.ollama_chat",
+        "claude": "remote.claude_chat",
+    },
+    "tts": {"local": "local.piper", "deepgram": "remote.deepgram.speak"},
 }
+_WRAPPERS: dict[str, Any] = {"stt": FailoverRecogniser, "llm": FailoverChat, "tts": FailoverSpeaker}
 
 
-def _create(stage: str, choice: str, settings: Settings) -> Any:
-    name, _, model = choice.strip().partition(":")
-    known = _PROVIDERS[stage]
-    if name.lower() not in known:
-        raise InputError(f"Unknown {stage.upper()} provider {name!r}. Choose from: {', '.join(known)}.")
-    module, _, class_name = known[name.lower()].rpartition(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), class_name)(model.strip(), settings)
+def parse(stage: str, choice: str) -> list[tuple[str, str]]:
+    """The provider and model of each entry. A model may hold colons of its own."""
+    entries = [
+        (name.strip().lower(), model.strip()) for name, _, model in (e.partition(":") for e in choice.split(","))
+    ]
+    for name, _ in entries:
+        if name not in _MODULES[stage]:
+            raise InputError(f"Unknown {stage.upper()} provider {name!r}. Choose from: {', '.join(_MODULES[stage])}.")
+    return entries
 
 
-def speech_to_text(choice: str | SpeechToText | None, settings: Settings) -> SpeechToText:
-    choice = choice or settings.voice_npc_stt
-    return _create("stt", choice, settings) if isinstance(choice, str) else choice
+def create(stage: str, choice: str, context: Context) -> Any:
+    modules = [(f"{__package__}.{_MODULES[stage][name]}", model) for name, model in parse(stage, choice)]
+    pools = [importlib.import_module(module).create(model, context) for module, model in modules]
+    return _WRAPPERS[stage](pools, stage, context.emit)
 
 
-def language_model(choice: str | LanguageModel | None, settings: Settings) -> LanguageModel:
-    choice = choice or settings.voice_npc_llm
-    return _create("llm", choice, settings) if isinstance(choice, str) else choice
+def names_in(chosen: Mapping[str, object]) -> set[str]:
+    return {name for stage, choice in chosen.items() if isinstance(choice, str) for name, _ in parse(stage, choice)}
 
 
-def text_to_speech(choice: str | TextToSpeech | None, settings: Settings) -> TextToSpeech:
-    choice = choice or settings.voice_npc_tts
-    return _create("tts", choice, settings) if isinstance(choice, str) else choice
+def unused_keys(named: set[str], settings: Settings) -> str:
+    """A key alone never sends anything anywhere, which may surprise someone who has brought a .env file."""
+    keys = (
+        ("deepgram", settings.deepgram_api_key, "DEEPGRAM_API_KEY (--stt deepgram --tts deepgram)"),
+        ("openai", settings.openai_api_key, "OPENAI_API_KEY (--llm openai, or --mode realtime)"),
+    )
+    unused = [hint for name, key, hint in keys if key and name not in named]
+    return f"Set but not used without its option: {'; '.join(unused)}." if unused else ""

@@ -26,7 +26,6 @@ CHAT_MODELS = {
     "fast": Recipe("smollm2-360m-q8_0", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "Q8_0"),
     "tiny": Recipe("smollm2-135m-q8_0", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "Q8_0"),
 }
-DEFAULT_VOICE = "en_US-ljspeech-medium"
 SECOND_VOICE = "en_US-john-medium"
 
 
@@ -51,7 +50,7 @@ def chat_recipe(model: str) -> Recipe:
 def voice_recipe(voice: str) -> Recipe:
     parts = re.fullmatch(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", voice.lower())
     if not parts:
-        raise InputError(f"Unknown voice {voice!r}. Piper voices are named like {DEFAULT_VOICE}.")
+        raise InputError(f"Unknown voice {voice!r}. Piper voices are named like {SECOND_VOICE}.")
     language, country, speaker, quality = parts.groups()
     locale = f"{language}_{country.upper()}"
     name = f"{locale}-{speaker}-{quality}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from voice_npc.errors import ProviderError
+from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import chat_recipe
 from voice_npc.providers.local.llama_server import CONTEXT_TOKENS, LlamaServer
 from voice_npc.providers.local.prompt_cache import MIN_SHIFTED_TOKENS, PromptCache
@@ -19,7 +20,8 @@ from voice_npc.settings import Settings
 
 _BATCH_TOKENS = 16  # the smallest batch that runs at full speed
 _IDLE_BATCH_TOKENS, _LONG_PROMPT_TOKENS = 4, 48  # a step that is running holds up recognition
-_DEFAULT_TEMPERATURE = 0.4
+_DEFAULT_TEMPERATURE = 0.5
+_PRESENCE_PENALTY = 0.3  # with none a small model repeats its last reply; with more it will not repeat a price
 # Small models ignore "two sentences", and invent more the longer they go on. So from the second full stop on, each
 # makes ending there likelier.
 _STOP_BIAS_PER_SENTENCE = 2.5
@@ -97,21 +99,21 @@ def _sampling(prompt: Prompt) -> dict[str, Any]:
         # A grammar's state does not survive between calls, so a choice is made in one step.
         grammar = "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in prompt.choices)
         return {"temperature": temperature, "grammar": grammar, "n_predict": prompt.max_tokens}
-    return {"temperature": temperature, "top_p": 0.9, "min_p": 0.1}
+    return {"temperature": temperature, "top_p": 0.9, "min_p": 0.1, "presence_penalty": _PRESENCE_PENALTY}
 
 
 class LocalChat:
     def __init__(self, model: str, settings: Settings) -> None:
-        self._source = Path(model).expanduser().resolve() if Path(model).expanduser().is_file() else chat_recipe(model)
+        self.source = Path(model).expanduser().resolve() if Path(model).expanduser().is_file() else chat_recipe(model)
         self._settings = settings
         self._lease: Lease[_Llama] = Lease()
 
     async def open(self) -> None:
-        if isinstance(self._source, Path):
-            path = self._source
+        if isinstance(self.source, Path):
+            path = self.source
         else:
-            folder = await ensure(self._source, self._settings.voice_npc_models_dir)
-            path = folder / ("model.gguf" if self._source.conversion else Path(self._source.files[0]).name)
+            folder = await ensure(self.source, self._settings.voice_npc_models_dir)
+            path = folder / ("model.gguf" if self.source.conversion else Path(self.source.files[0]).name)
         await self._lease.acquire(path, lambda: _Llama(path, thread_count(self._settings)))
 
     async def close(self) -> None:
@@ -152,3 +154,7 @@ class LocalChat:
                 bias = _STOP_BIAS_PER_SENTENCE * (sentences - 1) if ends_sentence else 0
                 sampling["logit_bias"] = [[token, bias] for token in model.stop_tokens]
                 yield text
+
+
+def create(model: str, context: Context) -> list[LocalChat]:
+    return [LocalChat(model, context.settings)]

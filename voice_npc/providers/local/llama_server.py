@@ -72,7 +72,7 @@ class LlamaServer:
         try:
             response = self._http.request("POST" if body else "GET", route, json=body or None, headers=headers)
         except urllib3.exceptions.HTTPError as error:
-            raise ProviderError("The local language model stopped answering.") from error
+            raise ProviderError("The local language model stopped answering.", retry_after_s=0) from error
         if response.status != 200:
             raise ProviderError(f"The local language model refused a request: {response.json()['error']['message']}")
         return response.json()

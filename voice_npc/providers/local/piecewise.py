@@ -2,14 +2,15 @@
 
 A turn is a list of pieces. At every short silence the last piece is transcribed from its start, on the bet that the
 turn is over. A piece that has grown long is closed at a pause, so the wait after the last word does not depend on how
-long the turn was.
+long the turn was. While somebody speaks, idle time goes to previews, which feed the live transcript and let the
+language model read the start of the turn early.
 """
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
@@ -22,10 +23,17 @@ from voice_npc.tasks import task_group
 _PRE_ROLL_FRAMES = round(0.7 / FRAME_S)  # the detector can miss a whole quiet first word
 _KEPT_SILENCE_FRAMES = round(0.4 / FRAME_S)
 _MIN_VOICED_FRAMES = 3
+_SURE_PROBABILITY = 0.9
 _CLOSING_PAUSE_FRAMES = round(0.2 / FRAME_S)
 _LONG_PIECE_FRAMES = round(5 / FRAME_S)
 _MAX_PIECE_FRAMES = round(12 / FRAME_S)
 _MAX_UNTRANSCRIBED_PIECES = 20
+_PREVIEW_EVERY_FRAMES = round(1.1 / FRAME_S)
+
+
+class Transcribe(Protocol):
+    async def __call__(self, samples: Samples, *, preview: bool, doubtful: bool) -> str:
+        """`doubtful` says that the detector was never sure of it, as with a cough or a sneeze."""
 
 
 @dataclass
@@ -41,9 +49,7 @@ class _Piece:
 
 
 class PiecewiseRecognition:
-    def __init__(
-        self, transcribe: Callable[[Samples], Coroutine[Any, Any, str]], report: Callable[[TurnReport], None]
-    ) -> None:
+    def __init__(self, transcribe: Transcribe, report: Callable[[TurnReport], None]) -> None:
         self._transcribe = transcribe
         self._report = report
         self._pre_roll: deque[Frame] = deque(maxlen=_PRE_ROLL_FRAMES)
@@ -52,6 +58,8 @@ class PiecewiseRecognition:
         self._quiet_frames = self._voiced_frames = 0
         self._work = asyncio.Event()
         self._job: tuple[_Piece, asyncio.Task[None]] | None = None
+        self._preview: asyncio.Task[None] | None = None
+        self._frames_since_preview = 0
 
     def feed(self, frame: Frame) -> None:
         was_in_speech, self._in_speech = self._in_speech, frame.in_speech
@@ -63,6 +71,8 @@ class PiecewiseRecognition:
         else:
             self._pre_roll.append(frame)
         if was_in_speech and not frame.in_speech:
+            if self._preview:
+                self._preview.cancel()
             self._work.set()
             self._report_if_current()
 
@@ -84,6 +94,10 @@ class PiecewiseRecognition:
                         raise ProviderError("Speech recognition cannot keep up. Try --stt local:tiny.")
                     self._job = waiting[0], group.create_task(self._update(waiting[0]))
                     await asyncio.wait([self._job[1]])
+                due = self._in_speech and self._frames_since_preview >= _PREVIEW_EVERY_FRAMES
+                if due and (self._preview is None or self._preview.done()):
+                    self._frames_since_preview = 0
+                    self._preview = group.create_task(self._show_preview(self._pieces[-1]))
 
     def _finished_pieces(self) -> list[_Piece]:
         return self._pieces[:-1] if self._in_speech else self._pieces
@@ -95,6 +109,7 @@ class PiecewiseRecognition:
             len(self._pieces[-1].frames) >= _LONG_PIECE_FRAMES and self._quiet_frames >= _CLOSING_PAUSE_FRAMES
         ):
             self._pieces.append(_Piece())
+            self._frames_since_preview = 0
             self._work.set()
         self._pieces[-1].frames += self._pre_roll
         self._pre_roll.clear()
@@ -103,6 +118,9 @@ class PiecewiseRecognition:
         piece = self._pieces[-1]
         piece.frames.append(frame)
         self._voiced_frames += frame.voiced
+        self._frames_since_preview += frame.voiced
+        if self._frames_since_preview >= _PREVIEW_EVERY_FRAMES:
+            self._work.set()
         if frame.voiced and self._voiced_frames >= _MIN_VOICED_FRAMES:
             piece.stale = True
             if self._job and self._job[0] is piece:
@@ -119,12 +137,21 @@ class PiecewiseRecognition:
         piece.frames, piece.stale = piece.frames[:cut], True
         self._work.set()
 
+    async def _read(self, piece: _Piece, *, preview: bool) -> str:
+        doubtful = all(frame.speech_probability < _SURE_PROBABILITY for frame in piece.frames)
+        return await self._transcribe(piece.audio(), preview=preview, doubtful=doubtful)
+
     async def _update(self, piece: _Piece) -> None:
         # Words once recognised are not lost to a noise that makes the longer clip look like no speech at all.
-        piece.text = await self._transcribe(piece.audio()) or piece.text
-        piece.stale = False
+        piece.text = await self._read(piece, preview=False) or piece.text
+        piece.stale, self._frames_since_preview = False, 0
         if not self._report_if_current():
             self._report(Partial(_text_of(self._pieces)))
+
+    async def _show_preview(self, piece: _Piece) -> None:
+        words = (await self._read(piece, preview=True)).split()[:-1]  # the last is half spoken
+        if piece is self._pieces[-1] and len(words) > len(piece.text.split()):
+            self._report(Partial(" ".join([_text_of(self._pieces[:-1]), *words]).strip()))
 
     def _report_if_current(self) -> bool:
         current = not self._in_speech and not any(piece.stale for piece in self._pieces)

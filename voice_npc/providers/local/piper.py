@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from voice_npc.audio import Samples, peak, silence
-from voice_npc.providers.local.catalog import DEFAULT_VOICE, voice_recipe
+from voice_npc.providers.context import Context
+from voice_npc.providers.local.catalog import voice_recipe
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Clip
+from voice_npc.providers.voices import fitting_voice
 from voice_npc.settings import Settings
 
 _PEAK = 0.8  # resampling overshoots a little
@@ -52,7 +54,8 @@ class LocalSpeaker:
     """A voice named here, as in `local:en_GB-cori-high`, overrides the personas' own."""
 
     def __init__(self, voice: str, settings: Settings) -> None:
-        self._voice = voice and voice_recipe(voice).name
+        self.source = voice_recipe(voice or fitting_voice(None, "piper"))
+        self._voice = voice
         self._settings = settings
         self._leases: dict[str, Lease[_Voice]] = {}
         self._users = 0
@@ -73,7 +76,7 @@ class LocalSpeaker:
         yield Clip(await scheduler.run(Priority.SPEECH, lambda: model.synthesise(text)), model.rate_hz)
 
     async def _load(self, voice: str | None) -> _Voice:
-        recipe = voice_recipe(self._voice or voice or DEFAULT_VOICE)
+        recipe = voice_recipe(self._voice or fitting_voice(voice, "piper"))
         if recipe.name not in self._leases:
             path = await ensure(recipe, self._settings.voice_npc_models_dir) / f"{recipe.name}.onnx"
             lease: Lease[_Voice] = Lease()
@@ -83,3 +86,7 @@ class LocalSpeaker:
             else:  # another NPC asked for it meanwhile
                 await lease.release()
         return self._leases[recipe.name].model
+
+
+def create(model: str, context: Context) -> list[LocalSpeaker]:
+    return [LocalSpeaker(model, context.settings)]

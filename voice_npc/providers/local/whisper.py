@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voice_npc.audio import RECOGNITION_RATE_HZ, Samples, silence
+from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import whisper_recipe
 from voice_npc.providers.local.piecewise import PiecewiseRecognition
 from voice_npc.providers.local.scheduler import Priority, scheduler, take_ticket
@@ -26,10 +27,12 @@ _WINDOWS_S = (10, 15, 30)
 _MAX_SHORT_CLIP_S = 6
 _REPEAT = re.compile(r"\b(\w.*) \1\b|\b(\w+ \w+ \w+) .*\b\2\b")
 _TOKENS_PER_S = 8  # twice fast speech; a model that loops stops here
+_NO_WORDS = re.compile(r"(?i)(?:\W|\b(?:(?:ha|he|heh|hah){2,}|ha|hah|heh|a*h?choo+|ahem|ugh|cough)\b)*")
 _SOUND_CAPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫]")
 
 # Whisper invents words for noise. Neither its score nor its own no-speech guess catches that alone.
 _HOPELESS_SCORE = -1.6
+_CONFIDENT_SCORE = -0.7  # asked of a sound that the voice detector doubted
 _DOUBTFUL_SCORE = -1.0
 _DOUBTFUL_NO_SPEECH = 0.5
 
@@ -60,7 +63,7 @@ class _Whisper:
         decades = np.log10(np.maximum(mel, 1e-10))
         return self._model.encode(self._view((np.maximum(decades, decades.max() - 8)[None] + 4) / 4))
 
-    def decode(self, encoded: Any, duration_s: float, names: Sequence[str]) -> str | None:
+    def decode(self, encoded: Any, duration_s: float, names: Sequence[str], least_score: float) -> str | None:
         """The words, which are empty for a noise, or None if the model ran on without end."""
         limit = 12 + int(duration_s * _TOKENS_PER_S)
         hint = self._tokenizer.encode(f" {', '.join(names)}.", add_special_tokens=False).tokens[:50]
@@ -76,20 +79,20 @@ class _Whisper:
         if len(result.sequences_ids[0]) >= limit:
             return None
         score = result.scores[0]
-        if score < _HOPELESS_SCORE or (score < _DOUBTFUL_SCORE and result.no_speech_prob > _DOUBTFUL_NO_SPEECH):
+        if score < least_score or (score < _DOUBTFUL_SCORE and result.no_speech_prob > _DOUBTFUL_NO_SPEECH):
             return ""
         text = " ".join(_SOUND_CAPTION.sub("", self._tokenizer.decode(result.sequences_ids[0])).split())
-        return text if re.search(r"\w", text) else ""
+        return "" if _NO_WORDS.fullmatch(text) else text
 
 
 class LocalRecogniser:
     def __init__(self, size: str, settings: Settings) -> None:
-        self._recipe = whisper_recipe(size)
+        self.source = whisper_recipe(size)
         self._settings = settings
         self._lease: Lease[_Whisper] = Lease()
 
     async def open(self) -> None:
-        folder = await ensure(self._recipe, self._settings.voice_npc_models_dir)
+        folder = await ensure(self.source, self._settings.voice_npc_models_dir)
         await self._lease.acquire(folder, lambda: _Whisper(folder, thread_count(self._settings)))
         try:
             await self.transcribe(silence(RECOGNITION_RATE_HZ // 4))  # the first call allocates, and is slow
@@ -103,16 +106,24 @@ class LocalRecogniser:
     def listen(self, report: Callable[[TurnReport], None], names: Sequence[str]) -> Recognition:
         return PiecewiseRecognition(functools.partial(self.transcribe, names=names), report)
 
-    async def transcribe(self, samples: Samples, names: Sequence[str] = ()) -> str:
-        """Up to 14 s at 16 kHz."""
+    async def transcribe(
+        self, samples: Samples, names: Sequence[str] = (), *, preview: bool = False, doubtful: bool = False
+    ) -> str:
+        """Up to 14 s at 16 kHz. A preview waits for idle time, and gets no second try."""
+        priority = Priority.BACKGROUND if preview else Priority.RECOGNITION
         model, ticket, duration_s = self._lease.model, take_ticket(), len(samples) / RECOGNITION_RATE_HZ
-        short = duration_s <= _MAX_SHORT_CLIP_S and "tiny" not in self._recipe.name  # tiny loops at 10 s
-        for window_s in _WINDOWS_S if short else _WINDOWS_S[1:]:
+        least_score = _CONFIDENT_SCORE if doubtful else _HOPELESS_SCORE
+        short = duration_s <= _MAX_SHORT_CLIP_S and "tiny" not in self.source.name  # tiny loops at 10 s
+        for window_s in _WINDOWS_S[not short :][: 1 if preview else None]:
             encode = functools.partial(model.encode, samples, window_s)
-            encoded = await scheduler.run(Priority.RECOGNITION, encode, ticket)
-            decode = functools.partial(model.decode, encoded, duration_s, names)
-            if (text := await scheduler.run(Priority.RECOGNITION, decode, ticket)) is None:
+            encoded = await scheduler.run(priority, encode, ticket)
+            decode = functools.partial(model.decode, encoded, duration_s, names, least_score)
+            if (text := await scheduler.run(priority, decode, ticket)) is None:
                 continue
             if window_s != _WINDOWS_S[0] or not _REPEAT.search(" ".join(re.findall(r"\w+", text.lower()))):
                 return text
         return ""
+
+
+def create(model: str, context: Context) -> list[LocalRecogniser]:
+    return [LocalRecogniser(model, context.settings)]

@@ -1,0 +1,71 @@
+"""Strict loopback stand-ins for the hosted services, built from their documented protocols and limits."""
+
+import asyncio
+import contextlib
+from collections import defaultdict, deque
+
+from aiohttp import web
+
+from tests.support.cloud import chat, deepgram, realtime
+from tests.support.cloud.common import KEY
+from voice_npc.background import run_in_thread
+
+
+class Cloud:
+    """`faults[service]` lists what goes wrong with its next requests. A broken rule is noted in `violations`."""
+
+    def __init__(self, language=None, reply="Very well then."):
+        self.language, self.reply = language, reply
+        self.faults = defaultdict(deque)
+        self.requests = defaultdict(list)
+        self.violations = []
+        self.sessions = []
+        self.open_sockets = defaultdict(int)
+        self.at_once = self.most_at_once = 0
+        self.delay_s = 0.0
+        self.late_transcripts = False
+
+    def fault(self, service):
+        return self.faults[service].popleft() if self.faults[service] else None
+
+    def require(self, condition, rule):
+        if not condition:
+            self.violations.append(rule)
+        return condition
+
+    @property
+    def environment(self):
+        keys = dict.fromkeys(("OPENAI_API_KEY", "DEEPGRAM_API_KEY", "ANTHROPIC_API_KEY", "NVIDIA_NIM_API_KEY"), KEY)
+        return keys | {
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "NVIDIA_NIM_BASE_URL": f"{self.url}/v1",
+            "ANTHROPIC_BASE_URL": self.url,
+            "OLLAMA_HOST": self.url.removeprefix("http://"),
+            "DEEPGRAM_API_ENDPOINT": self.url.replace("http", "ws"),
+        }
+
+    async def __aenter__(self):
+        application = web.Application()
+        application.add_routes([*chat.routes(self), *deepgram.routes(self), *realtime.routes(self)])
+        self._runner = web.AppRunner(application, shutdown_timeout=0.01, handler_cancellation=True)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def stop(self):
+        await self._runner.cleanup()
+
+    async def __aexit__(self, *exception):
+        await self.stop()
+        await asyncio.sleep(0)
+        assert not self.violations
+
+
+@contextlib.contextmanager
+def chat_server(reply):
+    """For a command in another process: gives the environment that points at it. `reply` None never answers."""
+    cloud = Cloud(reply=reply)
+    cloud.faults["openai"].extend(["silent"] * 9 * (reply is None))
+    with run_in_thread(cloud):
+        yield {name: value for name, value in cloud.environment.items() if name.startswith("OPENAI")}

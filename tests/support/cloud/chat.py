@@ -1,0 +1,107 @@
+"""OpenAI's, Anthropic's and Ollama's chat routes."""
+
+import asyncio
+import functools
+import json
+import re
+
+from aiohttp import web
+
+from tests.support.cloud.common import KEY, refusal
+
+MODELS = ("gpt-6-luna", "gpt-6-astra", "gpt-4o", "llama3.2", "claude-haiku-4-5", "meta/llama-3.1-8b-instruct")
+
+
+def _event(data, name=None):
+    return f"{f'event: {name}' + chr(10) if name else ''}data: {json.dumps(data)}\n\n"
+
+
+def _chunk(delta, reason=None):
+    return _event(
+        {"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+    )
+
+
+def _openai(words):
+    opening = _event({"choices": []}) + _chunk({"role": "assistant"})
+    closing = _chunk({}, "stop") + _event({"choices": [], "usage": {}}) + "data: [DONE]\n\n"
+    return [opening, *(_chunk({"content": word}) for word in words), closing], _event({"error": {"message": "Oops"}})
+
+
+def _claude(words):
+    def event(kind, **fields):
+        return _event({"type": kind, **fields}, kind)
+
+    deltas = [event("content_block_delta", index=0, delta={"type": "text_delta", "text": word}) for word in words]
+    opening = event("message_start", message={"id": "m", "role": "assistant", "content": []}) + event("ping")
+    return [opening, *deltas, event("message_stop")], event("error", error={"type": "overloaded_error"})
+
+
+def _ollama(words):
+    def line(content, **fields):
+        return json.dumps({"model": "m", "message": {"role": "assistant", "content": content}, **fields}) + "\n"
+
+    counts = {"prompt_eval_count": 40, "eval_count": len(words), "eval_duration": 250_000_000}
+    lines = [line("", done=False), *(line(word, done=False) for word in words), line("", done=True, **counts)]
+    return lines, '{"error": "Oops"}\n'
+
+
+def _bad_parameter(body):
+    reasons = body["model"].startswith("gpt-6")
+    if reasons and "max_tokens" in body:
+        return "max_tokens"
+    if body["model"] != "gpt-6-luna" and "reasoning_effort" in body:
+        return "reasoning_effort"
+    return "temperature" if reasons and "temperature" in body and body.get("reasoning_effort") != "none" else None
+
+
+def _refuse(service, request, body, fault):
+    def error(status, code, **more):
+        detail = {"type": code, "code": code, "message": f"{code} for key {KEY}", **more}
+        return refusal(status, {"error": code if service == "ollama" else detail})
+
+    key = request.headers.get("x-api-key") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+    if service != "ollama" and key != KEY:
+        return error(401, "invalid_api_key")
+    if body["model"] not in MODELS:
+        return error(404, "model_not_found")
+    if fault == "quota":
+        return error(429, "insufficient_quota")
+    if isinstance(fault, int):
+        return error(fault, "trouble")
+    if service == "openai" and (parameter := _bad_parameter(body)):
+        return error(400, "unsupported_parameter", param=parameter)
+    return None
+
+
+async def _serve(cloud, service, render, request):
+    cloud.requests[service].append(body := await request.json())
+    roles = [message["role"] for message in body["messages"]][service != "claude" :]
+    cloud.require(body["stream"] and roles == [*["user", "assistant"] * (len(roles) // 2), "user"], "roles alternate")
+    cloud.require(service != "claude" or ("system" in body and "max_tokens" in body), "system and max_tokens")
+    if (refused := _refuse(service, request, body, fault := cloud.fault(service))) is not None:
+        return refused
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    await response.prepare(request)
+    cloud.at_once += 1
+    cloud.most_at_once = max(cloud.most_at_once, cloud.at_once)
+    try:
+        await asyncio.sleep(10_000 if fault == "silent" else cloud.delay_s)
+    finally:
+        cloud.at_once -= 1
+    parts, error = render(re.findall(r"\s*\S+", cloud.reply))
+    for part in parts[:-3] + [error] * (fault == "error") if fault in ("cut", "reset", "error") else parts:
+        await response.write(part.encode())
+    if fault == "reset":
+        await asyncio.sleep(0.05)
+        request.transport.abort()
+    return response
+
+
+def routes(cloud):
+    paths = {
+        "/v1/chat/completions": ("openai", _openai),
+        "/v1/messages": ("claude", _claude),
+        "/api/chat": ("ollama", _ollama),
+    }
+    return [web.post(path, functools.partial(_serve, cloud, *how)) for path, how in paths.items()]

@@ -1,0 +1,104 @@
+"""Checks a set-up without downloading a model or sending any audio."""
+
+import asyncio
+import contextlib
+import shutil
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from voice_npc.conversation.modes import STAGES, check_mode
+from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.providers import registry
+from voice_npc.providers.context import Context
+from voice_npc.providers.local import catalog
+from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.providers.remote.realtime.model import Briefing, RealtimeModel
+from voice_npc.settings import Settings
+from voice_npc.transports.microphone import Microphone
+
+_FIRST_RUN_BYTES = 5_000_000_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "problem"]
+    subject: str
+    detail: str
+
+
+async def examine(settings: Settings, mode: str, choices: dict[str, str | None]) -> AsyncIterator[Finding]:
+    chosen = {stage: choices[stage] or settings.choice(stage) for stage in STAGES[check_mode(mode)]}
+    named = registry.names_in(chosen) | (set() if chosen else {"openai"})
+    yield await _devices()
+    for stage, choice in chosen.items():
+        for name, model in registry.parse(stage, choice):
+            subject = f"{stage} {name}:{model}".rstrip(":")
+            try:
+                pool = registry.create(stage, f"{name}:{model}", Context(settings)).members
+            except InputError as error:
+                yield Finding("problem", subject, str(error))
+                continue
+            for member in pool:
+                local = name == "local"
+                yield (
+                    _cached(subject, member.provider, settings)
+                    if local
+                    else await _reach(subject, stage, member.provider)
+                )
+    if not chosen:
+        yield await _attempt("realtime", lambda: _use(RealtimeModel(settings, Briefing("", "A test.", (), None))))
+    if unused := registry.unused_keys(named, settings):
+        yield Finding("note", "keys", f"{unused} Give doctor those options to check them.")
+
+
+async def _devices() -> Finding:
+    try:
+        source, sink = await asyncio.to_thread(Microphone().find_devices)
+    except VoiceNPCError as error:
+        return Finding("note", "audio devices", f"{error} Only the microphone is affected.")
+    return Finding("ok", "audio devices", f"microphone {source.name}, loudspeakers {sink.name}")
+
+
+def _cached(subject: str, provider: Any, settings: Settings) -> Finding:
+    source, folder = provider.source, settings.voice_npc_models_dir
+    if not isinstance(source, catalog.Recipe):
+        return Finding("ok", subject, f"{source} exists")
+    if (model := folder / source.name).is_dir():
+        sizes = [file.stat().st_size for file in model.iterdir()]
+        if sizes and all(sizes):
+            return Finding("ok", subject, f"{source.name}, {sum(sizes) / 1e6:,.0f} MB, in {folder}")
+        return Finding("problem", subject, f"{model} is damaged. Delete it to have it fetched again.")
+    free = shutil.disk_usage(next(each for each in (folder, *folder.absolute().parents) if each.exists())).free
+    space = (
+        f" Only {free / 1e9:.1f} GB is free; VOICE_NPC_MODELS_DIR moves the cache." if free < _FIRST_RUN_BYTES else ""
+    )
+    return Finding("note", subject, f"{source.name} will be fetched from huggingface.co on first use.{space}")
+
+
+async def _reach(subject: str, stage: str, provider: Any) -> Finding:
+    async def one_word() -> None:
+        prompt = Prompt((Message("system", "Answer with one word."), Message("user", "Hello?")), max_tokens=16)
+        await provider.prepare(prompt)
+        async with contextlib.aclosing(provider.stream(prompt)) as words:
+            await anext(words, None)
+
+    trial = {"llm": one_word, "tts": lambda: provider.prepare(None), "stt": lambda: provider.check()}[stage]
+    return await _attempt(subject, lambda: _use(provider, trial))
+
+
+async def _use(provider: Any, trial: Callable[[], Awaitable[None]] | None = None) -> str:
+    await provider.open()
+    try:
+        if trial:
+            await trial()
+    finally:
+        await provider.close()
+    return f"{provider.service} answers, with the model {provider.service.model}"
+
+
+async def _attempt(subject: str, check: Callable[[], Awaitable[str]]) -> Finding:
+    try:
+        return Finding("ok", subject, await check())
+    except VoiceNPCError as error:
+        return Finding("problem", subject, str(error))

@@ -1,0 +1,100 @@
+"""What all remote language models share: a cap on concurrent requests, deadlines, and the budget."""
+
+import asyncio
+import contextlib
+import weakref
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Protocol
+
+from voice_npc.errors import InputError, ProviderError
+from voice_npc.providers.protocols import Prompt, Provider
+from voice_npc.providers.remote.budget import Budget
+from voice_npc.providers.remote.service import Service
+from voice_npc.settings import Settings
+
+DEADLINE_S = 10.0
+_MAX_WAITING_PER_SLOT = 50
+_QUEUE_DEADLINES = 3
+
+
+class Dialect(Provider, Protocol):
+    @property
+    def service(self) -> Service: ...
+
+    async def warm(self, prompt: Prompt) -> None: ...
+
+    def pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        """Raises `ProviderError` if the stream ends before the reply does."""
+
+
+def endpoints(addresses: str, settings: Settings) -> list[tuple[str, int]]:
+    """A pool is written `URL,URL#8`, where the number is that endpoint's own cap."""
+    pool = []
+    for address, _, cap in (entry.strip().partition("#") for entry in addresses.split(",") if entry.strip()):
+        if cap and not (cap.isdecimal() and int(cap) > 0):
+            raise InputError(f"After # an endpoint takes its number of concurrent requests, not {cap!r}.")
+        pool.append((address, int(cap or settings.voice_npc_max_requests)))
+    return pool or [("", settings.voice_npc_max_requests)]
+
+
+def as_dicts(prompt: Prompt) -> list[dict[str, str]]:
+    return [{"role": message.role, "content": message.content} for message in prompt.messages]
+
+
+@dataclass
+class _Slots:
+    free: asyncio.Semaphore
+    wanted: int = 0
+
+
+# By address, so that the cap holds across all the NPCs on an event loop.
+_slots: "weakref.WeakValueDictionary[tuple[int, str], _Slots]" = weakref.WeakValueDictionary()
+
+
+class RemoteChat:
+    def __init__(self, dialect: Dialect, cap: int, budget: Budget | None) -> None:
+        self._dialect, self._cap, self._budget = dialect, cap, budget
+
+    @property
+    def service(self) -> Service:
+        return self._dialect.service
+
+    @property
+    def load(self) -> float:
+        return self._slots.wanted / self._cap
+
+    async def open(self) -> None:
+        key = id(asyncio.get_running_loop()), self._dialect.service.url
+        self._slots = _slots.setdefault(key, _Slots(asyncio.Semaphore(self._cap)))
+        await self._dialect.open()
+
+    async def close(self) -> None:
+        await self._dialect.close()
+
+    async def prepare(self, prompt: Prompt) -> None:
+        await self._dialect.warm(prompt)
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        service, slots = self._dialect.service, self._slots
+        async with contextlib.AsyncExitStack() as stack:
+            slots.wanted += 1
+            stack.callback(lambda: setattr(slots, "wanted", slots.wanted - 1))
+            try:
+                async with asyncio.timeout(
+                    0 if self.load > _MAX_WAITING_PER_SLOT else _QUEUE_DEADLINES * service.deadline_s
+                ):
+                    await stack.enter_async_context(slots.free)
+            except TimeoutError:
+                raise ProviderError(f"{service} is busy with the {self._cap} requests it may have at once.") from None
+            if self._budget:
+                await self._budget.spend(requests=1)
+            pieces = await stack.enter_async_context(contextlib.aclosing(self._dialect.pieces(prompt)))
+            while True:
+                async with service.deadline():
+                    piece = await anext(pieces, None)
+                    while piece == "":  # a model that only thinks is as silent as one that hangs
+                        piece = await anext(pieces, None)
+                if piece is None:
+                    return
+                yield piece

@@ -1,0 +1,1 @@
+"""Deepgram: Flux and Nova for listening, Aura for speaking."""

@@ -1,0 +1,105 @@
+"""Ollama, on its native /api/chat."""
+
+import asyncio
+import contextlib
+import dataclasses
+import re
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from voice_npc.events import Usage
+from voice_npc.providers import defaults
+from voice_npc.providers.context import Context
+from voice_npc.providers.protocols import Prompt
+from voice_npc.providers.remote.chat import RemoteChat, as_dicts, endpoints
+from voice_npc.providers.remote.service import Service, checked_url, import_sdk
+
+_DEADLINE_S = 20.0  # it often runs on a CPU
+_LOADING_DEADLINE_S = 180.0
+_TEMPERATURE = 0.7
+
+
+def _url(host: str) -> str:
+    """OLLAMA_HOST is also the server's own setting, so it may be a bare host, or only a port."""
+    if "://" not in host:
+        host = "127.0.0.1" + host if host[:1] in ("", ":") else host.replace("0.0.0.0", "127.0.0.1", 1)
+        host = f"http://{host}" + ("" if re.search(r":\d+", host.rpartition("]")[2]) else ":11434")
+    return checked_url(host, "OLLAMA_HOST")
+
+
+def create(model: str, context: Context) -> list[RemoteChat]:
+    settings, model = context.settings, model or defaults.OLLAMA_CHAT
+    hints = {"if_unknown_model": f"Run: ollama pull {model}", "if_unreachable": "Start it with: ollama serve"}
+    deadline_s = settings.voice_npc_deadline_s or _DEADLINE_S
+    return [
+        RemoteChat(OllamaDialect(Service("Ollama", _url(host), model, deadline_s, **hints), context), cap, None)
+        for host, cap in endpoints(settings.ollama_host, settings)
+    ]
+
+
+class OllamaDialect:
+    def __init__(self, service: Service, context: Context) -> None:
+        self.service = service
+        self._emit = context.emit
+        keep_alive = context.settings.ollama_keep_alive
+        self._keep_alive = int(keep_alive) if re.fullmatch(r"-?\d+", keep_alive) else keep_alive
+        self._warmed = False
+
+    async def open(self) -> None:
+        self._sdk, self._http = await import_sdk("ollama"), await import_sdk("httpx")
+        self._client = await asyncio.to_thread(self._sdk.AsyncClient, self.service.url)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def warm(self, prompt: Prompt) -> None:
+        """Once: loads the model and the persona's prefix, which takes far longer than a turn may."""
+        if not self._warmed:
+            self._warmed = True
+            async with dataclasses.replace(self.service, deadline_s=_LOADING_DEADLINE_S).deadline():
+                async for _ in self._parts(dataclasses.replace(prompt, max_tokens=1)):
+                    pass
+
+    async def pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        async with contextlib.aclosing(self._parts(prompt)) as parts:
+            async for part in parts:
+                if part.done:
+                    self._emit(_usage(part))
+                yield part.message.content or ""
+
+    async def _parts(self, prompt: Prompt) -> AsyncGenerator[Any, None]:
+        part, temperature = None, _TEMPERATURE if prompt.temperature is None else prompt.temperature
+        try:
+            stream = await self._client.chat(
+                self.service.model,
+                as_dicts(prompt),
+                stream=True,
+                think=False,  # thinking is silence, and can use up every token
+                format={"type": "string", "enum": list(prompt.choices)} if prompt.choices else None,
+                keep_alive=self._keep_alive,
+                options={"num_predict": prompt.max_tokens, "temperature": temperature},
+            )
+            async with contextlib.aclosing(stream):
+                async for part in stream:
+                    yield part
+        except self._sdk.ResponseError as error:
+            # An error line in the middle of a stream has no status.
+            raise self.service.refused(error.status_code if error.status_code > 0 else 500, error.error) from None
+        except (ConnectionError, self._http.HTTPError, ValueError):
+            if part is None:
+                raise self.service.unreachable() from None
+        if part is None or not part.done:
+            raise self.service.cut_off()
+
+
+def _usage(last: Any) -> Usage:
+    nanoseconds = last.load_duration, last.prompt_eval_duration, last.eval_duration, last.total_duration
+    load_ms, prompt_ms, generation_ms, total_ms = (round((each or 0) / 1e6) for each in nanoseconds)
+    return Usage(
+        prompt_tokens=last.prompt_eval_count or 0,
+        reply_tokens=last.eval_count or 0,
+        load_ms=load_ms,
+        prompt_ms=prompt_ms,
+        generation_ms=generation_ms,
+        total_ms=total_ms,
+    )

@@ -1,0 +1,115 @@
+"""Turns the server's detector and transcripts into turn reports.
+
+The model hears the audio itself, so a reply need not wait for the transcript, which may even follow it. A turn whose
+transcript is late is reported as a marker, and `Transcripts` puts the words in its place afterwards.
+"""
+
+import asyncio
+import contextlib
+import re
+from collections import deque
+from dataclasses import dataclass
+
+from voice_npc.providers.protocols import Ended, Started, TurnReport
+from voice_npc.providers.remote.realtime import Event
+
+_MARKER = re.compile("\ufffc(\\w+)")
+_GRACE_S = 0.3
+# A short sound may be a cough or "mm-hm", which only its transcript can tell.
+_SHORT_SOUND_MS, _SHORT_SOUND_GRACE_S = 1200, 1.5
+LATE_TRANSCRIPT_S = 5.0
+_MAX_ITEMS = 64
+UNKNOWN_WORDS = "(not transcribed)"
+
+
+class Transcripts:
+    """Outlives the sockets, as a marker may."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, asyncio.Future[str]] = {}
+        self._count = 0
+
+    def expect(self) -> tuple[str, "asyncio.Future[str]"]:
+        self._count += 1
+        self._texts.pop(f"m{self._count - _MAX_ITEMS}", None)
+        text = self._texts[f"m{self._count}"] = asyncio.get_running_loop().create_future()
+        return f"\ufffcm{self._count}", text
+
+    def is_pending(self, text: str) -> bool:
+        return bool(self._pending(text))
+
+    def fill_in(self, text: str) -> str:
+        def words(marker: re.Match[str]) -> str:
+            known = self._texts.get(marker[1])
+            return known.result() if known and known.done() else UNKNOWN_WORDS
+
+        return _MARKER.sub(words, text).strip()
+
+    async def wait_for(self, text: str) -> None:
+        if pending := self._pending(text):
+            await asyncio.wait(pending, timeout=LATE_TRANSCRIPT_S)
+
+    def _pending(self, text: str) -> list["asyncio.Future[str]"]:
+        return [self._texts[key] for key in _MARKER.findall(text) if key in self._texts and not self._texts[key].done()]
+
+
+@dataclass
+class _Item:
+    marker: str
+    text: "asyncio.Future[str]"
+    start_ms: float = 0
+    report_by: float | None = None
+    reported: bool = False
+
+
+class Hearing:
+    """For one socket."""
+
+    def __init__(self, transcripts: Transcripts) -> None:
+        self.unanswered: deque[str] = deque(maxlen=_MAX_ITEMS)
+        """The parts reported since the last reply, whose audio the server already holds."""
+        self._transcripts = transcripts
+        self._items: dict[str, _Item] = {}
+        self._ready: deque[TurnReport | None] = deque(maxlen=_MAX_ITEMS)
+        self._changed = asyncio.Event()
+        self._closed = False
+
+    def take(self, event: Event) -> None:
+        kind, now = event["type"].rpartition(".")[2], asyncio.get_running_loop().time()
+        if kind not in ("speech_started", "speech_stopped", "committed", "completed", "failed"):
+            return
+        if (item := self._items.get(item_id := str(event.get("item_id")))) is None:
+            item = self._items[item_id] = _Item(*self._transcripts.expect())
+            self._ready.append(Started())
+            if len(self._items) > _MAX_ITEMS:
+                del self._items[next(iter(self._items))]
+        if kind == "speech_started":
+            item.start_ms = event.get("audio_start_ms") or 0
+        elif kind in ("speech_stopped", "committed") and item.report_by is None:
+            short = (event.get("audio_end_ms") or 0) - item.start_ms < _SHORT_SOUND_MS
+            item.report_by = now + (_SHORT_SOUND_GRACE_S if short else _GRACE_S)
+        elif kind in ("completed", "failed") and not item.text.done():
+            item.text.set_result(UNKNOWN_WORDS if kind == "failed" else str(event.get("transcript") or "").strip())
+        self._changed.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._changed.set()
+
+    async def next_report(self) -> TurnReport | None:
+        """None once the socket has closed."""
+        while not self._ready:
+            waiting = [item for item in self._items.values() if not item.reported]
+            due = waiting[0].report_by if waiting else None
+            if waiting and (waiting[0].text.done() or (due is not None and asyncio.get_running_loop().time() >= due)):
+                waiting[0].reported = True
+                self.unanswered.append(waiting[0].text.result() if waiting[0].text.done() else waiting[0].marker)
+                self._ready += [Ended(self.unanswered[-1]), *[Started()] * (len(waiting) > 1)]
+            elif self._closed:
+                return None
+            else:
+                self._changed.clear()
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout_at(due):
+                        await self._changed.wait()
+        return self._ready.popleft()
