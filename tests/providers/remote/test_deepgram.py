@@ -126,8 +126,8 @@ def test_a_busy_minute_stays_within_auras_limits(on_cloud):
         line = "Yes, friend. Go left. Then right. Then stop. You will be there in no time."
         assert [(await rig.npc.say(line)).text for _ in range(30)] == [line] * 30
         assert not rig.errors
-        for _ in range(25):
-            await rig.npc.say("No.")
+        for _ in range(15):
+            await rig.npc.say(f"N{'o' * 190}!")  # quick to say, so the characters run out long before the minute
         assert "a minute" in rig.errors[0]
 
 
