@@ -4,6 +4,7 @@ tuned       the product, fed in real time.
 sequential  the same models, threads and prompts, with the prompt's prefix already cached: 700 ms of silence, then
             faster-whisper's default transcription, the whole reply, and its whole synthesis.
 
+The two alternate, question by question, so that a machine whose speed drifts treats both alike.
 Both sample their replies as the product does. The ratio falls as replies get longer, so their length is reported.
 """
 
@@ -42,39 +43,36 @@ _QUESTION = re.compile(r"(?i)(what|where|who|why|how|can|do|are|is|have)\b")
 
 
 class Observed:
-    """The real model, remembering its last prompt."""
+    """The real model, remembering its last prompts."""
 
     def __init__(self, model):
-        self.open, self.close, self.prepare = model.open, model.close, model.prepare
-        self._model = model
+        self.open, self.close, self._model = model.open, model.close, model
+
+    async def prepare(self, prompt):
+        self.prepared = prompt
+        await self._model.prepare(prompt)
 
     def stream(self, prompt):
         self.last = prompt
         return self._model.stream(self.last)
 
 
-async def tuned(llm, personas, clips, earlier_turns):
-    """For each clip, the delay and the prompt that was answered."""
-    turns = []
-    async with contextlib.AsyncExitStack() as stack:
-        npcs = [await stack.enter_async_context(SmartNPC(persona, llm=llm)) for persona in personas]
-        probes = [Probe() for _ in npcs]
-        for npc, probe in zip(npcs, probes, strict=True):
-            for text in earlier_turns:
-                await npc.ask(text)
-            probe.scene = Scene(Visitor.named("text", None))  # the same visitor goes on by voice
-            await npc.join(probe)
-        for clip, probe in zip(clips, itertools.cycle(probes)):
-            speech_end = await probe.say(clip) + speech_span(clip)[1] / SAMPLE_RATE_HZ
-            await probe.settle()
-            turns.append((probe.audible_between(speech_end)[0] - speech_end, llm.last))
-            timing = probe.of_type("timing")[-1]
-            stages = f"stt {timing.stt_ms}, llm {timing.llm_ms}, tts {timing.tts_ms}"
-            progress(f"tuned {turns[-1][0]:.2f} s ({stages}): {probe.texts('heard')[-1]} / {probe.texts('said')[-1]}")
-    return turns
+async def tuned(npc, clip):
+    probe = Probe()
+    probe.scene = Scene(Visitor.named("text", None))  # the visitor of the earlier turns goes on by voice
+    await npc.join(probe)
+    speech_end = await probe.say(clip) + speech_span(clip)[1] / SAMPLE_RATE_HZ
+    await probe.settle()
+    await npc.despawn()  # its listening must not slow the sequential run
+    elapsed, timing = probe.audible_between(speech_end)[0] - speech_end, probe.of_type("timing")[-1]
+    stages = f"stt {timing.stt_ms}, llm {timing.llm_ms}, tts {timing.tts_ms}"
+    progress(f"tuned {elapsed:.2f} s ({stages}): {' '.join(probe.texts('heard'))} / {probe.texts('said')[-1]}")
+    return elapsed
 
 
 async def sequential(whisper, llm, tts, clip, prompt):
+    # A thread of its own leaves the NPC's cache as the conversation left it.
+    prompt = dataclasses.replace(prompt, thread=f"sequential/{prompt.thread}")
     await llm.prepare(dataclasses.replace(prompt, messages=(*prompt.messages[:-1], Message("user", ""))))
     audio = resample(clip, SAMPLE_RATE_HZ, RECOGNITION_RATE_HZ)
     began = time.perf_counter()
@@ -110,10 +108,17 @@ async def measure(options):
         await tts.prepare(None)
         for name in options.scenario or SCENARIOS:
             personas, around_turn = SCENARIOS[name]
-            earlier = list(itertools.islice(small_talk, max(0, around_turn - len(clips) // 2)))
-            turns = await tuned(llm, personas, clips, earlier)
-            slow = [await sequential(whisper, llm, tts, clip, turn[1]) for clip, turn in zip(clips, turns, strict=True)]
-            tuned_ms, sequential_ms = median_ms([delay for delay, _ in turns]), median_ms([delay for delay, _ in slow])
+            fast, slow = [], []
+            async with contextlib.AsyncExitStack() as cast:
+                npcs = [await cast.enter_async_context(SmartNPC(persona, llm=llm)) for persona in personas]
+                for text in itertools.islice(small_talk, max(0, around_turn - len(clips) // 2)):
+                    await npcs[0].ask(text)
+                for clip, npc in zip(clips, itertools.cycle(npcs)):
+                    fast.append(await tuned(npc, clip))
+                    resting = llm.prepared
+                    slow.append(await sequential(whisper, llm, tts, clip, llm.last))
+                    await llm.prepare(resting)
+            tuned_ms, sequential_ms = median_ms(fast), median_ms([delay for delay, _ in slow])
             results[name] = {
                 "sequential_ms": sequential_ms,
                 "tuned_ms": tuned_ms,

@@ -27,8 +27,8 @@ _STEP = SAMPLE_RATE_HZ // 100
 _QUESTION = re.compile(r"(?i)(what|where|who|why|how|can|do|are|is|have)\b")
 
 
-def with_pause(clip, pause_s):
-    """Widens the quietest moment in the middle half of the speech to a pause. Returns the clip and the pause's span."""
+def quietest_gap(clip):
+    """The quietest moment in the middle half of the speech, in steps of 10 ms. It is empty if a word runs through."""
     start, end = (sample // _STEP for sample in speech_span(clip))
     levels = speech_levels(clip)
     low, high = start + (end - start) // 4, end - (end - start) // 4
@@ -37,6 +37,12 @@ def with_pause(clip, pause_s):
         left -= 1
     while right < end and levels[right] < levels.max() / 20:
         right += 1
+    return left, right
+
+
+def with_pause(clip, pause_s):
+    """Widens that moment to a pause. Returns the clip and the pause's span."""
+    left, right = quietest_gap(clip)
     # The gap's own sound stays at its two edges, where words die away and begin.
     edge = min((right - left) // 2, round(pause_s * 50))
     head, tail = clip[: (left + edge) * _STEP], clip[(right - edge) * _STEP :]
@@ -73,20 +79,27 @@ class Bench:
         ]
         lengths = itertools.cycle(SHORT_PAUSES_S)
         cases += [with_pause(recording("speech", item), next(lengths)) for item in manifest("speech")]
-        held = 0
+        held = held_after = 0
         for clip, (begins, ends) in cases:
             probe, start = await self.play(clip)
-            # A reply that starts in the 200 ms after the pause was also let go during it.
-            if probe.audible_between(start + begins, start + ends + 0.2):
-                progress(f"answered inside a pause of {ends - begins:.2f} s: {probe.texts('heard')}")
-            else:
-                held += 1
-        return {"short_pauses": len(cases), "short_pauses_held_percent": round(100 * held / len(cases), 1)}
+            held += not probe.audible_between(start + begins, start + ends)
+            # Stricter: a reply that starts just after the pause also collides with the speaker.
+            if collided := probe.audible_between(start + begins, start + ends + 0.2):
+                after_s = collided[0] - start - begins
+                progress(f"answered {after_s:.2f} s into a pause of {ends - begins:.2f} s: {probe.texts('heard')}")
+            held_after += not collided
+        return {
+            "short_pauses": len(cases),
+            "short_pauses_held_percent": round(100 * held / len(cases), 1),
+            "short_pauses_held_200_ms_longer_percent": round(100 * held_after / len(cases), 1),
+        }
 
     async def long_pauses(self):
         clips = [recording("turns", item) for item in manifest("turns") if item["id"] == "directions-whole"]
         lengths = itertools.cycle(LONG_PAUSES_S)
-        clips += [with_pause(recording("speech", item), next(lengths))[0] for item in manifest("speech")[::2]]
+        # Only between words: half a word is lost to any recogniser.
+        speech = [recording("speech", item) for item in manifest("speech")]
+        clips += [with_pause(clip, next(lengths))[0] for clip in speech if np.ptp(quietest_gap(clip)) >= 15]
         wholes, heard = [], []
         for clip in clips:
             whole = await self.stt.transcribe(resample(clip, SAMPLE_RATE_HZ, RECOGNITION_RATE_HZ), [self.npc.name])
@@ -111,6 +124,8 @@ class Bench:
             await line
             times = [onset, *probe.audible_between(onset), float("inf")]
             delays.append(next(last for last, following in itertools.pairwise(times) if following - last > 0.1) - onset)
+            if delays[-1] > 0.3:
+                progress(f"silent only {delays[-1]:.2f} s after the first sound of {item['id']}")
         return {"to_silence_median_ms": median_ms(delays), "to_silence_max_ms": round(1000 * max(delays))}
 
     async def answers(self):

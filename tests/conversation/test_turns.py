@@ -166,8 +166,8 @@ async def test_a_40_s_turn_is_transcribed_whole_and_answered_as_fast(gap_s, talk
     words = [f"w{index % 50}" for index in range(round(40 / (0.25 + gap_s / 4)) // 4 * 4)]
     groups = [" ".join(words[start : start + 4]) for start in range(0, len(words), 4)]
     talk.stt.delay_s = 0.4
-    assert await talk.wait_after(*(part for group in groups for part in (group, gap_s)), "done?") < 0.65
-    assert talk.heard == [" ".join([*words, "done?"])]
+    assert await talk.wait_after(*(part for group in groups for part in (group, gap_s)), "so. is that right?") < 0.65
+    assert talk.heard == [" ".join([*words, "so. is that right?"])]
     assert max(talk.stt.clip_lengths_s) < 13
 
 

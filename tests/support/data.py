@@ -39,6 +39,8 @@ def speech_span(clip):
     levels = speech_levels(clip)
     loud = levels > max(levels.max() / 20, 2 * np.percentile(levels, 10))
     sustained = np.flatnonzero(np.convolve(loud, np.ones(4), "valid") == 4)  # not a click
+    syllables = np.flatnonzero(levels > levels.max() / 5)
+    sustained = sustained[sustained >= syllables[0] - 30]  # nor a thump long before the first syllable
     return sustained[0] * size, (sustained[-1] + 4) * size
 
 

@@ -17,6 +17,12 @@ _LEANING = re.compile(r"(to|of|for|with|at|from|into|about|by|as|i|we|they|he|sh
 _WEAK = re.compile(r"(in|on|is|are|was|were|be|do|does|did|have|has|can|will|would|should|you|think|like|want|going)")
 # An order in the form of a question grows like a statement: "Can I have a coffee? With milk."
 _REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b[^.?!]*\?$")
+# Whisper also puts a question mark on a rising voice, which as often means "I have not finished". So only the words of
+# a whole question count: an opener near its start, and more than the opener ("Why?" is usually followed by a reason).
+_ASKS = re.compile(
+    r"(\S+ ){0,3}(wh(at|ere|en|y|o|om|ose|ich)|how|any\w*|am|is|are|was|were|do|does|did|have|has|got|can|will|would"
+    r"|should|shall)(n't|'s|'re|'d)? "
+)
 _BACKCHANNEL = re.compile(
     r"(([mh]+|[uao]+[hm]+|[ua]?h[ua]+h?|erm?|yeah?|yes|yep|yup|ok|okay|right|alright|all right|sure|i see|got it|go on"
     r"|wow|cool|nice|true) ?){1,4}"
@@ -38,7 +44,9 @@ def wait_after(text: str) -> float:
     if not ending.endswith("?"):
         return AFTER_UNFINISHED_S if _LEANING.fullmatch(last) else AFTER_STATEMENT_S
     open_ended = _LEANING.fullmatch(last) or _WEAK.fullmatch(last) or _REQUEST.search(ending)
-    return AFTER_STATEMENT_S if open_ended else AFTER_QUESTION_S
+    clauses = re.split(r"[,;:]", re.split(r"[.?!]+ ", ending)[-1])
+    asks = any(_ASKS.match(" ".join(words(clause))) for clause in clauses)
+    return AFTER_QUESTION_S if asks and not open_ended else AFTER_STATEMENT_S
 
 
 def is_backchannel(text: str) -> bool:

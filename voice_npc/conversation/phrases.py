@@ -16,7 +16,7 @@ from voice_npc.conversation.speakable import SpeechFilter
 
 MAX_PHRASE_CHARACTERS = 200  # synthesis cannot be interrupted, so no single job may be long
 _HURRY_BELOW_S = 2.0
-_SLOW_CLAUSE_S = 0.4
+_SLOW_CLAUSE_S = 0.2
 _MIN_WORDS_BEFORE_JOINT = 3
 
 _CLAUSE_END = regex.compile(r"(?<!\d)[,;:](?=\s|$)|[,;:](?=\s)|[—–](?!\d)(?<!\d.)|[，；、]|(?P<stop>[.!?]$)")
