@@ -30,6 +30,7 @@ from voice_npc.providers.local.piper import LocalSpeaker
 from voice_npc.providers.local.shared import thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Message
+from voice_npc.providers.voices import VoiceChoice
 from voice_npc.scene import Scene
 from voice_npc.settings import load_settings
 
@@ -80,7 +81,7 @@ async def sequential(whisper, llm, tts, clip, prompt):
     text = await asyncio.to_thread(lambda: "".join(part.text for part in whisper.transcribe(audio)[0]).strip())
     prompt = dataclasses.replace(prompt, messages=(*prompt.messages[:-1], Message("user", text)))
     reply = "".join([piece async for piece in llm.stream(prompt)])
-    async for _ in tts.speak(speakable(reply), None):
+    async for _ in tts.speak(speakable(reply), VoiceChoice()):
         pass
     elapsed = time.perf_counter() - began
     progress(f"sequential {elapsed:.2f} s: {text} / {reply}")
@@ -105,7 +106,7 @@ async def measure(options):
         for provider in (llm, tts):
             await provider.open()
             stack.push_async_callback(provider.close)
-        await tts.prepare(None)
+        await tts.prepare(VoiceChoice())
         for name in options.scenario or SCENARIOS:
             personas, around_turn = SCENARIOS[name]
             fast, slow = [], []

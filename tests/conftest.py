@@ -33,8 +33,9 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
-    """Keeps a developer's .env, personas and keys out of the tests."""
+    """Keeps a developer's .env, personas, keys and data out of the tests."""
     monkeypatch.chdir(tmp_path)
     for name in os.environ:
         if name.startswith(_SETTINGS) and name not in _KEPT:
             monkeypatch.delenv(name)
+    monkeypatch.setenv("VOICE_NPC_DATA_DIR", str(tmp_path / "data"))

@@ -13,7 +13,8 @@ from voice_npc.providers import registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.local import catalog
 from voice_npc.providers.protocols import Message, Prompt
-from voice_npc.providers.remote.realtime.model import Briefing, RealtimeModel
+from voice_npc.providers.remote.realtime.model import RealtimeModel
+from voice_npc.providers.voices import VoiceChoice
 from voice_npc.settings import Settings
 from voice_npc.transports.microphone import Microphone
 
@@ -47,7 +48,7 @@ async def examine(settings: Settings, mode: str, choices: dict[str, str | None])
                     else await _reach(subject, stage, member.provider)
                 )
     if not chosen:
-        yield await _attempt("realtime", lambda: _use(RealtimeModel(settings, Briefing("", "A test.", (), None))))
+        yield await _attempt("realtime", lambda: _use(RealtimeModel(settings)))
     if unused := registry.unused_keys(named, settings):
         yield Finding("note", "keys", f"{unused} Give doctor those options to check them.")
 
@@ -83,7 +84,7 @@ async def _reach(subject: str, stage: str, provider: Any) -> Finding:
         async with contextlib.aclosing(provider.stream(prompt)) as words:
             await anext(words, None)
 
-    trial = {"llm": one_word, "tts": lambda: provider.prepare(None), "stt": lambda: provider.check()}[stage]
+    trial = {"llm": one_word, "tts": lambda: provider.prepare(VoiceChoice()), "stt": lambda: provider.check()}[stage]
     return await _attempt(subject, lambda: _use(provider, trial))
 
 

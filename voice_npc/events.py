@@ -6,7 +6,7 @@ import json
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 MAX_BUFFERED_EVENTS = 10_000
 
@@ -19,7 +19,7 @@ class Event:
     t: float = 0.0
 
     def to_json(self) -> str:
-        return json.dumps(dataclasses.asdict(self))
+        return json.dumps(dataclasses.asdict(self), default=str)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +42,41 @@ class Said(Event):
 @dataclass(frozen=True, kw_only=True)
 class Acted(Event):
     type: str = field(default="acted", init=False)
-    action: str
+    action: str | None
+    """None when there is only an emotion to show."""
     target: str | None = None
     emotion: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Phase(Event):
+    type: str = field(default="phase", init=False)
+    phase: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Event):
+    """What a shop, a quest or a lesson has settled, for the game to make real."""
+
+    type: str = field(default="outcome", init=False)
+    what: str
+    subject: str
+    quantity: int = 1
+    price: float | None = None
+    speaker_id: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ended(Event):
+    type: str = field(default="ended", init=False)
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(Event):
+    type: str = field(default="report", init=False)
+    path: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,22 +2,29 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from voice_npc.audio.recorder import Recorder
 from voice_npc.background import run_in_thread
+from voice_npc.conversation.mind import Mind
 from voice_npc.conversation.modes import Pipeline
+from voice_npc.conversation.reports import Reports
 from voice_npc.conversation.session import Session, Status
-from voice_npc.conversation.text import Reply, answer
+from voice_npc.conversation.speech import SentenceFilter
+from voice_npc.conversation.text import Reply, TextConversation
 from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Error, Event, EventLog, Said, Timeline
+from voice_npc.personas.actions import OwnAction, folded
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.personas.files import load_persona
+from voice_npc.personas.persona import Persona
+from voice_npc.personas.phases.scenario import Scenario, load_scenario
 from voice_npc.providers.context import Context
+from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpeech
-from voice_npc.scene import Scene, Visitor, check_text
+from voice_npc.scene import Scene, Visitor, check_text, scene_for
 from voice_npc.settings import load_settings
 from voice_npc.tasks import in_thread, stop
 from voice_npc.transports.protocol import Transport
@@ -25,17 +32,20 @@ from voice_npc.transports.protocol import Transport
 if TYPE_CHECKING:
     from voice_npc.transports.rp1.geography import Spot
 
+F = TypeVar("F", bound=Callable[..., Any])
+
 
 class SmartNPC:
     """A character. Use it with `async with`, which loads its language model and releases everything afterwards.
 
     `persona` is a built-in name, a name in `./personas/`, or a path. `stt`, `llm` and `tts` are `PROVIDER[:MODEL]` or
-    provider objects. `output` is a WAV file to record into; `data_dir` is where the count of paid use is kept.
+    provider objects. `output` is a WAV file to record into. A persona with phases takes a `scenario` (a file, or its
+    keys) and writes a `report`.
     """
 
     def __init__(
         self,
-        persona: str | Path,
+        persona: str | Path | Persona,
         *,
         stt: str | SpeechToText | None = None,
         llm: str | LanguageModel | None = None,
@@ -43,19 +53,28 @@ class SmartNPC:
         mode: str = "cascade",
         output: str | Path | None = None,
         data_dir: str | Path | None = None,
+        scenario: str | Path | Mapping[str, Any] | None = None,
+        report: str | Path | None = None,
         _timeline: Timeline | None = None,
     ) -> None:
         self.world: str | None = None
         """The address of the world that the NPC stands in, for others to join."""
         self._settings = load_settings(data_dir)
-        self._engine = PersonaEngine(load_persona(persona))
-        self._log = EventLog(self.name, _timeline or Timeline())
-        context = Context(self._settings, self._log.emit)
-        self._pipeline = Pipeline(self._engine, context, mode, {"stt": stt, "llm": llm, "tts": tts})
+        character = load_persona(persona)
+        self._log = EventLog(character.name, _timeline or Timeline())
+        self._pipeline = Pipeline(Context(self._settings, self._log.emit), mode, {"stt": stt, "llm": llm, "tts": tts})
+        self._actions: dict[str, OwnAction] = {}
+        self._engines: dict[str, PersonaEngine] = {}  # each character keeps its own histories
+        self._embedder = Embedder(self._settings)
+        self._reports = Reports(
+            Path(report) if report else None, self._settings.voice_npc_data_dir / "reports", self._log
+        )
+        engine = self._engine_for(character, load_scenario(scenario, character.phases))
+        self._mind = Mind(engine, self._log, self._embedder, self._reports)
+        self._text = TextConversation(self._mind, self._log)
         self._output = output
         self._recorder: Recorder | None = None
         self._closing: contextlib.AsyncExitStack | None = None
-        self._asking = asyncio.Lock()
         self._joining = False
         self._session: Session | None = None
         self._attending: asyncio.Task[None] | None = None
@@ -63,7 +82,7 @@ class SmartNPC:
 
     @property
     def name(self) -> str:
-        return self._engine.persona.name
+        return self._mind.persona.name
 
     @property
     def status(self) -> Status:
@@ -77,8 +96,10 @@ class SmartNPC:
             if (output := self._output) is not None:
                 self._recorder = await in_thread(lambda: Recorder(Path(output)))
                 stack.push_async_callback(stop, asyncio.create_task(self._record(self._recorder)))
-            stack.push_async_callback(self._pipeline.close)
-            await self._pipeline.open()
+            for close in (self._reports.flush, self._embedder.close, self._pipeline.close, self._text.stop_warming):
+                stack.push_async_callback(close)
+            await self._pipeline.open(self._mind)
+            stack.push_async_callback(self._mind.chores.close)
             stack.push_async_callback(self.despawn)
             self._closing = stack.pop_all()
         return self
@@ -95,12 +116,38 @@ class SmartNPC:
             if self._failure and event is self._failure[0]:
                 raise self._failure[1]
 
-    async def ask(self, text: str, *, speaker: str | None = None, situation: str = "") -> Reply:
+    async def ask(self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene = "") -> Reply:
         """One written reply. History is kept for each speaker."""
         self._require_open()
-        scene = Scene(Visitor.named("text", speaker), situation and check_text(situation))
-        async with self._asking:
-            return await answer(text, scene, self._engine, self._pipeline.llm, self._log)
+        return await self._text.answer(check_text(text), scene_for("text", speaker, situation), self._pipeline.llm)
+
+    async def greet(self, *, speaker: str | Visitor | None = None) -> Reply | None:
+        """In text, the opening line of a persona that speaks first. None if it does not, or already has."""
+        self._require_open()
+        scene = scene_for("text", speaker, "")
+        return (
+            await self._text.answer("", scene, self._pipeline.llm) if self._mind.owes_greeting(scene.speaker) else None
+        )
+
+    def action(self, function: F) -> F:
+        """Decorates a typed function that the character may call. Its docstring completes "you ..."."""
+        self._actions[folded(function.__name__)] = OwnAction.of(function)
+        return function
+
+    def filter(self, function: SentenceFilter) -> SentenceFilter:
+        """Decorates a function that gets each sentence before it is spoken, and returns what to say, or None."""
+        self._mind.filter = function
+        return function
+
+    async def set_persona(self, persona: str | Path | Persona) -> None:
+        """Becomes another character, in its voice. If that cannot be loaded, nothing changes."""
+        self._require_open()
+        character = await asyncio.to_thread(load_persona, persona)
+        await self._pipeline.make_ready_for(character)
+        async with self._text.turn:
+            await self.interrupt()
+            self._mind.engine, self._log.npc = self._engine_for(character, Scenario()), character.name
+        await self._pipeline.open(self._mind)
 
     async def spawn(
         self,
@@ -180,6 +227,15 @@ class SmartNPC:
             if self._session:
                 attending.cancel()
             await asyncio.wait([attending])  # without a session it is already leaving, and must be let finish
+
+    def _engine_for(self, persona: Persona, scenario: Scenario) -> PersonaEngine:
+        engine = self._engines.get(persona.name)
+        if engine is None or engine.persona != persona:
+            engine = self._engines[persona.name] = PersonaEngine(
+                persona, self._actions, scenario, frugal=self._pipeline.frugal
+            )
+            engine.max_history = self._pipeline.max_history
+        return engine
 
     def _require_open(self) -> None:
         if self._closing is None:

@@ -1,11 +1,12 @@
 """What a transport knows about its surroundings, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voice_npc.errors import InputError
 
 MAX_TEXT_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 80
+TARGET = "{target}"
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,33 @@ class Visitor:
 
 @dataclass(frozen=True)
 class Action:
-    """Something the NPC can do here. The description completes "you ...", as in "open the gate"."""
+    """Something the NPC can do here. The description completes "you ...", as in "open the gate".
+
+    One with `{target}` in it, as in "sit on {target}", is done to one of the scene's `nearby` things.
+    """
 
     name: str
     description: str
+
+    @property
+    def takes_target(self) -> bool:
+        return TARGET in self.description
 
 
 @dataclass(frozen=True)
 class Scene:
     speaker: Visitor = Visitor()
     situation: str = ""
+    """Anything that has no field of its own, in sentences."""
     actions: tuple[Action, ...] = ()
+    place: str = ""
+    health: str = ""
+    """The NPC's own, as in "badly wounded"."""
+    hostile: bool = False
+    """The speaker is an enemy."""
+    gesture: str = ""
+    """What the speaker is doing, as in "bows to you"."""
+    nearby: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,3 +71,11 @@ def check_text(text: str) -> str:
     if not text.strip():
         raise InputError("The text is empty.")
     return text.strip()
+
+
+def scene_for(transport: str, speaker: str | Visitor | None, situation: str | Scene) -> Scene:
+    """From what a program passes: a name or a whole visitor, and a text or a whole scene."""
+    scene = situation if isinstance(situation, Scene) else Scene(situation=situation.strip() and check_text(situation))
+    if speaker is None and scene.speaker.id is not None:
+        return scene
+    return replace(scene, speaker=speaker if isinstance(speaker, Visitor) else Visitor.named(transport, speaker))

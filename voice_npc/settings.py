@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     voice_npc_stt: str = "local"
     voice_npc_llm: str = "local"
     voice_npc_tts: str = "local"
+    voice_npc_embeddings: str = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
     voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
     voice_npc_threads: int | None = Field(default=None, ge=1)

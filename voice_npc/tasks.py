@@ -2,10 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+MAX_CHORES = 32
+_GRACE_S = 0.3
 
 
 async def stop(task: "asyncio.Task[Any]") -> None:
@@ -35,3 +38,27 @@ async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
     except BaseExceptionGroup as failures:
         first = failures.exceptions[0]
         raise first from first.__cause__
+
+
+class Chores:
+    """Owns tasks that nobody waits for. They must handle their own failures."""
+
+    def __init__(self) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def full(self) -> bool:
+        return len(self._tasks) >= MAX_CHORES
+
+    def start(self, chore: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        task = asyncio.create_task(chore)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def close(self) -> None:
+        """Gives them a moment to finish, then cancels them."""
+        if self._tasks:
+            _, unfinished = await asyncio.wait(self._tasks, timeout=_GRACE_S)
+            for task in unfinished:
+                await stop(task)

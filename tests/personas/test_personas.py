@@ -5,7 +5,7 @@ import pytest
 from tests.support.stand_ins import ScriptedModel
 from voice_npc import SmartNPC
 from voice_npc.errors import InputError
-from voice_npc.personas.engine import MAX_HISTORY_MESSAGES
+from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES
 from voice_npc.personas.files import available, load_persona
 
 CLEAN = 'name = "Zoë"\ndescription = """\nA guide.\nKind."""\n[[examples]]\nvisitor = "Hi"\nreply = "Hello."\n'
@@ -41,7 +41,7 @@ def test_a_mistake_names_the_file_and_the_cause(content, cause):
 
 
 def test_names_are_built_in_or_in_the_personas_folder():
-    assert all(load_persona(name).examples for name in available())
+    assert all(persona.examples or persona.phases for persona in map(load_persona, available()))
     Path("personas").mkdir()
     Path("personas/Assistant.TOML").write_text(CLEAN, encoding="utf-8")
     assert (load_persona("assistant").name, load_persona("Shopkeeper_Ada").name) == ("Zoë", "Ada")
@@ -55,7 +55,7 @@ async def test_history_is_per_visitor_and_the_situation_is_told_when_it_changes(
         await npc.ask("And now?", speaker="brin", situation="Dusk.")
     _, stranger, again = ([message.content for message in prompt.messages] for prompt in llm.prompts)
     assert "71" not in str(stranger) and "Cass" in str(stranger)
-    assert again[-3:] == ["(Dusk.)\nMy code is 71.", "I see.", "And now?"]
+    assert again[-3:] == ["[Dusk.]\nMy code is 71.", "I see.", "And now?"]
 
 
 async def test_prompts_only_grow_except_when_a_block_of_history_is_trimmed():

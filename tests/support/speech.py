@@ -10,6 +10,7 @@ from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.audio.resampler import resample
 from voice_npc.providers.local.catalog import SECOND_VOICE
 from voice_npc.providers.local.piper import LocalSpeaker
+from voice_npc.providers.voices import VoiceChoice
 from voice_npc.settings import load_settings
 
 QUESTION = "How much does the rope cost?"
@@ -21,7 +22,7 @@ async def _synthesise():
     speaker = LocalSpeaker(SECOND_VOICE, load_settings())
     await speaker.open()
     try:
-        clips = {text: clip for text in _SENTENCES async for clip in speaker.speak(text, None)}
+        clips = {text: clip for text in _SENTENCES async for clip in speaker.speak(text, VoiceChoice())}
     finally:
         await speaker.close()
     return {text: resample(clip.samples, clip.rate_hz, SAMPLE_RATE_HZ) for text, clip in clips.items()}

@@ -30,7 +30,7 @@ def test_a_synchronous_loop_gets_audio_and_only_actions_that_it_offered(choice, 
         game.feed_text("Let me in.")
         heard = drained_after_reply(game)[0]
     assert (heard.speaker, heard.speaker_id, heard.text) == ("Brin", "game:brin", "Let me in.")
-    assert llm.prompts[0].messages[-1].content == "(It is night.)\nLet me in."
+    assert llm.prompts[0].messages[-1].content == "[It is night.]\nLet me in."
     assert len(game.drain_audio()) / 2 / 44_100 == pytest.approx(2 * WORD_S, abs=0.03)
     assert [act.action for act in game.drain_actions()] == expected
     assert set(threading.enumerate()) <= threads

@@ -1,4 +1,4 @@
-"""Reading recordings."""
+"""Reading and writing recordings."""
 
 from pathlib import Path
 
@@ -34,3 +34,12 @@ def read_recording(path: Path) -> Samples:
         raise InputError(f"{path} is empty: it holds no audio.")
     mono = np.clip(np.nan_to_num(channels), -1, 1).mean(axis=1)
     return resample(mono, rate_hz, SAMPLE_RATE_HZ)
+
+
+def write_recording(path: Path, samples: Samples) -> None:
+    """24 kHz mono, as a WAV file. Blocks."""
+    try:
+        with path.open("wb") as file:
+            soundfile.write(file, samples, SAMPLE_RATE_HZ, format="WAV")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

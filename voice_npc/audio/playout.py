@@ -73,6 +73,10 @@ class Playout:
         return len(self._phrases)
 
     @property
+    def text(self) -> str:
+        return " ".join(phrase.text.strip() for phrase in self._phrases)
+
+    @property
     def length_s(self) -> float:
         return self._samples / SAMPLE_RATE_HZ
 

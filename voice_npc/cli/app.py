@@ -2,8 +2,10 @@
 
 import typer
 
+from voice_npc.cli import personas
 from voice_npc.cli.demo import demo
 from voice_npc.cli.doctor import doctor
+from voice_npc.cli.evaluate import evaluate
 from voice_npc.cli.spawn import spawn
 from voice_npc.cli.talk import talk
 from voice_npc.cli.world import world
@@ -17,3 +19,5 @@ app = typer.Typer(
 )
 for command in (demo, talk, spawn, world, doctor):
     app.command()(command)
+app.command("eval")(evaluate)
+app.add_typer(personas.app, name="personas")

@@ -59,11 +59,12 @@ async def _spoken_questions() -> list["Samples"]:
     from voice_npc.audio.resampler import resample
     from voice_npc.providers.local.catalog import SECOND_VOICE
     from voice_npc.providers.local.piper import LocalSpeaker
+    from voice_npc.providers.voices import VoiceChoice
     from voice_npc.settings import load_settings
 
     speaker = LocalSpeaker(SECOND_VOICE, load_settings())
     async with contextlib.AsyncExitStack() as stack:
         await speaker.open()
         stack.push_async_callback(speaker.close)
-        clips = [clip for question in _QUESTIONS async for clip in speaker.speak(question, None)]
+        clips = [clip for question in _QUESTIONS async for clip in speaker.speak(question, VoiceChoice())]
     return [resample(clip.samples, clip.rate_hz, SAMPLE_RATE_HZ) for clip in clips]

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from voice_npc.cli.console import note, show
 from voice_npc.errors import InputError, TransportError
-from voice_npc.events import Acted, Error, Event, Heard, Level, Said, Timing
+from voice_npc.events import Acted, Error, Event, Heard, Level, Outcome, Phase, Report, Said, Timing
 from voice_npc.npc import SmartNPC
 from voice_npc.tasks import in_thread
 
@@ -29,14 +29,23 @@ def show_spoken(event: Event) -> None:
                 f"  input level: peak {event.peak:.3f}, RMS {event.rms:.3f}; gain {event.gain:.1f}x; {clipping}", "dim"
             )
         case Acted():
-            show(f"  {event.npc} does {event.action} {event.target or ''}".rstrip(), "yellow")
+            details = (event.action, event.target, event.emotion and f"({event.emotion})")
+            show(f"  {event.npc} acts: {' '.join(filter(None, details))}", "yellow")
+        case Outcome():
+            price = "" if event.price is None else f", {event.quantity} for {event.price:g}"
+            show(f"  {event.what}: {event.subject}{price}", "yellow")
+        case Phase():
+            note(f"Phase: {event.phase}")
+        case Report():
+            note(f"The report is kept in {event.path}")
         case Error() if event.source != "connection":  # that one ends the command, which then prints it
             note(event.message + (" A retry or fallback made up for it." if event.recovered else ""), "red")
 
 
 def show_written(event: Event) -> None:
     """For typed talk, where the user can already see their own words."""
-    if isinstance(event, Said | Acted) or (isinstance(event, Error) and event.recovered):
+    raised = isinstance(event, Error) and event.source == "llm" and not event.recovered  # and printed there
+    if not raised and not isinstance(event, Heard | Timing):
         show_spoken(event)
 
 

@@ -1,7 +1,9 @@
 """`voice-npc talk`"""
 
+import asyncio
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from voice_npc.npc import SmartNPC
     from voice_npc.transports.microphone import Microphone
 
+_LOUDSPEAKER_LAG_S = 0.5  # the farewell is still in the device's buffer when it counts as said
 _Device = Annotated[str | None, Option(metavar="DEVICE", help="A number or part of a name from --list-devices.")]
 
 
@@ -28,6 +31,16 @@ def talk(
     output: options.Output = None,
     events: options.Events = None,
     data_dir: options.DataDir = None,
+    scenario: Annotated[
+        Path | None, Option(metavar="FILE", help="For a coach: answers that skip its questions.")
+    ] = None,
+    answers: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="One such answer, or turns=N. Repeat for more.")
+    ] = None,
+    background: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="For a coach: a text such as a CV. Repeat for more.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Where a coach's Markdown report goes.")] = None,
     input_device: _Device = None,
     output_device: _Device = None,
     list_devices: Annotated[bool, Option("--list-devices", help="Show the audio devices, and exit.")] = False,
@@ -36,15 +49,27 @@ def talk(
     """Talk with a persona by microphone, from recordings, or in text."""
     if list_devices:
         return _list_devices()
-    if text and (inputs or output or mode.lower() in ("echo", "realtime")):
-        raise InputError("--text has no audio, so it cannot go with --input, --output or --mode echo or realtime.")
-    options.refuse_overwriting(inputs, output, events)
+    if text and (inputs or output or mode.lower() == "echo"):
+        raise InputError("--text has no audio, so it cannot go with --input, --output or --mode echo.")
+    options.refuse_overwriting(
+        [*(inputs or ()), *(background or ()), *filter(None, [scenario])], output, events, report
+    )
 
     from voice_npc.cli.running import run
     from voice_npc.npc import SmartNPC
     from voice_npc.transports.microphone import Microphone
 
-    npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, data_dir=data_dir, output=output)
+    npc = SmartNPC(
+        persona,
+        stt=stt,
+        llm=llm,
+        tts=tts,
+        mode=mode,
+        data_dir=data_dir,
+        output=output,
+        scenario=_scenario(scenario, answers or [], background or []),
+        report=report,
+    )
     if text:
         run(_by_text(npc, speaker, events))
     elif inputs:
@@ -54,6 +79,20 @@ def talk(
         source, sink = microphone.find_devices()
         note(f"Microphone: {source.name}. Loudspeakers: {sink.name}.")
         run(_by_microphone(npc, microphone, push_to_talk, events))
+
+
+def _scenario(file: Path | None, answers: list[str], background: list[Path]) -> Path | dict[str, Any] | None:
+    """Options add to the file, and win over it."""
+    from voice_npc.personas.phases.scenario import read_scenario_file
+
+    if not answers and not background:
+        return file
+    table = read_scenario_file(file) if file else {}
+    for key, equals, value in (answer.partition("=") for answer in answers):
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {key!r}.")
+        table[key.strip().lower()] = value
+    return table | {"background_files": [*table.get("background_files", ()), *background]}
 
 
 def _list_devices() -> None:
@@ -73,9 +112,11 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
     status = 0
     async with reported([npc], events, show_written):
         note(f"{npc.name} is ready. Type a line; Ctrl-C stops.")
+        await npc.greet(speaker=speaker)
         async for line in typed_lines():
             try:
-                await npc.ask(line, speaker=speaker)
+                if (await npc.ask(line, speaker=speaker)).ended and sys.stdin.isatty():
+                    break  # piped lines are all answered, so that none is lost
             except InputError as error:
                 note(str(error), "red")
                 status = status or 2
@@ -111,5 +152,8 @@ async def _by_microphone(npc: "SmartNPC", microphone: "Microphone", push_to_talk
         await npc.join(microphone)
         note(f"{npc.name} is listening. {controls.help}")
         meter = group.create_task(show_meter(npc, controls))
-        await npc.wait()
+        async for event in npc.events():
+            if event.type == "ended":
+                await asyncio.sleep(_LOUDSPEAKER_LAG_S)
+                break
         meter.cancel()

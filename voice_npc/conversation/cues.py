@@ -1,8 +1,9 @@
 """What a transcript says about whether the speaker has finished, and whether they want the floor. English only."""
 
+import functools
 import re
 
-AFTER_QUESTION_S = 0.3
+AFTER_QUESTION_S = 0.4  # any less, and it cuts into the usual breath between a question and its afterthought
 AFTER_STATEMENT_S = 0.8  # outlasts a pause of 0.65 s, with the time it takes to notice that speech has begun again
 AFTER_UNFINISHED_S = 1.5
 
@@ -18,9 +19,9 @@ _WEAK = re.compile(r"(in|on|is|are|was|were|be|do|does|did|have|has|can|will|wou
 # An order in the form of a question grows like a statement: "Can I have a coffee? With milk."
 _REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b[^.?!]*\?$")
 # Whisper also puts a question mark on a rising voice, which as often means "I have not finished". So only the words of
-# a whole question count: an opener near its start, and more than the opener ("Why?" is usually followed by a reason).
+# a whole question count: an opener at its start, and more than the opener ("Why?" is usually followed by a reason).
 _ASKS = re.compile(
-    r"(\S+ ){0,3}(wh(at|ere|en|y|o|om|ose|ich)|how|any\w*|am|is|are|was|were|do|does|did|have|has|got|can|will|would"
+    r"(\S+ )?(wh(at|ere|en|y|o|om|ose|ich)|how|any\w*|am|is|are|was|were|do|does|did|have|has|got|can|will|would"
     r"|should|shall)(n't|'s|'re|'d)? "
 )
 _BACKCHANNEL = re.compile(
@@ -33,6 +34,7 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+(?:'\w+)?", text.lower().replace("’", "'"))
 
 
+@functools.lru_cache(maxsize=256)  # asked on every tick
 def wait_after(text: str) -> float:
     """The silence that must follow these words before a reply may start."""
     spoken, ending = words(text), text.rstrip("\"'”’) ")

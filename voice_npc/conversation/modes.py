@@ -1,27 +1,31 @@
-"""Puts providers and a persona engine together as a mode, opening each provider only when it is needed."""
+"""Puts providers and a mind together as a mode, opening each provider only when it is needed."""
 
 import asyncio
 import contextlib
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from voice_npc.conversation.realtime import RealtimeResponder, briefing
+from voice_npc.conversation.mind import Mind
+from voice_npc.conversation.realtime import RealtimeResponder, idle_briefing
 from voice_npc.conversation.reply import Responder, SpokenReply
 from voice_npc.conversation.responders import CascadeResponder, EchoResponder
-from voice_npc.conversation.turns import Manners
-from voice_npc.conversation.voice import Voice, whole
+from voice_npc.conversation.voice import Voice
 from voice_npc.errors import InputError, ProviderError
-from voice_npc.personas.engine import PersonaEngine
+from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES
+from voice_npc.personas.persona import Persona
 from voice_npc.providers import registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.defaults import warn_once
+from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.failover_listening import FailoverRecogniser
 from voice_npc.providers.local.vad import SileroDetector
 from voice_npc.providers.protocols import LanguageModel, Provider, SpeechToText, TextToSpeech, VoiceDetector
+from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.realtime.hearing import Transcripts
 from voice_npc.providers.remote.realtime.model import RealtimeModel
+from voice_npc.providers.remote.realtime.writer import RealtimeWriter
 from voice_npc.scene import Scene
 
 STAGES = {"cascade": ("stt", "llm", "tts"), "realtime": (), "echo": ("stt", "tts")}
@@ -35,9 +39,9 @@ class Mode:
     stt: SpeechToText
     responder: Responder
     apologise: Callable[[SpokenReply], Awaitable[None]]
-    manners: Manners
+    mind: Mind
     transcripts: Transcripts
-    names: tuple[str, ...]
+    names: Sequence[str]
     echo: bool
 
 
@@ -50,8 +54,8 @@ def check_mode(mode: str) -> str:
 class Pipeline:
     """`choices` has, for each stage, `PROVIDER[:MODEL]`, a provider object, or None for the settings' choice."""
 
-    def __init__(self, engine: PersonaEngine, context: Context, mode: str, choices: dict[str, Any]) -> None:
-        self._engine, self._context, self._mode = engine, context, check_mode(mode)
+    def __init__(self, context: Context, mode: str, choices: dict[str, Any]) -> None:
+        self._context, self._mode = context, check_mode(mode)
         chosen = {stage: choices[stage] or context.settings.choice(stage) for stage in STAGES[self._mode]}
         self._stages: dict[str, Any] = {
             stage: registry.create(stage, choice, context) if isinstance(choice, str) else choice
@@ -60,12 +64,16 @@ class Pipeline:
         if self._mode == "realtime":
             if any(choices.values()):
                 raise InputError("Realtime mode hears, thinks and speaks by itself, so it takes no stt, llm or tts.")
-            self._realtime = RealtimeModel(context.settings, briefing(engine, Scene()))
+            self._realtime = RealtimeModel(context.settings)
+            writer = RealtimeWriter(self._realtime.service, Budget(context.settings))
+            self._stages["llm"] = FailoverChat([[writer]], "realtime", context.emit)
         named = registry.names_in(chosen) | ({"openai"} if self._mode == "realtime" else set())
         if unused := registry.unused_keys(named, context.settings):
             warn_once(unused)
-        if "openai" in named:
-            engine.max_history = context.settings.openai_max_history_default
+        self.max_history = context.settings.openai_max_history_default if "openai" in named else MAX_HISTORY_MESSAGES
+        self.frugal = self._mode != "realtime" and not named & {"openai", "claude", "nim"}
+        """Whether the model may well be reading its prompt on a CPU."""
+        self._names: list[str] = []
         self._spare_tts: TextToSpeech = registry.create("tts", "local", context)
         self._opened: list[Provider] = []
         self._closing = contextlib.AsyncExitStack()
@@ -77,26 +85,33 @@ class Pipeline:
         model: LanguageModel = self._stages["llm"]
         return model
 
-    async def open(self) -> None:
+    async def open(self, mind: Mind) -> None:
         """Enough for text."""
+        self._mind = mind
         if "llm" in self._stages:
             await self._open(self.llm)
-            await self.llm.prepare(self._engine.draft("", Scene()).prompt)
+            await mind.prepare("", Scene(), self.llm)
 
     async def spoken(self) -> Mode:
-        persona, detector = self._engine.persona, await asyncio.to_thread(SileroDetector)
-        manners = Manners(persona.interruptible, persona.patience_s, persona.max_turn_s)
-        mode = functools.partial(Mode, detector, apologise=self._apologise, manners=manners, echo=self._mode == "echo")
+        mind, detector = self._mind, await asyncio.to_thread(SileroDetector)
+        mode = functools.partial(Mode, detector, apologise=self._apologise, mind=mind, echo=self._mode == "echo")
         if self._mode == "realtime":
+            self._realtime.briefing = idle_briefing(mind, Scene())
             await self._open(model := self._realtime)
             stt = FailoverRecogniser([[model]], "realtime", self._context.emit)
-            return mode(stt, RealtimeResponder(self._engine, model), transcripts=model.transcripts, names=())
+            return mode(stt, RealtimeResponder(mind, model, self.llm), transcripts=model.transcripts, names=())
         await self._open(self._stages["stt"])
         await self._open(tts := self._stages["tts"])
-        await tts.prepare(persona.voice)
-        voice = Voice(self._engine, tts)
-        responder = EchoResponder(voice) if self._mode == "echo" else CascadeResponder(self._engine, self.llm, voice)
-        return mode(self._stages["stt"], responder, transcripts=Transcripts(), names=(persona.name,))
+        await self.make_ready_for(mind.persona)
+        voice = Voice(mind, tts)
+        responder = EchoResponder(voice) if self._mode == "echo" else CascadeResponder(mind, self.llm, voice)
+        return mode(self._stages["stt"], responder, transcripts=Transcripts(), names=self._names)
+
+    async def make_ready_for(self, persona: Persona) -> None:
+        """Loads its voice, if the NPC speaks aloud, and has the recogniser expect its name."""
+        if (tts := self._stages.get("tts")) in self._opened:
+            await tts.prepare(persona.voice_choice)
+        self._names[:] = [persona.name]
 
     async def close(self) -> None:
         self._opened.clear()
@@ -104,14 +119,14 @@ class Pipeline:
 
     async def _apologise(self, reply: SpokenReply) -> None:
         """In the embedded voice if need be, since the usual one may be what has failed."""
-        line = self._engine.persona.fault_line
+        line = self._mind.persona.fault_line
         if "tts" in self._stages and reply.fault_source != "tts":
             with contextlib.suppress(ProviderError):
-                await Voice(self._engine, self._stages["tts"]).speak(whole(line), reply)
+                await Voice(self._mind, self._stages["tts"]).say(line, reply)
                 return
         reply.playout.cut_phrase()
         await self._open(self._spare_tts)
-        await Voice(self._engine, self._spare_tts).speak(whole(line), reply)
+        await Voice(self._mind, self._spare_tts).say(line, reply)
 
     async def _open(self, provider: Provider) -> None:
         if provider not in self._opened:

@@ -9,7 +9,7 @@ from voice_npc.conversation.modes import Mode
 from voice_npc.conversation.reply import SpokenReply
 from voice_npc.conversation.signals import ReplyEnding, ReplyOver, ReplyReady
 from voice_npc.errors import ProviderError
-from voice_npc.events import Acted, Error, EventLog, Said
+from voice_npc.events import Error, EventLog, Said
 
 
 @dataclass
@@ -57,11 +57,9 @@ class Mouth:
         reply.playout.pause()
         delivered = reply.playout.heard()
         reply.settle()
-        reply.commit(reply.playout.heard(reply.apology_from))
         said = Said(text=delivered, to=reply.scene.speaker.name, interrupted=interrupted and not reply.playout.over)
-        _resolve(job, self._log.emit(said, job.turn))
-        if reply.action and not said.interrupted:
-            self._log.emit(Acted(action=reply.action), job.turn)
+        events = reply.commit(reply.playout.heard(reply.apology_from), said.interrupted or bool(reply.fault_source))
+        _resolve(job, self._mode.mind.conclude(said, events, reply.decision, reply.scene.speaker, job.turn)[0])
 
     def set_urgency(self, *, live: bool, doubtful: bool) -> None:
         for job in self._jobs.values():
@@ -77,7 +75,7 @@ class Mouth:
                 yield ReplyReady(reply_id)
             elif job is self._playing and playout.over and job.task.done():
                 yield ReplyOver(reply_id)
-            elif job is self._playing and playout.nearly_over:
+            elif job is self._playing and (playout.nearly_over or playout.over):
                 yield ReplyEnding(reply_id)
 
     def next_slice(self) -> Samples | None:

@@ -81,11 +81,27 @@ def _tidy(phrases: list[str]) -> list[str]:
     return [regex.sub(r"^[,.!?;:\"”’)]+ ", "", phrase) for phrase in spaced if regex.search(r"\w", phrase)]
 
 
+async def whole(text: str) -> AsyncGenerator[str, None]:
+    yield text
+
+
+async def spoken_sentences(
+    stream: AsyncGenerator[str, None], speaker: str, visitor: str = ""
+) -> AsyncGenerator[str, None]:
+    speech_filter, chunker = SpeechFilter(speaker, visitor), SentenceChunker()
+    async with contextlib.aclosing(stream):
+        async for text in stream:
+            for sentence in _tidy(chunker.push(speech_filter.push(text))):
+                yield sentence
+    for sentence in _tidy(chunker.push(speech_filter.flush()) + chunker.flush()):
+        yield sentence
+
+
 async def spoken_phrases(
-    stream: AsyncGenerator[str, None], speaker: str, queued_s: Callable[[], float] = lambda: math.inf
+    stream: AsyncGenerator[str, None], speaker: str, queued_s: Callable[[], float] = lambda: math.inf, visitor: str = ""
 ) -> AsyncGenerator[str, None]:
     """`queued_s` tells how much speech is ready to play."""
-    speech_filter, chunker, clock = SpeechFilter(speaker), PhraseChunker(), asyncio.get_running_loop().time
+    speech_filter, chunker, clock = SpeechFilter(speaker, visitor), PhraseChunker(), asyncio.get_running_loop().time
     phrase_began: float | None = None
     async with contextlib.aclosing(stream):
         async for text in stream:

@@ -1,12 +1,14 @@
 """One spoken reply in the making, and the protocol of what makes it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from voice_npc.audio.playout import Playout
-from voice_npc.events import Timing
+from voice_npc.conversation.speech import Audience
+from voice_npc.events import Event, Timing
+from voice_npc.personas.deciding import Decision
 from voice_npc.scene import Scene
 
 
@@ -19,14 +21,14 @@ class SpokenReply:
     """Audio goes only into the reply's own playout, so nothing that arrives after it is abandoned can be played."""
 
     text: str
-    """What it answers or, if `scripted`, what it says."""
+    """What it answers or, if `scripted`, what it says. A scripted reply with no text is the persona's greeting."""
     scene: Scene
     scripted: bool = False
     speech_end: float = field(default_factory=_now)
 
     playout: Playout = field(default_factory=Playout)
-    action: str | None = None
-    commit: Callable[[str], None] = lambda delivered: None
+    decision: Decision = field(default_factory=Decision)
+    commit: Callable[[str, bool], Sequence[Event]] = lambda delivered, cut_short: ()
     """Set by the responder; called once, with the words that were heard, and never for a dropped draft."""
     settle: Callable[[], None] = lambda: None
     """Set by the responder; called once no more of it will be played, whether it was dropped or is committed."""
@@ -41,6 +43,10 @@ class SpokenReply:
     began: float = field(default_factory=_now)
     first_text: float | None = None
     first_audio: float | None = None
+
+    @property
+    def audience(self) -> Audience:
+        return Audience(lambda: self.playout.queued_s, self.live.is_set, self.worthwhile.wait)
 
     def note_text(self) -> None:
         self.first_text = _now() if self.first_text is None else self.first_text

@@ -1,15 +1,12 @@
 """The cascade and echo modes: how a reply's words are found."""
 
-import contextlib
-import dataclasses
 import functools
-from collections.abc import AsyncGenerator
 
+from voice_npc.conversation.mind import Mind
 from voice_npc.conversation.reply import SpokenReply
-from voice_npc.conversation.voice import Voice, whole
+from voice_npc.conversation.voice import Voice
 from voice_npc.errors import ProviderError, blame
-from voice_npc.personas.engine import PersonaEngine
-from voice_npc.providers.protocols import LanguageModel, Prompt
+from voice_npc.providers.protocols import LanguageModel
 from voice_npc.scene import Scene
 
 
@@ -23,38 +20,31 @@ class EchoResponder:
         """There is no prompt to warm."""
 
     async def respond(self, reply: SpokenReply) -> None:
-        await self._voice.speak(whole(reply.text), reply)
+        await self._voice.say(reply.text, reply)
 
 
 class CascadeResponder:
     """Asks the persona engine and a language model what to say."""
 
-    def __init__(self, engine: PersonaEngine, llm: LanguageModel, voice: Voice) -> None:
-        self._engine, self._llm, self._voice = engine, llm, voice
+    def __init__(self, mind: Mind, llm: LanguageModel, voice: Voice) -> None:
+        self._mind, self._llm, self._voice = mind, llm, voice
 
     async def prepare(self, text: str, scene: Scene) -> None:
-        await self._llm.prepare(self._engine.draft(text, scene).prompt)
+        await self._mind.prepare(text, scene, self._llm)
 
     async def respond(self, reply: SpokenReply) -> None:
-        if reply.scripted:
-            reply.commit = functools.partial(self._engine.commit_line, reply.scene.speaker)
-            await self._voice.speak(whole(reply.text), reply)
+        if reply.scripted and reply.text:
+            reply.commit = functools.partial(self._mind.commit_line, reply.scene.speaker)
+            await self._voice.say(reply.text, reply)
             return
-        draft = self._engine.draft(reply.text, reply.scene)
-        reply.commit = functools.partial(self._engine.commit, draft)
-        prompt = dataclasses.replace(draft.prompt, is_live=reply.live.is_set)
+        draft, speech = await self._mind.draft(reply.text, reply.scene), self._mind.speech(reply.audience)
+        reply.commit = functools.partial(self._mind.commit, draft)
         with blame("llm"):
             try:
-                speech = await self._voice.speak(self._written(prompt, reply), reply)
+                words = await self._voice.speak(speech.reply(draft, self._llm), reply)
             except ProviderError as fault:
                 if not fault.in_mid_stream or reply.first_text is not None:
                     raise
                 # Cut before a word was spoken, so nobody need know.
-                speech = await self._voice.speak(self._written(prompt, reply), reply)
-            reply.action = await self._engine.choose_action(draft, speech, self._llm)
-
-    async def _written(self, prompt: Prompt, reply: SpokenReply) -> AsyncGenerator[str, None]:
-        async with contextlib.aclosing(self._llm.stream(prompt)) as stream:
-            async for text in stream:
-                yield text
-                await reply.worthwhile.wait()
+                words = await self._voice.speak(speech.reply(draft, self._llm), reply)
+        reply.decision = await self._mind.decide(draft, words, speech, self._llm)

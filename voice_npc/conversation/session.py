@@ -21,7 +21,7 @@ from voice_npc.conversation.turns import TurnTaking
 from voice_npc.errors import InputError, ProviderError, TransportError
 from voice_npc.events import Error, EventLog, Said
 from voice_npc.providers.protocols import Frame, Partial, TurnReport
-from voice_npc.scene import Scene
+from voice_npc.scene import Scene, Visitor
 from voice_npc.tasks import task_group
 from voice_npc.transports.protocol import Inbound, Outbound, State, Transport
 
@@ -44,7 +44,8 @@ class _Line:
     text: str
     scene: Scene
     finished: "asyncio.Future[Said] | None" = None
-    """Set for a line to say, as opposed to one to answer."""
+    scripted: bool = False
+    """A line to say, as opposed to one to answer."""
     fault_source: str = ""
     """Set for the persona's fault line."""
 
@@ -52,7 +53,7 @@ class _Line:
 class Session:
     def __init__(self, transport: Transport, mode: Mode, log: EventLog, recorder: Recorder | None = None) -> None:
         self._transport, self._mode, self._log, self._recorder = transport, mode, log, recorder
-        self._core = TurnTaking(mode.manners)
+        self._core = TurnTaking(mode.mind.manners(Visitor()))
         self._ear = Ear(mode.detector, transport.input_gain)
         self._announcer = Announcer(log, mode.transcripts)
         self._clock = asyncio.get_running_loop().time
@@ -61,7 +62,8 @@ class Session:
         self._scene = self._turn_scene = Scene()
         self._listener = Listener(mode.stt, mode.names, self._report, self._apologise)
         self._preparing: asyncio.Task[None] | None = None
-        self._unprepared = False
+        self._unprepared = True
+        self._greeted: object = None
         self._last_sound = float("-inf")
         self._events_passed = log.count
         self._peak = 0.0
@@ -76,7 +78,7 @@ class Session:
         if len(self._lines) >= MAX_WAITING_LINES:
             raise InputError(f"{MAX_WAITING_LINES} lines are already waiting to be said.")
         finished: asyncio.Future[Said] = asyncio.get_running_loop().create_future()
-        self._lines.append(_Line(text, self._scene, finished))
+        self._lines.append(_Line(text, self._scene, finished, scripted=True))
         return finished
 
     async def interrupt(self) -> None:
@@ -133,6 +135,8 @@ class Session:
 
     def _listen(self, inbound: Inbound, now: float) -> None:
         self._scene = inbound.scene
+        if self._turn_scene.speaker.id is None:  # nobody has spoken yet, so read ahead for whoever is there
+            self._turn_scene = self._scene
         self._peak = max(peak(inbound.audio), self._peak * 0.9)
         for problem in inbound.problems:
             self._log.emit(Error(message=problem, source="transport"))
@@ -153,18 +157,23 @@ class Session:
                 self._listener.recognition.feed(item)
             if isinstance(item, signals.VoiceSustained):
                 self._turn_scene = self._scene
+                self._core.manners = self._mode.mind.manners(self._scene.speaker)
                 self._unprepared = self._listener.somebody_spoke = True
 
     def _take_line(self, now: float) -> None:
-        if not self._lines or (reply_id := self._core.take_floor(now)) is None:
+        newcomer = self._mode.mind.engine, self._scene.speaker  # tried once, even if the greeting fails
+        greets = not self._mode.echo and newcomer != self._greeted and self._mode.mind.owes_greeting(newcomer[1])
+        if not (self._lines or greets) or (reply_id := self._core.take_floor(now)) is None:
             return
-        line = self._lines.popleft()
+        if not self._lines:
+            self._greeted = newcomer
+        line = self._lines.popleft() if self._lines else _Line("", self._scene, scripted=True)
         self._log.turn += 1
         self._turn_scene = line.scene
-        if line.text and not line.finished:
+        if line.text and not line.scripted:
             self._announcer.add(line.text, line.scene.speaker)
         self._stop_preparing()
-        reply = SpokenReply(line.text, line.scene, bool(line.finished), now, fault_source=line.fault_source)
+        reply = SpokenReply(line.text, line.scene, line.scripted, now, fault_source=line.fault_source)
         self._mouth.draft(reply_id, reply, line.finished)
 
     def _decide(self, now: float) -> None:
@@ -194,6 +203,7 @@ class Session:
                     self._mouth.resume(reply_id)
                 case signals.Conclude(reply_id, interrupted):
                     self._mouth.conclude(reply_id, interrupted=interrupted)
+                    self._core.manners = self._mode.mind.manners(self._turn_scene.speaker)
                     self._unprepared = True
                 case _:
                     assert_never(command)

@@ -50,11 +50,13 @@ _END = "\x00"
 class SpeechFilter:
     """Text passes at once, unless it may be the start of markup: then it waits until that is clear."""
 
-    def __init__(self, speaker: str = "") -> None:
+    def __init__(self, speaker: str = "", visitor: str = "") -> None:
+        other = f"user|visitor|player|customer|human|learner|candidate|{regex.escape(visitor or 'user')}"
         labels = [
             (rf"(?i){_LINE_START}\**(?:{regex.escape(speaker or 'assistant')}|assistant)\**:\** ?", ""),
             # A model that goes on to write the visitor's lines has finished its own.
-            (r"(?is)(?<=\n[ \t]*)\**(?:user|visitor|player|customer|human)\**:.*\x00", ""),
+            (rf"(?is)(?<=(?:^|\n|[.!?][\"”]? )[ \t]*)\**(?:{other})\**:.*\x00", ""),
+            (r"(?is)(?<=\n[ \t]*)\**you\**:.*\x00", ""),
         ]
         self._rules = [*((regex.compile(pattern), replacement) for pattern, replacement in labels), *_COMPILED]
         self.reset()

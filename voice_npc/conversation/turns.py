@@ -8,6 +8,7 @@ first a draft, which is dropped if the words change, and is played once the visi
 """
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -46,6 +47,8 @@ class Manners:
     interruptible: bool = True
     patience_s: float = 0.0
     max_turn_s: float = 60.0
+    needs_no_patience: Callable[[str], bool] = lambda text: False
+    """For words that cannot be half of a thought, such as "stop the roleplay"."""
 
 
 @dataclass
@@ -288,7 +291,9 @@ class TurnTaking:
 
     def _patience_s(self) -> float:
         pauser_bonus_s = min(0.75 * self._longest_pause_s, _MAX_PAUSER_BONUS_S)
-        return max(cues.wait_after(self.transcript) + pauser_bonus_s, self.manners.patience_s)
+        usual_s = cues.wait_after(self.transcript) + pauser_bonus_s
+        patient = self.manners.patience_s > usual_s and not self.manners.needs_no_patience(self.transcript)
+        return self.manners.patience_s if patient else usual_s
 
 
 def _join(first: str, second: str) -> str:

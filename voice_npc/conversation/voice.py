@@ -1,4 +1,4 @@
-"""Turns streamed text into a reply's audio."""
+"""Turns phrases into a reply's audio."""
 
 import asyncio
 import contextlib
@@ -7,23 +7,21 @@ from collections.abc import AsyncGenerator
 
 from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.audio.resampler import Resampler
-from voice_npc.conversation.phrases import spoken_phrases
+from voice_npc.conversation.mind import Mind
 from voice_npc.conversation.reply import SpokenReply
 from voice_npc.errors import ProviderError, blame
-from voice_npc.personas.engine import PersonaEngine
 from voice_npc.providers.protocols import TextToSpeech
 
 _MAX_QUEUED_S = 30.0
 _MAX_GATHERED_CHARACTERS = 300  # where a reply was cut can only be estimated within a phrase
 
 
-async def whole(text: str) -> AsyncGenerator[str, None]:
-    yield text
-
-
 class Voice:
-    def __init__(self, engine: PersonaEngine, tts: TextToSpeech) -> None:
-        self._engine, self._tts = engine, tts
+    def __init__(self, mind: Mind, tts: TextToSpeech) -> None:
+        self._mind, self._tts = mind, tts
+
+    async def say(self, line: str, reply: SpokenReply) -> None:
+        await self.speak(self._mind.speech(reply.audience).line(line), reply)
 
     async def speak(self, stream: AsyncGenerator[str, None], reply: SpokenReply) -> str:
         """Synthesises each phrase as soon as it is written, while those before it play. Returns all the words."""
@@ -45,9 +43,8 @@ class Voice:
         """Joins phrases, for a provider that prefers few requests, while there is enough speech in hand."""
         playout, held = reply.playout, ""
         try:
-            phrases = spoken_phrases(stream, self._engine.persona.name, lambda: playout.queued_s)
-            async with contextlib.aclosing(phrases):
-                async for phrase in phrases:
+            async with contextlib.aclosing(stream):
+                async for phrase in stream:
                     held = f"{held} {phrase}".lstrip()
                     in_hand = playout.queued_s > getattr(self._tts, "gather_above_s", math.inf)
                     if not in_hand or len(held) > _MAX_GATHERED_CHARACTERS:
@@ -62,7 +59,7 @@ class Voice:
 
     async def _synthesise(self, phrase: str, reply: SpokenReply, resamplers: dict[int, Resampler]) -> None:
         reply.playout.begin_phrase(phrase)
-        async with contextlib.aclosing(self._tts.speak(phrase, self._engine.persona.voice)) as clips:
+        async with contextlib.aclosing(self._tts.speak(phrase, self._mind.persona.voice_choice)) as clips:
             async for clip in clips:
                 # One resampler for the whole reply, so that there is no seam between phrases.
                 resampler = resamplers.setdefault(clip.rate_hz, Resampler(clip.rate_hz, SAMPLE_RATE_HZ))

@@ -1,110 +1,178 @@
-"""Decides what a character says to whom. A draft changes nothing; only a commit does."""
+"""Decides what a character says to whom. A draft changes nothing; only a commit does. No I/O, and no clock."""
 
 import dataclasses
+import functools
 import uuid
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from voice_npc.personas import prompts
+from voice_npc.events import Ended, Event
+from voice_npc.personas import prompts, wording
+from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES, Acquaintance, joined
+from voice_npc.personas.actions import OwnActions, allowed_actions
+from voice_npc.personas.guards import guarded
 from voice_npc.personas.persona import Persona
-from voice_npc.providers.protocols import LanguageModel, Message, Prompt
-from voice_npc.scene import Scene, Visitor
+from voice_npc.personas.phases.flow import Flow
+from voice_npc.personas.phases.scenario import Scenario
+from voice_npc.personas.phases.schema import Phase
+from voice_npc.personas.steps import Improvise, State, Step
+from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.scene import Action, Scene, Visitor
 
-MAX_HISTORY_MESSAGES = 20
-MAX_MESSAGE_CHARACTERS = 8000
-_CHARACTERS_PER_MESSAGE = 300  # on average; a history of longer messages is trimmed sooner
 MAX_VISITORS = 1000
+NEW_CONVERSATION_AFTER_S = 300
+PHASES = "phases"
 _REPLY_TOKENS = 150
-
-
-@dataclass
-class _Acquaintance:
-    history: list[Message] = field(default_factory=list)
-    situation: str = ""
 
 
 @dataclass(frozen=True)
 class Draft:
-    prompt: Prompt
+    text: str
+    """The visitor's words; empty when the character speaks first."""
     scene: Scene
+    step: Step
+    owner: str
+    """Whose state the step holds, if anybody's."""
+    states: dict[str, State]
+    """Those of the roles that let this turn pass."""
+    actions: tuple[Action, ...]
+    situation: str
     visitor_turn: str
+    prompt: Prompt
+    """For the step's `Improvise`."""
+    instructions: str
+    """The prompt without its history, for a model that keeps the conversation itself."""
+    history: tuple[Message, ...]
+    turns: int
 
 
 class PersonaEngine:
-    def __init__(self, persona: Persona) -> None:
+    """`frugal` says that prompt tokens are dear, as on a CPU."""
+
+    def __init__(
+        self, persona: Persona, own_actions: OwnActions, scenario: Scenario | None = None, *, frugal: bool = True
+    ) -> None:
         self.persona = persona
         self.max_history = MAX_HISTORY_MESSAGES
-        self._id = uuid.uuid4().hex
-        self._visitors: dict[str | None, _Acquaintance] = {}  # least recently heard first
+        self.standing_lore = ""
+        self.flow = Flow(persona.phases, scenario or Scenario(), persona.name, frugal=frugal)
+        self._own_actions = own_actions
+        self._visitors: dict[tuple[str | None, bool], Acquaintance] = {}  # least recently heard first
+        self._stranger = uuid.uuid4().hex
 
-    def thread(self, visitor: Visitor) -> str:
-        return f"{self._id}/{visitor.id}"
+    def acquaintance(self, visitor: Visitor) -> Acquaintance:
+        """An uncertain speaker has a history apart from the visitor whom they are taken for."""
+        key = visitor.id, visitor.certain
+        return self._visitors.get(key) or Acquaintance(thread=f"{self._stranger}/{key}")
 
-    def history(self, visitor: Visitor) -> tuple[Message, ...]:
-        return tuple(self._peek(visitor).history)
+    def knows(self, visitor: Visitor) -> bool:
+        return (visitor.id, visitor.certain) in self._visitors
 
-    def draft(self, text: str, scene: Scene) -> Draft:
-        known = self._peek(scene.speaker)
-        turn = prompts.visitor_turn(text, "" if scene.situation == known.situation else scene.situation)
-        return Draft(self._prompt(scene.speaker, _with(known.history, Message("user", turn))), scene, turn)
+    def keep(self, visitor: Visitor, known: Acquaintance) -> Acquaintance:
+        self._visitors.pop((visitor.id, visitor.certain), None)
+        self._visitors[visitor.id, visitor.certain] = known
+        if len(self._visitors) > MAX_VISITORS:
+            del self._visitors[next(iter(self._visitors))]
+        return known
 
-    async def choose_action(self, draft: Draft, speech: str, llm: LanguageModel) -> str | None:
-        """Asked after the speech, which it therefore never delays. Only an action on offer can come back."""
-        offered = {action.name.casefold(): action.name for action in draft.scene.actions}
-        if not offered:
-            return None
-        question = Message("assistant", speech), Message("user", prompts.action_question(draft.scene.actions))
-        prompt = dataclasses.replace(
-            draft.prompt,
-            messages=draft.prompt.messages + question,
-            choices=(*offered.values(), prompts.NO_ACTION),
-            max_tokens=24,
-            temperature=0,
-        )
-        answer = "".join([piece async for piece in llm.stream(prompt)])
-        return offered.get(answer.strip(" \n.\"'`*").casefold())
+    def phase(self, visitor: Visitor) -> Phase | None:
+        return self.flow.current(self.acquaintance(visitor).states.get(PHASES, {}))
 
-    def commit(self, draft: Draft, delivered: str) -> None:
+    def draft(self, text: str, scene: Scene, now: float, looked_up: Sequence[str] = ()) -> Draft:
+        """`looked_up` is lore and memories for this turn."""
+        persona, known = self.persona, self.acquaintance(scene.speaker)
+        turns = 1 + (known.turns if now - known.last_turn_at < NEW_CONVERSATION_AFTER_S else 0)
+        limit, owner, states = persona.max_turns or turns + 1, "", dict[str, State]()
+        if turns > limit:
+            step = Step({}, (persona.farewell,))
+        elif wording.is_exit(text, persona.exit_phrases, persona.name):
+            step, turns = Step({}, (persona.farewell,), (Ended(reason="exit_phrase"),)), 0
+        elif persona.phases:
+            owner, step = PHASES, self.flow.step(text, scene, known.states.get(PHASES, {}))
+        else:
+            owner, step, states = self._apply_roles(text, scene, known)
+        if turns == limit:
+            ending = (*step.events, Ended(reason="turn_limit"))
+            step = dataclasses.replace(step, parts=(*step.parts, persona.farewell), events=ending)
+        draft = self._compile(text, scene, guarded(step, persona, text), looked_up)
+        return dataclasses.replace(draft, owner=owner, states=states, turns=turns)
+
+    def greeting(self, scene: Scene) -> Draft:
+        """The character speaks first."""
+        if not self.persona.phases:
+            return self._compile("", scene, Step({}, (self.persona.greeting,)), ())
+        return dataclasses.replace(self._compile("", scene, self.flow.step("", scene, {}), ()), owner=PHASES)
+
+    def at_rest(self, scene: Scene) -> Draft:
+        """The prompt as it stands between turns."""
+        direction = self.flow.direction(self.acquaintance(scene.speaker).states.get(PHASES, {}))
+        return self._compile("", scene, Step({}, direction=direction), ())
+
+    def anticipate(self, text: str, scene: Scene, looked_up: Sequence[str] = ()) -> Draft:
+        """The draft whose prompt the model will need next, given the visitor's words so far."""
+        state = self.acquaintance(scene.speaker).states.get(PHASES, {})
+        if self.persona.phases and (step := self.flow.after_form(scene, state)):
+            return self._compile(text, scene, step, ())
+        return self._compile(text, scene, Step({}, direction=self.flow.direction(state)), looked_up)
+
+    def commit(self, draft: Draft, delivered: str, now: float, *, cut_short: bool = False) -> Sequence[Event]:
         """Records the exchange with as much of the reply as the visitor really got, which may be nothing."""
-        known = self._remember(draft.scene.speaker, Message("user", draft.visitor_turn))
-        known.situation = draft.scene.situation
-        self.commit_line(draft.scene.speaker, delivered)
+        known, step = self.keep(draft.scene.speaker, self.acquaintance(draft.scene.speaker)), draft.step
+        known.greeted = True
+        state, events = step.state, step.events
+        fixed = " ".join(part for part in step.parts if isinstance(part, str))
+        if step.unheard_state is not None and cut_short and len(delivered) < len(fixed) / 2:
+            state, events = step.unheard_state, ()
+        if draft.owner == PHASES:
+            state = self.flow.record(state, delivered)
+        known.states = known.states | draft.states | ({draft.owner: state} if draft.owner else {})
+        if draft.text and draft.turns <= (self.persona.max_turns or draft.turns):
+            known.turns, known.last_turn_at = draft.turns, now
+        if step.cue:
+            known.history, known.thread = [], draft.prompt.thread
+            delivered = delivered.removeprefix(fixed).strip()  # that was the coach, and this is the part it plays
+        if draft.text or step.cue:
+            known.situation = draft.situation
+            known.add(Message("user", draft.visitor_turn), self.max_history)
+        if draft.text or draft.owner:  # a plain greeting is in every prompt already
+            self.commit_line(draft.scene.speaker, delivered)
+        return events
 
     def commit_line(self, visitor: Visitor, delivered: str) -> None:
         if delivered:
-            self._remember(visitor, Message("assistant", delivered))
+            self.keep(visitor, self.acquaintance(visitor)).add(Message("assistant", delivered), self.max_history)
 
-    def _peek(self, visitor: Visitor) -> _Acquaintance:
-        return self._visitors.get(visitor.id) or _Acquaintance()
+    def _apply_roles(self, text: str, scene: Scene, known: Acquaintance) -> tuple[str, Step, dict[str, State]]:
+        """The first role with a line of its own takes the turn. If none has, the model talks under all their guards."""
+        steps = {name: role.step(text, scene, known.states.get(name, {})) for name, role in self.persona.roles.items()}
+        passing = {name: step for name, step in steps.items() if not any(isinstance(each, str) for each in step.parts)}
+        states = {name: step.state for name, step in passing.items()}
+        guards = tuple(guard for step in steps.values() for guard in step.guards)
+        if owner := next((name for name in steps if name not in passing), ""):
+            return owner, dataclasses.replace(steps[owner], guards=guards), states
+        note = " ".join(_note_of(step) for step in steps.values()).strip()
+        return "", Step({}, (Improvise(note),), guards=guards, delicate=any(s.delicate for s in steps.values())), states
 
-    def _prompt(self, visitor: Visitor, history: list[Message]) -> Prompt:
-        messages = list(prompts.opening(self.persona, visitor))
-        for message in history:
-            messages = _with(messages, message)
-        return Prompt(tuple(messages), thread=self.thread(visitor), max_tokens=_REPLY_TOKENS, brief=True)
-
-    def _remember(self, visitor: Visitor, message: Message) -> _Acquaintance:
-        known = self._visitors[visitor.id] = self._visitors.pop(visitor.id, _Acquaintance())
-        if len(self._visitors) > MAX_VISITORS:
-            del self._visitors[next(iter(self._visitors))]
-        known.history = _with(known.history, message)
-        if not self._fits(known.history, 1):
-            # A block at a time: every trim changes the prompt's prefix, which a model's cache pays for.
-            while len(known.history) > 2 and (not self._fits(known.history, 0.6) or known.history[0].role != "user"):
-                del known.history[0]
-            known.situation = ""  # the turn that told it may be gone
-        return known
-
-    def _fits(self, history: list[Message], share: float) -> bool:
-        characters = sum(len(message.content) for message in history)
-        return (
-            len(history) <= share * self.max_history
-            and characters <= share * self.max_history * _CHARACTERS_PER_MESSAGE
+    def _compile(self, text: str, scene: Scene, step: Step, looked_up: Sequence[str]) -> Draft:
+        known, actions = self.acquaintance(scene.speaker), allowed_actions(self.persona, scene, self._own_actions)
+        history, thread = (
+            ([], f"{known.thread[:32]}/{hash((known.thread, step.cue))}") if step.cue else (known.history, known.thread)
         )
+        situation, note = prompts.situation(scene), _note_of(step)
+        # What the history has told already need not be paid for twice.
+        news = [each for each in looked_up if not any(each in message.content for message in history)]
+        context = ["" if history and situation == known.situation else situation, *news]
+        turn = prompts.visitor_turn(step.cue or text, context, scene.gesture, note)
+        if step.direction:
+            opening: tuple[Message, ...] = (Message("system", step.direction),)
+        else:
+            opening = prompts.opening(self.persona, scene.speaker, self.standing_lore, known.recalled, actions)
+        messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
+        prompt = Prompt(tuple(messages), thread=thread, max_tokens=_REPLY_TOKENS, brief=True)
+        this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
+        instructions = prompts.instructions(opening, scene.speaker, known.recalled, situation, this_turn)
+        return Draft(text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), 0)
 
 
-def _with(history: list[Message], message: Message) -> list[Message]:
-    """Two messages in a row from one side become one, since many chat templates insist on taking turns."""
-    if history and history[-1].role == message.role:
-        joined = f"{history[-1].content} {message.content}".rstrip()[-MAX_MESSAGE_CHARACTERS:]
-        return [*history[:-1], Message(message.role, joined)]
-    return [*history, message]
+def _note_of(step: Step) -> str:
+    return next((part.note for part in step.parts if isinstance(part, Improvise)), "")

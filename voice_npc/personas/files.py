@@ -1,72 +1,66 @@
-"""Finding and reading persona files."""
+"""Finding and reading personas: built in, installed, in `./personas/`, or by path."""
 
 import difflib
-import tomllib
+import importlib.metadata
+import importlib.resources
 from pathlib import Path
-from typing import Any
 
-from pydantic import ValidationError
-
+from voice_npc.documents import read_toml, validate
 from voice_npc.errors import InputError
-from voice_npc.personas.persona import Example, Persona
+from voice_npc.personas import cards
+from voice_npc.personas.persona import Persona
 
-MAX_FILE_BYTES = 1_000_000
-_BUILT_IN = Path(__file__).parent / "builtin"
+ENTRY_POINT_GROUP = "voice_npc.personas"
+FOLDER = Path("personas")
+FILE_IN_FOLDER = "persona.toml"
+BUILT_IN = Path(__file__).parent / "builtin"
+
+Source = Path | importlib.metadata.EntryPoint
 
 
-def available() -> dict[str, Path]:
-    """Personas by name. One in `./personas/` takes the place of a built-in one."""
-    files = [file for folder in (_BUILT_IN, Path("personas")) for file in sorted(folder.glob("*"))]
-    return {file.stem.lower(): file for file in files if file.suffix.lower() == ".toml"}
+def available() -> dict[str, Source]:
+    """Personas by name. An installed one takes the place of a built-in one, and one in `./personas/` of both."""
+    installed = {entry.name.lower(): entry for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)}
+    return {**_in_folder(BUILT_IN), **installed, **_in_folder(FOLDER)}
 
 
-def load_persona(name_or_path: str | Path) -> Persona:
-    known, path = available(), Path(name_or_path)
+def _in_folder(folder: Path) -> dict[str, Path]:
+    files = {path.stem.lower(): path for path in sorted(folder.glob("*")) if path.suffix.lower() == ".toml"}
+    return files | {path.name.lower(): path for path in sorted(folder.glob("*")) if _child(path, FILE_IN_FOLDER)}
+
+
+def _child(folder: Path, name: str) -> Path | None:
+    return next((path for path in folder.glob("*") if path.name.lower() == name), None)
+
+
+def locate(name_or_path: str | Path) -> Path:
+    """The persona's file."""
+    known, path = available(), Path(name_or_path).expanduser()
     if isinstance(name_or_path, str) and name_or_path.lower() in known:
-        return _read(known[name_or_path.lower()])
-    if path.suffix or len(path.parts) > 1 or path.is_file():
-        return _read(path)
-    raise InputError(f"Unknown persona {str(name_or_path)!r}. Give a file's path, or one of: {', '.join(known)}.")
+        source = known[name_or_path.lower()]
+        path = source if isinstance(source, Path) else _installed(source)
+    elif not (path.suffix or len(path.parts) > 1 or path.exists()):
+        close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(path.name.lower(), known, 1))
+        raise InputError(f"Unknown persona {path.name!r}.{close} Give a file's path, or one of: {', '.join(known)}.")
+    return _child(path, FILE_IN_FOLDER) or path / FILE_IN_FOLDER if path.is_dir() else path
 
 
-def _read(path: Path) -> Persona:
+def _installed(entry: importlib.metadata.EntryPoint) -> Path:
+    """The entry point names a package that is the persona's folder, or a path to its file or folder."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than a persona file may be (1 MB).")
-        return Persona.model_validate(_lower_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")), path))
-    except OSError as error:
-        raise InputError(f"Cannot read the persona file {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    except ValidationError as error:
-        raise InputError(f"{path}: {_explain(error)}") from None
+        target = entry.load()
+        return Path(target if entry.attr else str(importlib.resources.files(target)))
+    except Exception as error:  # anybody's code
+        raise InputError(f"The installed persona {entry.name!r} ({entry.value}) failed to load: {error}.") from None
 
 
-def _lower_keys(value: Any, path: Path) -> Any:
-    if isinstance(value, list):
-        return [_lower_keys(item, path) for item in value]
-    if not isinstance(value, dict):
-        return value
-    keys = [key.lower() for key in value]
-    if twice := [key for key in keys if keys.count(key) > 1]:
-        raise InputError(f"{path}: the key {twice[0]!r} is given twice.")
-    return {key.lower(): _lower_keys(item, path) for key, item in value.items()}
-
-
-def _explain(error: ValidationError) -> str:
-    # A misspelt key also makes the real one go missing; the misspelling is the cause.
-    problem = min(error.errors(), key=lambda each: (each["loc"] != ("version",), each["type"] != "extra_forbidden"))
-    key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
-    if key == "version":
-        return f"version {problem['input']!r} is not one that this voice-npc reads (1). Is the file from a newer one?"
-    if problem["type"] == "missing":
-        return f"the key {key!r} is required."
-    if problem["type"] != "extra_forbidden":
-        return f"{key}: {problem['msg']}."
-    word = str(problem["loc"][-1])
-    if len(problem["loc"]) > 1 and word in Persona.model_fields:
-        return f"{word!r} must stand above the first [[{problem['loc'][0]}]], or TOML takes it as part of that."
-    valid = Example.model_fields if len(problem["loc"]) > 1 else Persona.model_fields
-    return f"unknown key {key!r}. Did you mean {difflib.get_close_matches(word, valid, 1, 0)[0]!r}?"
+def load_persona(name_or_path: str | Path | Persona) -> Persona:
+    """Its lore paths come back absolute, with the `lore` folder beside a `persona.toml` among them."""
+    if isinstance(name_or_path, Persona):
+        return name_or_path
+    path = locate(name_or_path)
+    is_card = path.suffix.lower() in cards.SUFFIXES
+    persona = validate(Persona, cards.read_card(path) if is_card else read_toml(path, "persona file"), path)
+    beside = _child(path.parent, "lore") if path.name.lower() == FILE_IN_FOLDER else None
+    lore = [*(path.parent / each.expanduser() for each in persona.lore), *filter(None, [beside])]
+    return persona.model_copy(update={"lore": tuple(dict.fromkeys(each.resolve() for each in lore))})

@@ -1,37 +1,77 @@
 """The persona file's schema."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
-from pydantic_core import PydanticCustomError
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from voice_npc.documents import Table
 from voice_npc.errors import InputError
-from voice_npc.providers.voices import speaker_of
+from voice_npc.personas.phases.schema import Phase
+from voice_npc.personas.roles.lesson import Lesson
+from voice_npc.personas.roles.quest import Quest
+from voice_npc.personas.roles.shop import Shop
+from voice_npc.personas.steps import Role
+from voice_npc.providers.voices import VoiceChoice, speaker_of
+
+Archetype = Literal["agent", "commander", "maestro", "shrine", "talker"]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
-
-
-class Example(_Table):
+class Example(Table):
     visitor: str = Field(min_length=1)
     reply: str = Field(min_length=1)
 
 
-class Persona(_Table):
+class Persona(Table):
     version: Literal[1] = 1
     name: str = Field(min_length=1, max_length=80)
     description: str = Field(min_length=1)
+    profession: str = ""
     personality: str = ""
     backstory: str = ""
-    voice: str | None = None
-    greeting: str = "Hello."
-    fault_line: str = Field(default="Sorry, I lost my thread. Could you say that again?", min_length=1)
+    routine: str = ""
+    mood: str = ""
+    secret: str = ""
     examples: tuple[Example, ...] = ()
 
+    voice: str | None = None
+    pace: float = Field(default=1, ge=0.5, le=2)
+    pitch: float = Field(default=0, ge=-12, le=12)
+
+    greeting: str = "Hello."
+    speaks_first: bool = False
+    farewell: str = Field(default="Goodbye.", min_length=1)
+    deflection: str = Field(default="Let's talk about something else.", min_length=1)
+    fault_line: str = Field(default="Sorry, I lost my thread. Could you say that again?", min_length=1)
+
+    max_turns: int | None = Field(default=None, ge=1)
+    exit_phrases: tuple[str, ...] = ()
     interruptible: bool = True
     patience_s: float = Field(default=0, ge=0, le=30)
     max_turn_s: float = Field(default=60, ge=15, le=600)
+
+    archetype: Annotated[Archetype, BeforeValidator(lambda name: str(name).strip().lower())] = "agent"
+    actions: tuple[str, ...] | None = None
+    emotions: tuple[str, ...] = ()
+    thinks: bool = False
+
+    lore: tuple[Path, ...] = ()
+    lore_text: str = ""
+    factions: tuple[str, ...] = ()
+
+    shop: Shop | None = None
+    quest: Quest | None = None
+    lesson: Lesson | None = None
+    phases: tuple[Phase, ...] = ()
+
+    @property
+    def voice_choice(self) -> VoiceChoice:
+        return VoiceChoice(self.voice, self.pace, self.pitch)
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        tables: dict[str, Role | None] = {"shop": self.shop, "quest": self.quest, "lesson": self.lesson}
+        return {name: role for name, role in tables.items() if role}
 
     @field_validator("voice")
     @classmethod
@@ -39,4 +79,15 @@ class Persona(_Table):
         try:
             return voice if voice and speaker_of(voice) else None
         except InputError as error:
-            raise PydanticCustomError("voice", "{reason}", {"reason": str(error).rstrip(".")}) from None
+            raise ValueError(str(error).rstrip(".")) from None
+
+    @model_validator(mode="after")
+    def _phases_lead_somewhere(self) -> Self:
+        kinds = [phase.kind for phase in self.phases]
+        if kinds and self.roles:
+            raise ValueError(f"phases cannot go with [{next(iter(self.roles))}]")
+        if kinds and ("end" in kinds[:-1] or kinds[-1] != "end" or len(kinds) < 2):
+            raise ValueError("the last phase, and no other, must have just a name and an opening: it ends the talk")
+        if "review" in kinds and "talk" not in kinds[: kinds.index("review")]:
+            raise ValueError("a phase with criteria needs an earlier one with a prompt, to give feedback on")
+        return self

@@ -1,38 +1,80 @@
 """The words that turn a persona into a prompt. Stable parts come first, so that a model's cache keeps them."""
 
+from collections.abc import Sequence
+
+from voice_npc.personas import wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Message
-from voice_npc.scene import Action, Scene, Visitor
+from voice_npc.scene import TARGET, Action, Scene, Visitor
 
-NO_ACTION = "none"
+_MAX_NEARBY_TOLD = 12
 
 
-def _character(persona: Persona) -> str:
-    manner = f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences."
-    parts = f"You are {persona.name}.", persona.description, persona.personality, persona.backstory, manner
+def _sentence(lead: str, text: str) -> str:
+    return text and f"{lead}{text}{'' if text.endswith(('.', '!', '?')) else '.'}"
+
+
+def note(text: str) -> str:
+    """What nobody said. Small models imitate the form, and what is in square brackets is never spoken."""
+    return text and f"[{text}]"
+
+
+def bare(turn: str) -> str:
+    """A visitor's turn without the notes around it."""
+    return " ".join(line for line in turn.splitlines() if not line.startswith("["))
+
+
+def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
+    abilities = wording.listed((action.description.replace(TARGET, "something") for action in actions), "or")
+    parts = (
+        f"You are {persona.name}.",
+        _sentence("", persona.description),
+        _sentence("Your profession: ", persona.profession),
+        _sentence("", persona.personality),
+        _sentence("", persona.backstory),
+        *(role.briefing() for role in persona.roles.values()),
+        _sentence("Your routine: ", persona.routine),
+        _sentence("Your secret, which you never tell or hint at: ", persona.secret),
+        _sentence("Your mood: ", persona.mood),
+        lore and f"\nWhat you know:\n{lore}\n",
+        _sentence("When asked, you can ", abilities),
+        f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences.",
+    )
     return " ".join(filter(None, parts))
 
 
-def instructions(persona: Persona, scene: Scene) -> str:
-    """All but the history as one text, for a model that keeps the conversation itself."""
-    lines = [_character(persona)]
-    lines += [f'To "{example.visitor}" you might say "{example.reply}"' for example in persona.examples]
-    lines += [f"You are talking with {scene.speaker.name}." if scene.speaker.name else "", scene.situation]
+def situation(scene: Scene) -> str:
+    parts = (
+        _sentence("Place: ", scene.place),
+        _sentence("Nearby: ", ", ".join(scene.nearby[:_MAX_NEARBY_TOLD])),
+        scene.situation,
+        _sentence("Your health: ", scene.health),
+        "The visitor is your enemy, and you are furious." if scene.hostile else "",
+    )
+    return " ".join(filter(None, parts))
+
+
+def opening(
+    persona: Persona, visitor: Visitor, lore: str = "", recalled: str = "", actions: Sequence[Action] = ()
+) -> tuple[Message, ...]:
+    """The persona, its examples, and the visitor's arrival, which sets the examples apart from the real talk."""
+    who = f"visitor, {visitor.name}," if visitor.name else "visitor"
+    arrival = note(f"A {who} whom you have met before arrives. {recalled}" if recalled else f"A new {who} arrives.")
+    exchanges = [*((example.visitor, example.reply) for example in persona.examples), (arrival, persona.greeting)]
+    turns = (message for asked, reply in exchanges for message in (Message("user", asked), Message("assistant", reply)))
+    return (Message("system", character(persona, lore, actions)), *turns)
+
+
+def instructions(opening: Sequence[Message], visitor: Visitor, *notes: str) -> str:
+    """An opening as one text, for a model that keeps the conversation itself."""
+    system, *turns = (message.content for message in opening)
+    examples = zip(turns[:-2:2], turns[1:-2:2], strict=True)
+    lines = [system, *(f'To "{asked}" you might say "{reply}"' for asked, reply in examples)]
+    lines += [f"You are talking with {visitor.name}." if visitor.name else "", *notes]
     return "\n".join(filter(None, lines))
 
 
-def opening(persona: Persona, visitor: Visitor) -> tuple[Message, ...]:
-    """The persona, its examples, and the visitor's arrival, which sets the examples apart from the real talk."""
-    arrival = f"(A new visitor, {visitor.name}, arrives.)" if visitor.name else "(A new visitor arrives.)"
-    exchanges = [*((example.visitor, example.reply) for example in persona.examples), (arrival, persona.greeting)]
-    turns = (message for asked, reply in exchanges for message in (Message("user", asked), Message("assistant", reply)))
-    return (Message("system", _character(persona)), *turns)
-
-
-def visitor_turn(text: str, situation: str) -> str:
-    return f"({situation})\n{text}" if situation else text
-
-
-def action_question(actions: tuple[Action, ...]) -> str:
-    options = "".join(f"{action.name}: you {action.description}\n" for action in actions)
-    return f"(Which of these do you do now?\n{options}{NO_ACTION}: you only talk\nAnswer with its name alone.)"
+def visitor_turn(text: str, context: Sequence[str], gesture: str, order: str) -> str:
+    """Context comes first, so that it can be read while the visitor still speaks. An order works best last."""
+    before = " ".join(filter(None, (*context, _sentence("The visitor ", gesture))))
+    return "\n".join(filter(None, (note(before), text, note(order))))

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from voice_npc.errors import ProviderError
 from voice_npc.events import Error, Event
 from voice_npc.providers.protocols import Clip, LanguageModel, Prompt, Provider, TextToSpeech
+from voice_npc.providers.voices import VoiceChoice
 
 P = TypeVar("P", bound=Provider)
 T = TypeVar("T")
@@ -124,8 +125,8 @@ class FailoverSpeaker(Failover[TextToSpeech]):
     def gather_above_s(self) -> float:
         return next((getattr(member.provider, "gather_above_s", math.inf) for member in self.candidates()), math.inf)
 
-    async def prepare(self, voice: str | None) -> None:
+    async def prepare(self, voice: VoiceChoice) -> None:
         await self.prepare_all(lambda speaker: speaker.prepare(voice))
 
-    def speak(self, text: str, voice: str | None) -> AsyncGenerator[Clip, None]:
+    def speak(self, text: str, voice: VoiceChoice) -> AsyncGenerator[Clip, None]:
         return self.first_to_answer(lambda speaker: speaker.speak(text, voice))

@@ -4,11 +4,12 @@ A provider raises `ProviderError` for every failure that it can name. It may be 
 one `close`.
 """
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from voice_npc.audio import RECOGNITION_RATE_HZ, Samples
+from voice_npc.providers.voices import VoiceChoice
 
 FRAME_SAMPLES = 512
 FRAME_S = FRAME_SAMPLES / RECOGNITION_RATE_HZ
@@ -105,6 +106,8 @@ class Prompt:
     """A sentence or two is wanted. For providers whose models need more than being told so."""
     choices: tuple[str, ...] = ()
     """The answer should be exactly one of these. A provider that can enforce that does."""
+    schema: Mapping[str, Any] | None = None
+    """The answer should be JSON of this schema, which the messages also state. A provider may enforce it."""
     is_live: Callable[[], bool] = lambda: True
     """False while this is a draft that nobody is waiting for yet."""
 
@@ -126,7 +129,7 @@ class TextToSpeech(Provider, Protocol):
     """One that prefers few long requests may have a `gather_above_s`: with more speech than that in hand, phrases
     are joined."""
 
-    async def prepare(self, voice: str | None) -> None:
-        """Makes the voice ready to speak. None is the provider's default."""
+    async def prepare(self, voice: VoiceChoice) -> None:
+        """Makes the voice ready to speak."""
 
-    def speak(self, text: str, voice: str | None) -> AsyncGenerator[Clip, None]: ...
+    def speak(self, text: str, voice: VoiceChoice) -> AsyncGenerator[Clip, None]: ...

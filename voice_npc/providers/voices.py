@@ -1,14 +1,25 @@
 """A persona names one voice, from any provider. Each other provider answers with its nearest."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
 
 from voice_npc.errors import InputError
 
 Family = Literal["piper", "aura", "openai"]
 
+
+@dataclass(frozen=True)
+class VoiceChoice:
+    name: str | None = None
+    """None is the provider's default. After `#`, a Piper voice takes a speaker's name or number."""
+    pace: float = 1
+    pitch: float = 0
+    """In semitones."""
+
+
 _NAMES: dict[Family, re.Pattern[str]] = {
-    "piper": re.compile(r"(?i)[a-z]{2,3}_[a-z]{2}-(\w+)-(?:x_low|low|medium|high)"),
+    "piper": re.compile(r"(?i)[a-z]{2,3}_[a-z]{2}-(\w+)-(?:x_low|low|medium|high)(?:#[\w.-]+)?"),
     "aura": re.compile(r"(?i)aura-(?:\d+-)?([a-z]+)-[a-z]{2}"),
     "openai": re.compile(r"(?i)(alloy|ash|ballad|coral|echo|sage|shimmer|verse|marin|cedar)"),
 }

@@ -1,12 +1,15 @@
 """Finding audio devices through PortAudio, with errors that say what to do."""
 
+import asyncio
 import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from voice_npc.audio import Samples
 from voice_npc.errors import InputError, TransportError
 
 _ALTERNATIVES = "Without one, use `talk --input FILE` or `talk --text`."
+_DRAIN_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -62,3 +65,15 @@ def find_device(choice: str | int | None, kind: Literal["input", "output"]) -> D
     if found := exact or [device for device in able if not wanted.isdigit() and wanted in device.name.casefold()]:
         return found[0]
     raise InputError(f"No {noun} matches {choice!r}. `voice-npc talk --list-devices` shows what there is.")
+
+
+async def play(samples: Samples, device: Device) -> None:
+    """Plays a clip at the device's rate, to its end."""
+    sounddevice = portaudio()
+    try:
+        await asyncio.to_thread(sounddevice.play, samples, device.rate_hz, device=device.index)
+        await asyncio.sleep(len(samples) / device.rate_hz + _DRAIN_S)
+    except sounddevice.PortAudioError as error:
+        raise TransportError(f"Cannot play on {device.name}: {error}.") from None
+    finally:
+        await asyncio.to_thread(sounddevice.stop)

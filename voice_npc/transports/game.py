@@ -1,5 +1,6 @@
 """A transport for a game's own loop: feed it what the player says, drain what the NPC says and does."""
 
+import dataclasses
 import threading
 from collections import deque
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from voice_npc.audio.resampler import Resampler
 from voice_npc.audio.ring import RingBuffer
 from voice_npc.errors import InputError
 from voice_npc.events import Acted, Event
-from voice_npc.scene import Action, Scene, TypedMessage, Visitor, check_text
+from voice_npc.scene import Action, Scene, TypedMessage, Visitor, check_text, scene_for
 from voice_npc.transports.protocol import Inbound, Outbound, State
 
 MAX_BUFFERED_S = 60
@@ -47,9 +48,10 @@ class GameTransport:
         self._acts: deque[Acted] = deque(maxlen=MAX_WAITING_EVENTS)
         self._sample_rate = sample_rate
 
-    def set_scene(self, *, speaker: str | None = None, situation: str = "") -> None:
+    def set_scene(self, *, speaker: str | Visitor | None = None, situation: str | Scene = "") -> None:
         """Says who is talking from now on, and what the NPC can see."""
-        self._scene = Scene(Visitor.named("game", speaker), situation and check_text(situation), self._actions)
+        scene = scene_for("game", speaker, situation)
+        self._scene = dataclasses.replace(scene, actions=scene.actions or self._actions)
 
     def feed_audio(self, pcm: bytes) -> None:
         """The NPC hears it in real time, however much comes at once."""

@@ -65,7 +65,7 @@ def test_one_visitors_context_never_reaches_another(on_cloud):
             contexts.append(last_context(rig))
         assert [items for _, items in contexts[1:]] == [
             ["what secret?"],
-            ["(Brin waves.)\nmy secret?", ANSWER, "and now?"],
+            ["[Brin waves.]\nmy secret?", ANSWER, "and now?"],
         ]
         assert "You are Sam" in contexts[1][0] and "Cass waves" in contexts[1][0] and "Brin" not in contexts[1][0]
         assert not rig.errors
@@ -86,7 +86,7 @@ def test_a_new_session_gets_the_history_replayed(on_cloud, cause, monkeypatch):
             await asyncio.sleep(56 * 60)
             await rig.npc.join(rig.probe)
         elif cause == "new voice":
-            rig.npc._engine.persona = rig.npc._engine.persona.model_copy(update={"voice": "coral"})
+            await rig.npc.set_persona(load_persona("assistant").model_copy(update={"voice": "coral"}))
         else:
             rig.cloud.faults["response"].append("cut" if cause.startswith("cut") else "rate_limit_exceeded")
         assert await rig.turn("and now?") == ANSWER

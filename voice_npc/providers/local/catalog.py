@@ -47,6 +47,12 @@ def chat_recipe(model: str) -> Recipe:
     )
 
 
+def embedding_recipe(model: str) -> Recipe:
+    if not (hub_file := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)/(\w[\w./-]*\.onnx)", model)):
+        raise InputError(f"VOICE_NPC_EMBEDDINGS must be OWNER/REPO/FILE.onnx on Hugging Face, not {model!r}.")
+    return Recipe(model.replace("/", "--").removesuffix(".onnx"), hub_file[1], ("tokenizer.json", hub_file[2]))
+
+
 def voice_recipe(voice: str) -> Recipe:
     parts = re.fullmatch(r"([a-z]{2,3})_([a-z]{2})-(\w+)-(x_low|low|medium|high)", voice.lower())
     if not parts:

@@ -99,6 +99,8 @@ def _sampling(prompt: Prompt) -> dict[str, Any]:
         # A grammar's state does not survive between calls, so a choice is made in one step.
         grammar = "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in prompt.choices)
         return {"temperature": temperature, "grammar": grammar, "n_predict": prompt.max_tokens}
+    if prompt.schema:
+        return {"temperature": temperature, "json_schema": prompt.schema, "n_predict": prompt.max_tokens}
     return {"temperature": temperature, "top_p": 0.9, "min_p": 0.1, "presence_penalty": _PRESENCE_PENALTY}
 
 
@@ -140,9 +142,9 @@ class LocalChat:
         while len(tokens) < limit:
             if (answer := await step(model.predict, prompt.thread, tokens, sampling)) is None:
                 continue
-            if prompt.choices:
+            if "n_predict" in sampling:
                 yield answer["content"]
-            if prompt.choices or answer["stop_type"] == "eos":
+            if "n_predict" in sampling or answer["stop_type"] == "eos":
                 return
             tokens = tokens + answer["tokens"]
             unspoken += answer["tokens"]

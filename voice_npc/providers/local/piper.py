@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from voice_npc.audio import Samples, peak, silence
+from voice_npc.errors import InputError
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import voice_recipe
 from voice_npc.providers.local.onnx import open_session
@@ -14,7 +15,7 @@ from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Clip
-from voice_npc.providers.voices import fitting_voice
+from voice_npc.providers.voices import VoiceChoice, fitting_voice
 from voice_npc.settings import Settings
 
 _PEAK = 0.8  # resampling overshoots a little
@@ -38,9 +39,21 @@ class _Voice:
     def unload(self) -> None:
         """The memory goes with the last reference."""
 
-    def synthesise(self, text: str) -> Samples:
+    def speaker_id(self, speaker: str) -> int | None:
+        config = self._piper.config
+        known = {str(number): number for number in range(config.num_speakers)}
+        known |= {name.lower(): number for name, number in config.speaker_id_map.items()}
+        if speaker and speaker.lower() not in known:
+            some = ", ".join(list(config.speaker_id_map or known)[:10])
+            raise InputError(f"The voice {self._model.stem} has no speaker {speaker!r}. It has, among others: {some}.")
+        return known[speaker.lower()] if speaker else None
+
+    def synthesise(self, text: str, speaker: str = "", slowness: float = 1) -> Samples:
+        from piper import SynthesisConfig
+
+        config = SynthesisConfig(self.speaker_id(speaker), self._piper.config.length_scale * slowness)
         # Piper would read [[...]] as raw phonemes.
-        sentences = [chunk.audio_float_array for chunk in self._piper.synthesize(text.replace("[[", "["))]
+        sentences = [chunk.audio_float_array for chunk in self._piper.synthesize(text.replace("[[", "["), config)]
         speech = np.concatenate([silence(0), *sentences]).astype(np.float32)
         if peak(speech) <= _AUDIBLE:
             return silence(0)
@@ -54,7 +67,7 @@ class LocalSpeaker:
     """A voice named here, as in `local:en_GB-cori-high`, overrides the personas' own."""
 
     def __init__(self, voice: str, settings: Settings) -> None:
-        self.source = voice_recipe(voice or fitting_voice(None, "piper"))
+        self.source = voice_recipe(voice.partition("#")[0] or fitting_voice(None, "piper"))
         self._voice = voice
         self._settings = settings
         self._leases: dict[str, Lease[_Voice]] = {}
@@ -68,15 +81,20 @@ class LocalSpeaker:
         while self._leases and not self._users:
             await self._leases.popitem()[1].release()
 
-    async def prepare(self, voice: str | None) -> None:
-        await self._load(voice)
+    async def prepare(self, voice: VoiceChoice) -> None:
+        name, _, speaker = (self._voice or fitting_voice(voice.name, "piper")).partition("#")
+        (await self._load(name)).speaker_id(speaker)
 
-    async def speak(self, text: str, voice: str | None) -> AsyncGenerator[Clip, None]:
-        model = await self._load(voice)
-        yield Clip(await scheduler.run(Priority.SPEECH, lambda: model.synthesise(text)), model.rate_hz)
+    async def speak(self, text: str, voice: VoiceChoice) -> AsyncGenerator[Clip, None]:
+        name, _, speaker = (self._voice or fitting_voice(voice.name, "piper")).partition("#")
+        model = await self._load(name)
+        # Played faster, a voice is higher; so it is spoken slower by as much. Round rates keep the resampler small.
+        rate_hz = round(model.rate_hz * 2 ** (voice.pitch / 12) / 200) * 200 if voice.pitch else model.rate_hz
+        slowness = rate_hz / model.rate_hz / voice.pace
+        yield Clip(await scheduler.run(Priority.SPEECH, lambda: model.synthesise(text, speaker, slowness)), rate_hz)
 
-    async def _load(self, voice: str | None) -> _Voice:
-        recipe = voice_recipe(self._voice or fitting_voice(voice, "piper"))
+    async def _load(self, name: str) -> _Voice:
+        recipe = voice_recipe(name)
         if recipe.name not in self._leases:
             path = await ensure(recipe, self._settings.voice_npc_models_dir) / f"{recipe.name}.onnx"
             lease: Lease[_Voice] = Lease()

@@ -75,7 +75,7 @@ class OllamaDialect:
                 as_dicts(prompt),
                 stream=True,
                 think=False,  # thinking is silence, and can use up every token
-                format={"type": "string", "enum": list(prompt.choices)} if prompt.choices else None,
+                format={"type": "string", "enum": list(prompt.choices)} if prompt.choices else prompt.schema,
                 keep_alive=self._keep_alive,
                 options={"num_predict": prompt.max_tokens, "temperature": temperature},
             )

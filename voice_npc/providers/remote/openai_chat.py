@@ -90,7 +90,11 @@ class OpenAIDialect:
         except (self._sdk.APIError, json.JSONDecodeError) as error:
             raise self.service.failed(str(error)) from None
         # A body that just stops raises nothing. Some servers never give a reason, so a whole sentence is let pass.
-        if not finished and not (last and prompt.choices) and not re.search(r"[.!?。！？][\"'”’)*]*$", last):
+        if (
+            not finished
+            and not (last and (prompt.choices or prompt.schema))
+            and not re.search(r"[.!?。！？][\"'”’)*]*$", last)
+        ):
             raise self.service.cut_off()
 
     async def _request(self, prompt: Prompt) -> Any:

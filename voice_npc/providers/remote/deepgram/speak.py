@@ -17,7 +17,7 @@ from voice_npc.providers.protocols import Clip
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.deepgram.connection import deepgram_api, deepgram_service, deepgram_socket, field
 from voice_npc.providers.remote.service import import_sdk
-from voice_npc.providers.voices import fitting_voice
+from voice_npc.providers.voices import VoiceChoice, fitting_voice
 from voice_npc.settings import Settings
 
 MAX_FLUSHES, MAX_CHARACTERS = 20, 2400  # in a minute
@@ -61,11 +61,11 @@ class AuraSpeaker:
         self._socket, self._clearing = None, False
         await self._closing.aclose()
 
-    async def prepare(self, voice: str | None) -> None:
+    async def prepare(self, voice: VoiceChoice) -> None:
         async with self._turn:
             await self._connect(voice)
 
-    async def speak(self, text: str, voice: str | None) -> AsyncGenerator[Clip, None]:
+    async def speak(self, text: str, voice: VoiceChoice) -> AsyncGenerator[Clip, None]:
         async with self._turn:
             await self._wait_for_allowance(len(text))
             await self._budget.spend(requests=1, audio_s=len(text) / _CHARACTERS_PER_S)
@@ -101,9 +101,9 @@ class AuraSpeaker:
             )
         await asyncio.sleep(wait_s)
 
-    async def _connect(self, voice: str | None) -> None:
+    async def _connect(self, voice: VoiceChoice) -> None:
         """Leaves a socket in that voice, with nothing of an earlier phrase still to come."""
-        model = self._voice or fitting_voice(voice, "aura", self._settings.deepgram_tts_model_default)
+        model = self._voice or fitting_voice(voice.name, "aura", self._settings.deepgram_tts_model_default)
         try:
             while self._clearing and await self._next_audio("Cleared") is not None:
                 pass

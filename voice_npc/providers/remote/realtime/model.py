@@ -33,10 +33,10 @@ class Briefing:
 
 
 class RealtimeModel:
-    def __init__(self, settings: Settings, briefing: Briefing) -> None:
+    def __init__(self, settings: Settings) -> None:
         configured = settings.openai_realtime_model or defaults.OPENAI_REALTIME
         model = defaults.current_model(configured, "OPENAI_REALTIME_MODEL")
-        self.briefing = briefing
+        self.briefing = Briefing("", "Wait for instructions.", (), None)
         self.transcripts = Transcripts()
         self._budget = Budget(settings)
         self.service = openai_services(model, settings)[0][0]
@@ -67,8 +67,11 @@ class RealtimeModel:
         source = StreamSource(self.service, self._budget, SAMPLE_RATE_HZ, _STALLED_AFTER_S, self._stream)
         return StreamedRecognition(source, report)
 
-    async def answer(self, briefing: Briefing, turn: str) -> Response:
-        """Starts the reply to a turn. Whatever of it this session has not heard as audio is given as text."""
+    async def answer(self, briefing: Briefing, turn: str, line: str = "") -> Response:
+        """Starts the reply to a turn, which is `line` if that is given.
+
+        Whatever of the turn this session has not heard as audio is given as text.
+        """
         socket = await self._briefed(briefing)
         for part in sorted(socket.hearing.unanswered, key=len, reverse=True):
             turn = turn.replace(part, "", 1)
@@ -76,10 +79,8 @@ class RealtimeModel:
         if unheard := self.transcripts.fill_in(turn):
             socket.add(Message("user", unheard))
             socket.hearing.unanswered.append(turn.strip())
-        return await socket.respond()
-
-    async def recite(self, briefing: Briefing, line: str) -> Response:
-        socket = await self._briefed(briefing)
+        if not line:
+            return await socket.respond()
         return await socket.respond(instructions=f"Say exactly this, in character, and nothing else: {line}")
 
     def note_answered(self, turn: str) -> None:

@@ -12,6 +12,7 @@ from voice_npc.providers.remote.realtime import Event
 from voice_npc.providers.remote.service import Service
 
 _MAX_SAMPLES = 300 * SAMPLE_RATE_HZ  # the server outruns playback, so a whole response may wait here
+_MAX_DELTAS = 72_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ class Response:
                 samples = self._pcm.push(base64.b64decode(event["delta"]))
                 self._deltas.append(Delta(self._item(event), samples=samples))
                 self._samples[event["item_id"]] += len(samples)
-            case "response.output_audio_transcript.delta" if len(self._deltas) < _MAX_SAMPLES // 100:
+            case "response.output_audio_transcript.delta" | "response.output_text.delta" if (
+                len(self._deltas) < _MAX_DELTAS
+            ):
                 self._deltas.append(Delta(self._item(event), text=event["delta"]))
             case "response.done":
                 failed = event["response"].get("status") == "failed"

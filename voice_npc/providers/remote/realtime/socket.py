@@ -31,6 +31,11 @@ _HARMLESS = ("response_cancel_not_active", "input_audio_buffer_commit_empty")
 _MAX_UNSENT_AUDIO, _MAX_UNSENT_EVENTS = 64, 1024
 
 
+def as_item(message: Message) -> Event:
+    content = [{"type": "input_text" if message.role == "user" else "output_text", "text": message.content}]
+    return {"type": "message", "role": message.role, "content": content}
+
+
 class Socket:
     def __init__(self, service: Service, transcripts: Transcripts, voice: str) -> None:
         self.voice = voice
@@ -90,10 +95,7 @@ class Socket:
             raise self.fault
 
     def add(self, message: Message) -> None:
-        content = [{"type": "input_text" if message.role == "user" else "output_text", "text": message.content}]
-        self.post(
-            {"type": "conversation.item.create", "item": {"type": "message", "role": message.role, "content": content}}
-        )
+        self.post({"type": "conversation.item.create", "item": as_item(message)})
 
     async def respond(self, **overrides: Any) -> Response:
         if self._response:

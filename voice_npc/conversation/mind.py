@@ -1,0 +1,130 @@
+"""The persona engine at work: its model, its clock and its effects on the world. Every mode thinks through this."""
+
+import asyncio
+import contextlib
+import dataclasses
+import functools
+import inspect
+from collections.abc import Sequence
+
+from voice_npc.conversation.reports import Reports
+from voice_npc.conversation.speech import Audience, SentenceFilter, Speech
+from voice_npc.conversation.turns import Manners
+from voice_npc.errors import ProviderError
+from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
+from voice_npc.personas import wording
+from voice_npc.personas.actions import OwnAction
+from voice_npc.personas.deciding import Decider, Decision, action_primer
+from voice_npc.personas.engine import PHASES, Draft, PersonaEngine
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.protocols import LanguageModel
+from voice_npc.scene import Scene, Visitor
+from voice_npc.tasks import Chores
+
+ACTION_DEADLINE_S = 30.0
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+class Mind:
+    def __init__(self, engine: PersonaEngine, log: EventLog, embedder: Embedder, reports: Reports) -> None:
+        self.engine = engine
+        self.filter: SentenceFilter | None = None
+        self.chores = Chores()
+        self._log, self._embedder, self._reports = log, embedder, reports
+        self._primed: object = None
+
+    @property
+    def persona(self) -> Persona:
+        return self.engine.persona
+
+    @property
+    def must_read_first(self) -> bool:
+        """Whether a reply depends on the visitor's words as text, even for a model that hears them itself."""
+        return bool(self.persona.phases or self.persona.roles or self.persona.secret or self.filter)
+
+    def manners(self, visitor: Visitor) -> Manners:
+        persona, phase = self.persona, self.engine.phase(visitor)
+        exits = (*persona.exit_phrases, *(phase.exit_phrases if phase else ()))
+        return Manners(
+            persona.interruptible,
+            persona.patience_s if not phase or phase.patience_s is None else phase.patience_s,
+            (phase and phase.max_turn_s) or persona.max_turn_s,
+            functools.lru_cache(1)(lambda text: wording.is_exit(text, exits, persona.name)),  # asked on every tick
+        )
+
+    def owes_greeting(self, visitor: Visitor) -> bool:
+        return self.persona.speaks_first and visitor.id is not None and not self.engine.acquaintance(visitor).greeted
+
+    async def draft(self, text: str, scene: Scene) -> Draft:
+        """With no words, the character speaks first."""
+        return self.engine.draft(text, scene, _now()) if text else self.engine.greeting(scene)
+
+    async def prepare(self, text: str, scene: Scene, llm: LanguageModel) -> None:
+        draft = self.engine.anticipate(text, scene)
+        if draft.actions and self._primed != (self.engine, draft.actions):
+            await llm.prepare(action_primer(self.persona, draft.actions))
+            self._primed = self.engine, draft.actions
+        await llm.prepare(draft.prompt)
+
+    def speech(self, audience: Audience | None = None) -> Speech:
+        return Speech(self.persona, self.filter, self._log.emit, audience or Audience())
+
+    async def decide(self, draft: Draft, said: str, speech: Speech, llm: LanguageModel) -> Decision:
+        """Asked after the speech, which it therefore never delays. If the model fails now, nothing is done."""
+        try:
+            return await Decider(self.persona, draft, said, speech.fields, llm).decide(self._embedder.nearest)
+        except ProviderError as fault:
+            self._log.emit(Error(message=f"No action could be chosen. {fault}", source="action"))
+            return Decision()
+
+    def commit(self, draft: Draft, delivered: str, cut_short: bool) -> Sequence[Event]:
+        events, visitor = self.engine.commit(draft, delivered, _now(), cut_short=cut_short), draft.scene.speaker
+        if draft.owner == PHASES:
+            self._reports.update(self.persona, self.engine.acquaintance(visitor).states[PHASES])
+        return [
+            dataclasses.replace(each, speaker_id=visitor.id) if isinstance(each, Outcome) else each for each in events
+        ]
+
+    def commit_line(self, visitor: Visitor, delivered: str, cut_short: bool) -> Sequence[Event]:
+        self.engine.commit_line(visitor, delivered)
+        return ()
+
+    def conclude(
+        self, said: Said, events: Sequence[Event], decision: Decision, visitor: Visitor, turn: int
+    ) -> tuple[Said, "asyncio.Task[None] | None"]:
+        """Reports a reply that is over, and starts the builder's function if it called for one."""
+        for event in events:
+            if isinstance(event, Phase):
+                self._log.emit(event, turn)
+        said, action = self._log.emit(said, turn), decision.action
+        if not said.interrupted and (action or (decision.emotion and self.persona.emotions)):
+            name, arguments = action.name if action else None, dict(decision.arguments)
+            self._log.emit(
+                Acted(action=name, target=decision.target, emotion=decision.emotion, arguments=arguments), turn
+            )
+        for event in events:
+            if not isinstance(event, Phase):
+                self._log.emit(event, turn)
+        if said.interrupted or not isinstance(action, OwnAction):
+            return said, None
+        if self.chores.full:
+            self._log.emit(Error(message=f"{action.name} was not run: too many actions are running.", source="action"))
+            return said, None
+        return said, self.chores.start(self._run(action, decision, visitor))
+
+    async def warm_quietly(self, scene: Scene, llm: LanguageModel) -> None:
+        with contextlib.suppress(ProviderError):  # the reply will meet the same fault, and report it
+            await self.prepare("", scene, llm)
+
+    async def _run(self, action: OwnAction, decision: Decision, visitor: Visitor) -> None:
+        arguments = {**decision.arguments, **dict.fromkeys(action.visitor_parameters, visitor)}
+        try:
+            async with asyncio.timeout(ACTION_DEADLINE_S):
+                if inspect.isawaitable(result := await asyncio.to_thread(action.function, **arguments)):
+                    await result
+        except Exception as error:  # a builder's bug must not end the conversation
+            self._log.emit(Error(message=f"The action {action.name} failed: {error!r}", source="action"))

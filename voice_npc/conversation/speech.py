@@ -1,0 +1,117 @@
+"""From a draft to the phrases that may be said: the model's words repaired and guarded, then the operator's filter."""
+
+import asyncio
+import contextlib
+import dataclasses
+import inspect
+import math
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from typing import Any
+
+from voice_npc.conversation.phrases import spoken_phrases, spoken_sentences, whole
+from voice_npc.errors import ProviderError
+from voice_npc.events import Error, Event
+from voice_npc.personas.engine import Draft
+from voice_npc.personas.output import speech_in
+from voice_npc.personas.persona import Persona
+from voice_npc.personas.steps import Aside, Improvise
+from voice_npc.providers.protocols import LanguageModel, Prompt
+
+SentenceFilter = Callable[[str], str | Awaitable[str | None] | None]
+
+FILTER_DEADLINE_S = 5.0
+
+
+async def _at_once() -> None:
+    """Nobody is there to wait for."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Audience:
+    """How the words are being taken up. The default is a reader, who gets nothing until all is written."""
+
+    queued_s: Callable[[], float] = lambda: math.inf
+    is_waiting: Callable[[], bool] = lambda: True
+    worthwhile: Callable[[], Awaitable[object]] = _at_once
+    """Returns when more words are worth writing."""
+
+
+class Speech:
+    """One reply's words. `fields` gathers whatever else the model put into its answer."""
+
+    def __init__(
+        self, persona: Persona, operator_filter: SentenceFilter | None, emit: Callable[[Event], object], to: Audience
+    ) -> None:
+        self.fields: dict[str, Any] = {}
+        self._persona, self._filter, self._emit, self._audience = persona, operator_filter, emit, to
+
+    async def line(self, text: str) -> AsyncGenerator[str, None]:
+        async for sentence in spoken_sentences(whole(text), self._persona.name) if self._filter else whole(text):
+            allowed = await self._filtered(sentence)
+            async for phrase in spoken_phrases(whole(allowed), self._persona.name, self._audience.queued_s):
+                yield phrase
+
+    async def reply(self, draft: Draft, llm: LanguageModel) -> AsyncGenerator[str, None]:
+        for part in draft.step.parts:
+            phrases = self.line(part) if isinstance(part, str) else self._written(draft, part, llm)
+            async with contextlib.aclosing(phrases):
+                async for phrase in phrases:
+                    yield phrase
+
+    async def _written(self, draft: Draft, part: Improvise | Aside, llm: LanguageModel) -> AsyncGenerator[str, None]:
+        prompt = part.prompt if isinstance(part, Aside) else draft.prompt
+        prompt = dataclasses.replace(prompt, is_live=self._audience.is_waiting)
+        by_sentence = draft.step.whole_sentences or self._filter is not None
+        names, written = (self._persona.name, draft.scene.speaker.name or ""), ""
+        stream = speech_in(self._stream(prompt, llm), self.fields)
+        pieces = (
+            spoken_sentences(stream, *names)
+            if by_sentence
+            else spoken_phrases(stream, names[0], self._audience.queued_s, names[1])
+        )
+        async with contextlib.aclosing(pieces):
+            async for piece in pieces:
+                verdicts = (guard(piece, written) for guard in draft.step.guards)
+                if (instead := next((each for each in verdicts if each is not None), None)) == "":
+                    continue
+                written = f"{written} {instead or piece}".lstrip()
+                async for phrase in self.line(instead or piece) if by_sentence or instead else whole(piece):
+                    yield phrase
+                if instead:
+                    self.fields.clear()  # what was not said is not done either
+                    return
+        if not written and isinstance(part, Improvise):
+            alone = "Very well." if self.fields else self._persona.fault_line
+            async for phrase in self.line(part.otherwise or (alone if len(draft.step.parts) == 1 else "")):
+                yield phrase
+
+    async def _stream(self, prompt: Prompt, llm: LanguageModel) -> AsyncGenerator[str, None]:
+        async with contextlib.aclosing(llm.stream(prompt)) as stream:
+            async for text in stream:
+                yield text
+                await self._audience.worthwhile()
+
+    async def _filtered(self, sentence: str) -> str:
+        """A filter that fails lets nothing through."""
+        if self._filter is None:
+            return sentence
+        try:
+            async with asyncio.timeout(FILTER_DEADLINE_S):
+                result = await asyncio.to_thread(self._filter, sentence)
+                allowed = await result if inspect.isawaitable(result) else result
+            if not isinstance(allowed, str | None):
+                raise TypeError("a filter returns the sentence to say, or None")
+        except Exception as error:
+            self._emit(Error(message=f"The filter failed, so a sentence was held back: {error!r}", source="filter"))
+            return ""
+        return allowed or ""
+
+
+async def written_out(speech: Callable[[], AsyncGenerator[str, None]]) -> str:
+    """The whole reply. Nothing has been shown yet, so a stream that is cut can start over."""
+    try:
+        return " ".join([phrase async for phrase in speech()])
+    except ProviderError as fault:
+        if not fault.in_mid_stream:
+            raise
+        return " ".join([phrase async for phrase in speech()])

@@ -1,0 +1,1 @@
+"""Scripted conversations that score a persona and a model."""

@@ -1,0 +1,64 @@
+"""Making persona files: from a template, or from a character card. Nothing that exists is ever overwritten."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import tomli_w
+
+from voice_npc.documents import read_text, validate
+from voice_npc.errors import InputError
+from voice_npc.personas import cards
+from voice_npc.personas.files import FILE_IN_FOLDER, load_persona, locate
+from voice_npc.personas.persona import Persona
+
+_TEMPLATE = Path(__file__).parent / "template.toml"
+
+
+def _slug(name: str) -> str:
+    if not (slug := "_".join(re.findall(r"\w+", name.lower()))[:80]):
+        raise InputError(f"A persona's name needs a letter or a digit, which {name!r} lacks.")
+    return slug
+
+
+def _create(name: str, parent: Path, files: dict[str, bytes]) -> Path:
+    folder = parent / _slug(name)
+    if taken := next((path for path in (folder, folder.with_suffix(".toml")) if path.exists()), None):
+        raise InputError(f"{taken} already exists. Move it, or choose another folder with --to.")
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=parent) as scratch:
+            staged = Path(scratch, "persona")
+            for relative, content in files.items():
+                (staged / relative).parent.mkdir(parents=True, exist_ok=True)
+                (staged / relative).write_bytes(content)
+            shutil.move(staged, folder)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror}.") from None
+    return folder / FILE_IN_FOLDER
+
+
+def new_persona(name: str, parent: Path, like: str | None = None) -> Path:
+    source = locate(like) if like else _TEMPLATE
+    if source.suffix.lower() in cards.SUFFIXES:
+        raise InputError(f"{source} is a character card. Use `personas import` for it.")
+    shown = name.replace("_", " ").title() if name.islower() else name
+    validate(Persona, {"name": shown, "description": "-"}, "The new persona")
+    line = tomli_w.dumps({"name": shown}).strip()
+    text = re.sub(r"(?im)^[ \t]*name\s*=.*$", lambda _: line, read_text(source, "persona file"), count=1)
+    lore = source.parent / "lore" if source.name.lower() == FILE_IN_FOLDER and load_persona(source) else None
+    copies = {f"lore/{path.relative_to(lore)}": path.read_bytes() for path in lore.rglob("*.*")} if lore else {}
+    return _create(name, parent, {FILE_IN_FOLDER: text.encode(), **copies})
+
+
+def import_card(card: Path, parent: Path) -> Path:
+    """The card itself is kept in the folder, with its credits, other greetings and extensions."""
+    table = cards.read_card(card)
+    validate(Persona, table, card)
+    files = {f"card{card.suffix.lower()}": card.read_bytes()}
+    if lorebook := table.pop("lore_text", ""):
+        files["lore/lorebook.md"] = lorebook.encode()
+    examples = "".join(f"\n[[examples]]\n{tomli_w.dumps(example)}" for example in table.pop("examples", ()))
+    files[FILE_IN_FOLDER] = (tomli_w.dumps(table, multiline_strings=True) + examples).encode()
+    return _create(table["name"], parent, files)

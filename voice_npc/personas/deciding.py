@@ -1,0 +1,150 @@
+"""Chooses what a character does, once it has spoken.
+
+A small model that is asked for speech and action together gets one of them wrong. So each is a question of its own,
+with a closed list of answers, and whatever comes back is checked against that list again.
+"""
+
+import dataclasses
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from voice_npc.personas import prompts, wording
+from voice_npc.personas.actions import NO_ACTION, OwnAction, folded
+from voice_npc.personas.engine import Draft
+from voice_npc.personas.output import read_fields
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.protocols import LanguageModel, Message, Prompt
+from voice_npc.scene import TARGET, Action
+
+_MAX_EXCERPT_CHARACTERS = 400
+_MAX_THOUGHT_CHARACTERS = 500
+
+Nearest = Callable[[str, Sequence[str]], Awaitable[str | None]]
+"""The name that is closest in meaning to a word, if any is close."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Action | None = None
+    target: str | None = None
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    emotion: str | None = None
+    thought: str | None = None
+
+
+def _pick(answer: object, names: Sequence[str]) -> str | None:
+    return next((name for name in names if folded(name) == folded(answer)), None)
+
+
+class Decider:
+    """For one reply. `given` holds what the model has already said about it unasked."""
+
+    def __init__(self, persona: Persona, draft: Draft, speech: str, given: dict[str, Any], llm: LanguageModel) -> None:
+        self._persona, self._draft, self._speech, self._given, self._llm = persona, draft, speech, dict(given), llm
+
+    async def decide(self, nearest: Nearest) -> Decision:
+        decision = Decision()
+        if self._draft.text and (action := await self._action()):
+            if isinstance(action, OwnAction):
+                decision = await self._call(action)
+            elif not action.takes_target:
+                decision = Decision(action)
+            elif target := await self._target(action, nearest):
+                decision = Decision(action, target)
+        return dataclasses.replace(decision, emotion=await self._emotion(), thought=await self._thought())
+
+    @property
+    def _exchange(self) -> str:
+        earlier = self._draft.history[-2:] if len(self._draft.text.split()) < 8 else ()  # "Yes, do that."
+        lines = [(message.role == "user", prompts.bare(message.content)) for message in earlier]
+        lines += [(True, self._draft.text), (False, self._speech)]
+        return "\n".join(
+            f"{'Visitor' if by_visitor else self._persona.name}: {text[-_MAX_EXCERPT_CHARACTERS:]}"
+            for by_visitor, text in lines
+        )
+
+    async def _ask(self, topic: str, *messages: Message, **options: Any) -> str:
+        """A thread for each kind of question keeps its fixed part cached."""
+        options = {"max_tokens": 24, "temperature": 0, **options}
+        prompt = Prompt(messages, thread=f"{topic}/{self._persona.name}", **options)
+        answer = "".join([piece async for piece in self._llm.stream(prompt)]).rpartition("</think>")[2]
+        self._given = read_fields(answer) | self._given
+        return answer
+
+    async def _action(self) -> Action | None:
+        actions = {action.name: action for action in self._draft.actions}
+        answer = ""
+        if actions and "action" not in self._given:
+            answer = await self._ask(
+                "action", *action_prompt(self._draft.actions, self._exchange), choices=(*actions, NO_ACTION)
+            )
+        return actions.get(_pick(self._given.get("action", answer), list(actions)) or "")
+
+    async def _target(self, action: Action, nearest: Nearest) -> str | None:
+        nearby = self._draft.scene.nearby
+        loose = self._given.get("target") or self._given.get("actiontarget")
+        if not isinstance(loose, str):
+            if named := _named(self._draft.text, nearby):
+                return named
+            question = f"{self._exchange}\n\nWhich one does the visitor mean: {wording.listed(nearby, 'or')}?"
+            task = f"The visitor asked someone to {action.description.replace(TARGET, 'something')}. Name that thing."
+            loose = await self._ask("target", Message("system", task), Message("user", question), choices=nearby)
+            loose = str(self._given.get("target") or loose)
+        return _pick(loose, nearby) or _named(loose, nearby) or await nearest(loose, nearby)
+
+    async def _call(self, action: OwnAction) -> Decision:
+        names, schema = list(action.parameters.model_fields), action.parameters.model_json_schema()
+        if names:
+            task = (
+                f"Someone is about to {action.description}. From the conversation, fill in the details. "
+                f"Answer with one JSON object of this schema: {json.dumps(schema)}"
+            )
+            messages = Message("system", task), Message("user", self._exchange)
+            found = read_fields(await self._ask(f"call {action.name}", *messages, schema=schema, max_tokens=120))
+            values = {name: found[folded(name)] for name in names if folded(name) in found}
+        try:
+            arguments = dict(action.parameters.model_validate(values if names else {}))
+        except ValidationError:
+            return Decision()
+        return Decision(
+            action, next((value for value in arguments.values() if isinstance(value, str)), None), arguments
+        )
+
+    async def _emotion(self) -> str | None:
+        emotions, answer = self._persona.emotions, ""
+        if emotions and "emotion" not in self._given:
+            task = f"Say how {self._persona.name} feels, in one word: {wording.listed(emotions, 'or')}."
+            answer = await self._ask(
+                "emotion", Message("system", task), Message("user", self._exchange), choices=emotions
+            )
+        given = self._given.get("emotion", answer)
+        word = folded(given)[:20] if isinstance(given, str) and len(given.split()) == 1 else ""
+        return _pick(given, emotions) if emotions else word or None
+
+    async def _thought(self) -> str | None:
+        answer = ""
+        if self._persona.thinks and "thought" not in self._given:
+            question = Message("user", prompts.note("What do you think to yourself? One short sentence."))
+            messages = (*self._draft.prompt.messages, Message("assistant", self._speech), question)
+            answer = await self._ask("thought", *messages, max_tokens=40, temperature=None, brief=True)
+        thought = self._given.get("thought", answer)
+        return (" ".join(thought.split())[:_MAX_THOUGHT_CHARACTERS] or None) if isinstance(thought, str) else None
+
+
+def _named(text: str, names: Sequence[str]) -> str | None:
+    """The one name that shares the most words with the text."""
+    shared = [len(wording.content_words(name) & wording.content_words(text)) for name in names]
+    return names[shared.index(max(shared))] if max(shared) and shared.count(max(shared)) == 1 else None
+
+
+def action_primer(persona: Persona, actions: Sequence[Action]) -> Prompt:
+    """The fixed part of the question, for a model to read ahead."""
+    return Prompt(action_prompt(actions, ""), thread=f"action/{persona.name}")
+
+
+def action_prompt(actions: Sequence[Action], exchange: str) -> tuple[Message, ...]:
+    return Message("system", str(actions)), Message("user", exchange)

@@ -1,0 +1,51 @@
+"""Repairs what a model writes. Speech is asked for as plain words, but some models answer in JSON regardless."""
+
+import contextlib
+import json
+import re
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import json_repair
+
+from voice_npc.personas.actions import folded
+
+_SPEECH_KEYS = ("speech", "say", "reply", "response", "text", "message", "dialogue")
+_SPEECH_SO_FAR = re.compile(r'(?i)"speech"\s*:\s*"((?:[^"\\]|\\["\\/nt])*)')
+_MAX_HELD_CHARACTERS = 8000
+
+
+def read_fields(text: str) -> dict[str, Any]:
+    """The JSON object in a text, however fenced or broken, with folded keys. Empty if there is none."""
+    try:
+        found = json_repair.loads(text[text.index("{") :][:_MAX_HELD_CHARACTERS])
+    except (ValueError, RecursionError):
+        return {}
+    table = next((each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)), {})
+    return {folded(key): value for key, value in table.items()}
+
+
+async def speech_in(stream: AsyncGenerator[str, None], fields: dict[str, Any]) -> AsyncGenerator[str, None]:
+    """Passes words on as they come, out of a JSON object too. Its other keys are put into `fields`."""
+    held = passed = ""
+    async with contextlib.aclosing(stream):
+        async for piece in stream:
+            if not held:
+                plain = re.split(r"[{`]", piece)[0]
+                if plain:
+                    yield plain
+                piece = piece[len(plain) :]
+            held = (held + piece)[:_MAX_HELD_CHARACTERS]
+            if match := _SPEECH_SO_FAR.search(held):
+                speech = json.loads(f'"{match[1]}"', strict=False)
+                if fresh := speech[len(passed) :]:
+                    passed = speech
+                    yield fresh
+    found = read_fields(held)
+    fields |= found
+    if found or re.match(r"\W*(json)?\s*\{\s*([\"'}]|$)", held):
+        speech = next((found[key] for key in _SPEECH_KEYS if isinstance(found.get(key), str)), "")
+        # What follows the object may close a reasoning block, and be the reply itself.
+        held = (speech[len(passed) :] if speech.startswith(passed) else "") + "".join(held.partition("</think>")[1:])
+    if held:
+        yield held

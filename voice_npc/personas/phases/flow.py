@@ -1,0 +1,219 @@
+"""Moves a conversation through its phases. The model is never asked where it is or when to move on."""
+
+import dataclasses
+import re
+import uuid
+
+from pydantic import BaseModel, Field
+
+from voice_npc import events
+from voice_npc.personas import wording
+from voice_npc.personas.phases import form, review
+from voice_npc.personas.phases.scenario import Scenario
+from voice_npc.personas.phases.schema import Phase
+from voice_npc.personas.steps import Guard, Improvise, Part, State, Step
+from voice_npc.scene import Scene
+
+_CONFIRMING, _CORRECTING = "<confirm>", "<correct>"
+_BACKGROUND_CHARACTERS = {True: 2400, False: 24_000}  # by frugality
+_MAX_LINES = 2000
+_SAME_QUESTION = 0.6
+_ONCE_MORE = re.compile(r"(?i)\b(another|again|once more|one more)\b")
+
+
+class Line(BaseModel):
+    by_visitor: bool
+    text: str
+    round: int | None
+    """Set for what belongs to the roleplay itself."""
+
+
+class Position(BaseModel):
+    session: str = Field(default_factory=lambda: uuid.uuid4().hex[:6])
+    phase: int | None = None
+    turns: int = 0
+    round: int = 0
+    answers: dict[str, str] = Field(default_factory=dict)
+    asked: str = ""
+    lines: list[Line] = Field(default_factory=list)
+    reply_in_round: bool = False
+
+    def exchanges(self, round_number: int) -> list[review.Exchange]:
+        lines = [line for line in self.lines if line.round == round_number]
+        heard = ["", *("" if line.by_visitor else line.text for line in lines)]
+        return [review.Exchange(heard[index], line.text) for index, line in enumerate(lines) if line.by_visitor]
+
+
+class Flow:
+    def __init__(self, phases: tuple[Phase, ...], scenario: Scenario, name: str, *, frugal: bool) -> None:
+        self.phases, self._scenario, self._name, self._frugal = phases, scenario, name, frugal
+
+    def current(self, state: State) -> Phase | None:
+        return None if state.get("phase") is None else self.phases[int(state["phase"])]
+
+    def after_form(self, scene: Scene, state: State) -> Step | None:
+        """The step that would end the questions now, if any are being asked."""
+        if not state and (first := self.step("", scene, {})).direction:
+            return first
+        at = Position.model_validate(state)
+        phase = self.phases[at.phase or 0]
+        return self._leave(self._with_defaults(phase, at)) if phase.kind == "form" else None
+
+    def direction(self, state: State) -> str:
+        phase = self.current(state)
+        return self._direction(phase, Position.model_validate(state)) if phase and phase.kind == "talk" else ""
+
+    def step(self, text: str, scene: Scene, state: State) -> Step:
+        """With no words, it is the character who speaks first."""
+        at = Position.model_validate(state)
+        unheard = at.model_dump()
+        phase = self.current(state)
+        if phase is None or phase.kind == "end":
+            at = Position(answers=dict(self._scenario.answers))
+            if scene.speaker.name and any(each.key == "name" for each in self.phases[0].questions):
+                at.answers.setdefault("name", scene.speaker.name)
+            at.answers |= form.read_answers(self.phases[0], text, "")
+            _note(at, text, in_round=False)
+            return self._enter(0, at)
+        leaving = wording.is_exit(text, phase.exit_phrases, self._name)
+        _note(at, text, in_round=phase.kind == "talk" and not leaving)
+        at.turns += 1
+        if phase.kind == "form":
+            return self._enter(len(self.phases) - 1, at) if leaving else self._gather(phase, at, text, unheard)
+        if phase.kind == "review":
+            return self._after_review(phase, at, text)
+        return self._leave(at) if leaving else self._talk(phase, at)
+
+    def record(self, state: State, delivered: str) -> State:
+        at = Position.model_validate(state)
+        if delivered:
+            at.lines.append(Line(by_visitor=False, text=delivered, round=at.round if at.reply_in_round else None))
+        del at.lines[:-_MAX_LINES]
+        return at.model_dump()
+
+    def _leave(self, at: Position, *parts: Part) -> Step:
+        step = self._enter((at.phase or 0) + 1, at)
+        return dataclasses.replace(step, parts=(*parts, *step.parts))
+
+    def _enter(self, index: int, at: Position) -> Step:
+        """The last phase ends a conversation, as the persona file is checked for."""
+        phase = self.phases[index]
+        at.phase, at.turns, at.asked, at.reply_in_round = index, 0, "", phase.kind == "talk"
+        opening = self._say(phase.opening, at)
+        if phase.kind == "form":
+            essential = [question.key for question in phase.questions if question.essential]
+            if essential and all(key in self._scenario.answers for key in essential):
+                return self._leave(self._with_defaults(phase, at))
+            step = self._ask(phase, at)
+        elif phase.kind == "talk":
+            at.round += 1
+            step = dataclasses.replace(self._improvise(phase, at, ""), cue=f"[{self._say(phase.cue, at)}]")
+        elif phase.kind == "review":
+            step = self._review(phase, at)
+        else:
+            step = Step(at.model_dump(), (), (events.Ended(reason="complete"),))
+        entered = (events.Phase(phase=phase.name), *step.events)
+        return dataclasses.replace(step, parts=(*filter(None, [opening]), *step.parts), events=entered)
+
+    def _say(self, template: str, at: Position) -> str:
+        answers = {key: value if key == "name" else wording.turned_around(value) for key, value in at.answers.items()}
+        defaults = {each.key: each.default for phase in self.phases for each in phase.questions}
+        return wording.fill(template, defaults | answers)
+
+    def _with_defaults(self, phase: Phase, at: Position) -> Position:
+        at.answers = {each.key: each.default for each in phase.questions if each.default} | at.answers
+        return at
+
+    def _gather(self, phase: Phase, at: Position, text: str, unheard: State) -> Step:
+        asked, before = at.asked, at.answers
+        at.answers = before | form.read_answers(phase, text, asked)
+        if at.turns >= (phase.max_turns or 200):
+            return self._leave(self._with_defaults(phase, at))
+        if asked in (_CONFIRMING, _CORRECTING) and at.answers == before:
+            if wording.agrees(text) or (asked == _CORRECTING and wording.mentions(text, ["nothing"])):
+                return self._leave(self._with_defaults(phase, at))
+            named = next((each for each in phase.questions if each.ask and wording.mentions(text, [each.key])), None)
+            at.asked = named.key if named else _CORRECTING
+            return Step(at.model_dump(), (self._say(named.ask if named else phase.correct, at),))
+        step = self._ask(phase, at)
+        if at.answers == before and at.asked == asked and len(text.split()) > 2:
+            step = dataclasses.replace(step, parts=(phase.again, *step.parts))
+        # A question that was not heard cannot be what the next words answer.
+        return step if step.events else dataclasses.replace(step, unheard_state=step.state | {"asked": ""})
+
+    def _ask(self, phase: Phase, at: Position) -> Step:
+        question = next((each for each in phase.questions if each.ask and each.key not in at.answers), None)
+        if not question and not phase.confirm:
+            return self._leave(self._with_defaults(phase, at))
+        at.asked = question.key if question else _CONFIRMING
+        return Step(at.model_dump(), (self._say(question.ask if question else phase.confirm, at),))
+
+    def _talk(self, phase: Phase, at: Position) -> Step:
+        left = (self._scenario.turns or phase.max_turns or 200) - at.turns
+        if left > 0:
+            return self._improvise(phase, at, phase.wind_down_note if left < phase.wind_down_turns else phase.note)
+        direction = self._direction(phase, at)
+        step = self._leave(at, Improvise(phase.closing_note))
+        if step.direction:  # another talk follows, whose own prompt must open it
+            return dataclasses.replace(step, parts=step.parts[1:])
+        guards = (*step.guards, lambda phrase, before: "" if "?" in phrase else None)
+        return dataclasses.replace(step, direction=direction, guards=guards, whole_sentences=True)
+
+    def _direction(self, phase: Phase, at: Position) -> str:
+        background = self._scenario.background_within(_BACKGROUND_CHARACTERS[self._frugal])
+        prompt = wording.fill(phase.prompt, form.directions(self.phases, at.answers))
+        return f"Background:\n{background}\n\n{prompt}" if background else prompt
+
+    def _improvise(self, phase: Phase, at: Position, note: str) -> Step:
+        said = [line.text for line in at.lines if line.round == at.round and not line.by_visitor]
+        guard = _no_repeats([sentence for text in said for sentence in wording.sentences(text)])
+        spare = next((line for line in phase.follow_ups if guard(line, "") is None), "")
+        part = Improvise(wording.fill(note, form.directions(self.phases, at.answers)), otherwise=spare)
+        return Step(
+            at.model_dump(), (part,), guards=(guard,), whole_sentences=True, direction=self._direction(phase, at)
+        )
+
+    def _review(self, phase: Phase, at: Position) -> Step:
+        if not (exchanges := at.exchanges(at.round)):
+            return Step(at.model_dump(), (phase.nothing_to_review, phase.another_round))
+        context = " ".join(f"{key.capitalize()}: {value}." for key, value in at.answers.items() if key != "name")
+        parts = review.spoken(review.review(exchanges, phase.criteria), exchanges, context, frugal=self._frugal)
+        return Step(
+            at.model_dump(), (*parts, phase.another_round), guards=(review.no_quotations,), whole_sentences=True
+        )
+
+    def _after_review(self, phase: Phase, at: Position, text: str) -> Step:
+        assert at.phase is not None
+        thanks_only = wording.mentions(text, ["thank", "bye", "goodbye"]) and not wording.mentions(text, ["yes"])
+        wants_more = (wording.agrees(text) and not thanks_only) or (
+            _ONCE_MORE.search(text) and not wording.declines(text)
+        )
+        if wants_more and not wording.is_exit(text, phase.exit_phrases, self._name):
+            for earlier in self.phases[: at.phase]:  # "Yes, but make it harder."
+                at.answers |= form.read_answers(earlier, text, "")
+            talks = [index for index, each in enumerate(self.phases[: at.phase]) if each.kind == "talk"]
+            return self._enter(talks[-1], at)
+        if "?" in text and at.turns < (phase.max_turns or 200):
+            parts = (Improvise("The roleplay is over. Answer as the coach."), phase.another_round)
+            return Step(at.model_dump(), parts, guards=(review.no_quotations,), whole_sentences=True)
+        return self._leave(at)
+
+
+def _note(at: Position, text: str, *, in_round: bool) -> None:
+    if text:
+        at.lines.append(Line(by_visitor=True, text=text, round=at.round if in_round else None))
+
+
+def _no_repeats(earlier: list[str]) -> Guard:
+    def alike(first: str, second: str) -> bool:
+        one, other = wording.content_words(first), wording.content_words(second)
+        same = wording.words(first) == wording.words(second)
+        return same or len(one & other) > _SAME_QUESTION * max(len(one), len(other))
+
+    def guard(phrase: str, before: str) -> str | None:
+        if "?" in before:  # one question a turn
+            return ""
+        matters = "?" in phrase or len(phrase.split()) > 4
+        return "" if matters and any(alike(phrase, sentence) for sentence in earlier) else None
+
+    return guard

@@ -1,0 +1,69 @@
+"""Answers and background given before a session, from options or from a scenario file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from voice_npc.documents import Table, nearest, read_text, read_toml, validate
+from voice_npc.errors import InputError
+from voice_npc.personas.phases import form
+from voice_npc.personas.phases.schema import Phase
+
+MAX_BACKGROUND_CHARACTERS = 100_000
+
+
+class _Extras(Table):
+    turns: int | None = Field(default=None, ge=1, le=200)
+    background: str = ""
+    background_files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scenario:
+    answers: Mapping[str, str] = field(default_factory=dict)
+    turns: int | None = None
+    background: tuple[str, ...] = ()
+
+    def background_within(self, characters: int) -> str:
+        """Each text keeps its start. The short ones leave what they do not need to the long ones."""
+        room: dict[int, int] = {}
+        for index in sorted(range(len(self.background)), key=lambda index: len(self.background[index])):
+            share = (characters - sum(room.values())) // (len(self.background) - len(room))
+            room[index] = min(share, len(self.background[index]))
+        return "\n".join(text[: room[index]] for index, text in enumerate(self.background))
+
+
+def read_scenario_file(path: Path) -> dict[str, Any]:
+    table = read_toml(path, "scenario file")
+    files = validate(_Extras, {key: table[key] for key in table.keys() & _Extras.model_fields}, path).background_files
+    return table | {"background_files": [path.parent / file.expanduser() for file in files]}
+
+
+def load_scenario(given: str | Path | Mapping[str, Any] | None, phases: tuple[Phase, ...]) -> Scenario:
+    if not given:
+        return Scenario()
+    if not phases:
+        raise InputError("A scenario is for a persona with phases, such as scenario_coach.")
+    source = "The scenario" if isinstance(given, Mapping) else given
+    table = (
+        {key.lower(): value for key, value in given.items()}
+        if isinstance(given, Mapping)
+        else read_scenario_file(Path(given))
+    )
+    extras = validate(_Extras, {key: table.pop(key) for key in table.keys() & _Extras.model_fields}, source)
+    questions = {question.key: question for phase in phases for question in phase.questions}
+    answers = {}
+    for key, value in table.items():
+        if key not in questions:
+            raise InputError(f"{source}: unknown key {key!r}.{nearest(key, [*questions, *_Extras.model_fields])}")
+        answers[key] = form.choose(questions[key], str(value)) if questions[key].options else str(value).strip(" .\n")
+        if questions[key].options and not answers[key]:
+            raise InputError(f"{source}: {key} must be one of {', '.join(questions[key].options)}.")
+    texts = [extras.background, *(read_text(file, "background file") for file in extras.background_files)]
+    background = tuple(" ".join(text.split()) for text in texts if text.strip())
+    if (size := sum(map(len, background))) > MAX_BACKGROUND_CHARACTERS:
+        raise InputError(f"The background has {size:,} characters; the limit is {MAX_BACKGROUND_CHARACTERS:,}.")
+    return Scenario({key: value for key, value in answers.items() if value}, extras.turns, background)

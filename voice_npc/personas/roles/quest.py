@@ -1,0 +1,99 @@
+"""Giving a quest: offered, accepted, done task by task, and rewarded once."""
+
+import re
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from voice_npc.documents import Table
+from voice_npc.events import Outcome
+from voice_npc.personas import wording
+from voice_npc.personas.steps import Improvise, State, Step
+from voice_npc.scene import Scene
+
+_SEEKS_WORK = re.compile(r"(?i)\b(quests?|work|jobs?|tasks?|errands?|missions?|help|need|trouble\w*|the matter)\b")
+_ASKS_NEXT = re.compile(r"(?i)\b(quest|task|next|remind|progress|supposed|what (do|should|must) i|done|finished)\b")
+_WANTS_REWARD = re.compile(r"(?i)\b(reward\w*|pay\w*|paid|prize|owe)\b")
+_HANDS_OVER = re.compile(
+    r"(?i)\b(here(?:'s| is| are| you go)|take (?:this|these|it|them)|i(?:'ll)? give you|is yours)\b"
+)
+_NOT_YET = re.compile(r"(?i)\b(will|going to|if|when|where|once|should|might|try|hope)\b|'ll\b|\?")
+
+
+class Task(Table):
+    ask: str = Field(min_length=1)
+    done_when_said: tuple[str, ...] = ()
+    done_when_seen: tuple[str, ...] = ()
+    """Looked for in the game's own account of the scene, which no player can write."""
+    thanks: str = "Well done."
+
+    @model_validator(mode="after")
+    def _can_be_done(self) -> Self:
+        if not self.done_when_said and not self.done_when_seen:
+            raise ValueError("a task needs done_when_said or done_when_seen")
+        return self
+
+    def is_done(self, text: str, scene: Scene) -> bool:
+        guesses = len(text.split()) <= 6  # "Is it an echo?" answers a riddle; a longer question only asks
+        claims = " ".join(each for each in wording.sentences(text) if not _NOT_YET.search(each.rstrip("?" * guesses)))
+        seen = ". ".join((scene.situation, scene.place, *scene.nearby))
+        return wording.mentions(claims, self.done_when_said) or wording.mentions(seen, self.done_when_seen)
+
+
+class _Progress(BaseModel):
+    on_offer: bool = False
+    accepted: bool = False
+    tasks_done: int = 0
+    rewarded: bool = False
+
+
+class Quest(Table):
+    name: str = Field(min_length=1)
+    offer: str = Field(min_length=1)
+    reward: str = Field(min_length=1)
+    tasks: tuple[Task, ...] = Field(min_length=1)
+    accepted_line: str = "Thank you."
+    not_yet_line: str = "The reward comes when the work is done."
+    reward_line: str = "As I promised, here is your reward: {reward}."
+    paid_line: str = "You have had your reward, and my thanks with it. There is no more."
+
+    def briefing(self) -> str:
+        return f'You look for help, and ask for it like this: "{self.offer}"'
+
+    def step(self, text: str, scene: Scene, state: State) -> Step:
+        now, text = _Progress.model_validate(state), text.replace("’", "'")
+        task = self.tasks[min(now.tasks_done, len(self.tasks) - 1)]
+        about_reward = _WANTS_REWARD.search(text) or wording.mentions(text, [self.reward])
+
+        def say(*lines: str, event: str = "", **changes: object) -> Step:
+            after = now.model_copy(update={"on_offer": False, **changes})
+            subject = self.reward if event == "rewarded" else self.name
+            events = (Outcome(what=event, subject=subject, quantity=after.tasks_done),) if event else ()
+            spoken = tuple(wording.fill(line, {"reward": self.reward}) for line in lines)
+            return Step(after.model_dump(), spoken, events, unheard_state=state)
+
+        if now.rewarded:
+            if about_reward or _ASKS_NEXT.search(text) or any(each.is_done(text, Scene()) for each in self.tasks):
+                return say(self.paid_line)
+            return self._chat(now, self.paid_line, "The visitor has done your quest and has been paid.")
+        if not now.accepted:
+            if (now.on_offer and wording.agrees(text)) or wording.mentions(text, ["I accept", "I'll do it"]):
+                return say(self.accepted_line, task.ask, event="quest_accepted", accepted=True)
+            if (about_reward or _SEEKS_WORK.search(text)) and not wording.declines(text):
+                return say(self.offer, on_offer=True)
+            now.on_offer &= not wording.declines(text)
+            return self._chat(now, self.not_yet_line)
+        if task.is_done(text, scene):
+            done = now.tasks_done + 1
+            if done < len(self.tasks):
+                return say(task.thanks, self.tasks[done].ask, event="quest_advanced", tasks_done=done)
+            return say(task.thanks, self.reward_line, event="rewarded", tasks_done=done, rewarded=True)
+        if about_reward or _ASKS_NEXT.search(text):
+            return say(*([self.not_yet_line] if about_reward else []), task.ask)
+        return self._chat(now, self.not_yet_line, f'The visitor has not yet done what you asked: "{task.ask}"')
+
+    def _chat(self, now: _Progress, refusal: str, note: str = "") -> Step:
+        def guard(phrase: str, before: str) -> str | None:
+            return refusal if _HANDS_OVER.search(phrase.replace("’", "'")) else None
+
+        return Step(now.model_dump(), (Improvise(note),), guards=(guard,))

@@ -1,0 +1,64 @@
+"""What a persona's rules make of one turn. Rules are pure: they return a new state, and never change the old one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from voice_npc.events import Event
+from voice_npc.providers.protocols import Prompt
+from voice_npc.scene import Scene
+
+State = dict[str, Any]
+"""Plain JSON, so that it can be stored."""
+
+Guard = Callable[[str, str], str | None]
+"""Given a model's phrase and its reply so far: None lets it pass, "" drops it, and a line ends the reply instead."""
+
+
+@dataclass(frozen=True)
+class Improvise:
+    """The model answers the conversation."""
+
+    note: str = ""
+    """What it is told for this turn alone."""
+    otherwise: str = ""
+    """Said if none of its words get past the guards."""
+
+
+@dataclass(frozen=True)
+class Aside:
+    """The model answers a prompt that stands apart from the conversation."""
+
+    prompt: Prompt
+
+
+Part = str | Improvise | Aside
+
+
+@dataclass(frozen=True)
+class Step:
+    state: State
+    parts: tuple[Part, ...] = (Improvise(),)
+    """The reply, in order. Text is said as it stands."""
+    events: tuple[Event, ...] = ()
+    unheard_state: State | None = None
+    """Taken instead, without the events, if the visitor cut in before half of the reply was said."""
+    guards: tuple[Guard, ...] = ()
+    whole_sentences: bool = False
+    """The guards cannot judge a clause."""
+    delicate: bool = False
+    """The guards are likely to be needed, so a model that makes its own audio must write first and speak after."""
+    direction: str = ""
+    """Takes the place of the persona in the prompt."""
+    cue: str = ""
+    """Starts a new history, with these words in place of the visitor's."""
+
+
+class Role(Protocol):
+    """A trade with rules of its own, such as keeping a shop."""
+
+    def briefing(self) -> str:
+        """For the stable part of the prompt."""
+
+    def step(self, text: str, scene: Scene, state: State) -> Step:
+        """A turn that is none of its business gets a step with no part but a plain `Improvise()`."""

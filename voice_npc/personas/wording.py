@@ -1,0 +1,134 @@
+"""Reading a visitor's words without a model, where a rule must hold whatever the model would say. English only."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from text_to_num import alpha2digit
+
+_NEGATION = re.compile(r"not|no|never|nothing|without|cannot|dont|cant|wont|\w+n't")
+# What people put around a request without changing it.
+_COURTESY = re.compile(
+    r"ok|okay|alright|all|right|well|so|oh|um+|uh+|hey|actually|sorry|please|thanks|thank|you|very|much|just|now|then"
+    r"|here|there|for|today|and|but|i|i'd|we|let's|lets|let|us|can|could|shall|should|would|like|want|wanna|need|to"
+    r"|think|really|again|friend|yes|yeah"
+)
+_YES = re.compile(
+    r"(?i)\b(yes|yeah|yep|yup|aye|sure|ok|okay|alright|all right|fine|deal|agreed|correct|exactly|right|perfect|ready"
+    r"|of course|absolutely|definitely|gladly|why not|sounds? (good|great)|go ahead|let'?s (go|do|begin|start)"
+    r"|i will|i'll (do|take|help)|i accept|count me in)\b"
+)
+_NO = re.compile(r"(?i)^\W*(no|nope|nah|never)\b(?! (problem|worries))|(?<!why )\bnot\b|n['’]t\b|\b(wrong|incorrect)\b")
+_STOP_WORDS = re.compile(
+    r"\w\w?|the|and|but|you|your|yours|are|was|were|been|has|have|had|for|from|with|that|this|these|those|they|them"
+    r"|their|his|her|its|our|who|what|when|where|which|why|how|not|can|could|will|would|should|does|did|into|onto"
+    r"|about|than|then|there|here|out|all|any|some|one|very|just|also|once|never|ever|really|secretly|actually|still"
+    r"|nobody|anyone|knows?|\w+'(?:t|m|re|ve|ll|d)"
+)
+_TURNED = {
+    "i": "you",
+    "me": "you",
+    "my": "your",
+    "mine": "yours",
+    "myself": "yourself",
+    "i am": "you are",
+    "i'm": "you're",
+    "i've": "you've",
+    "i'll": "you'll",
+    "i'd": "you'd",
+    "i was": "you were",
+    "we": "you",
+    "our": "your",
+    "your": "my",
+    "you": "I",
+    "you are": "I am",
+    "you're": "I'm",
+}
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+(?:'\w+)?", text.casefold().replace("’", "'"))
+
+
+def with_digits(text: str) -> str:
+    return str(alpha2digit(text, "en", threshold=0))
+
+
+def stem(word: str) -> str:
+    """Crude, but the same for the usual forms of a word."""
+    word = word.removesuffix("'s")
+    root = re.sub(r"(?<=\w{3})(ing|ers?|ed|es|(?<!s)s|e)$", "", re.sub(r"(?<=\w\w)ie[sd]$", "y", word))
+    return re.sub(r"(?<=\w\w)([^\W\dls])\1$", r"\1", root)
+
+
+def content_words(text: str) -> set[str]:
+    return {stem(word) for word in words(text) if not _STOP_WORDS.fullmatch(word.removesuffix("'s")) or word.isdigit()}
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in re.split(r"(?<=[.!?])\s+|\n+", text.strip()) if sentence]
+
+
+def _clauses(text: str) -> list[str]:
+    return re.split(r"(?i)[.,;:!?\n—–]+(?!\d)| - |\bbut\b", text)
+
+
+def mentions(text: str, phrases: Iterable[str]) -> bool:
+    """Whether a clause has a phrase's words, in any form and in order, with no denial before the last of them."""
+    for phrase in phrases:
+        wanted = [stem(word) for word in words(phrase)]
+        for clause in _clauses(text) if wanted else ():
+            found = 0
+            for word in words(clause):
+                if stem(word) == wanted[found]:
+                    found += 1
+                    if found == len(wanted):
+                        return True
+                elif _NEGATION.fullmatch(word):
+                    break
+    return False
+
+
+def is_exit(text: str, phrases: Iterable[str], name: str = "") -> bool:
+    """Whether the visitor says one of the phrases and means it: as a whole, and not inside some other remark."""
+
+    def plain(part: str) -> list[str]:
+        return [word.replace("'", "") for word in words(part.replace("-", ""))]
+
+    def only_courtesy(rest: str) -> bool:
+        return all(_COURTESY.fullmatch(word) or word in ("id", *plain(name)) for word in rest.split())
+
+    for phrase in phrases:
+        wanted = plain(phrase)
+        # Spaces count for nothing, since a recogniser writes "role play", "role-play" or "roleplay" as it pleases.
+        pattern = re.compile(r"(?<!\S)" + " ?".join(map(re.escape, "".join(wanted))) + r"(?!\S)")
+        # One word between commas is too easily part of a list, so it must be a sentence.
+        for part in (sentences(text) if len(wanted) == 1 else [*_clauses(text), text]) if wanted else ():
+            spoken = " ".join(plain(part))
+            for match in pattern.finditer(spoken):
+                if only_courtesy(f"{spoken[: match.start()]} {spoken[match.end() :]}"):
+                    return True
+    return False
+
+
+def agrees(text: str) -> bool:
+    return bool(_YES.search(text)) and not declines(text)
+
+
+def declines(text: str) -> bool:
+    return bool(_NO.search(text))
+
+
+def turned_around(text: str) -> str:
+    """The visitor's words as the character would say them back: "my boss" becomes "your boss"."""
+    pattern = "|".join(sorted(_TURNED, key=len, reverse=True))
+    return re.sub(rf"(?i)\b(?:{pattern})\b(?!')", lambda match: _TURNED[match[0].lower()], text.replace("’", "'"))
+
+
+def fill(template: str, values: Mapping[str, object]) -> str:
+    """Replaces each `{key}` that it knows. Unlike `str.format`, it lets a template reach nothing else."""
+    return " ".join(re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1].lower(), match[0])), template).split())
+
+
+def listed(items: Iterable[str], joint: str = "and") -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} {joint} {last}" if first else last

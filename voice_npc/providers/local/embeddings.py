@@ -1,0 +1,81 @@
+"""Sentence embeddings from MiniLM. One takes a millisecond on one thread, so they need no place in the scheduler."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voice_npc.providers.local.catalog import embedding_recipe
+from voice_npc.providers.local.onnx import open_session
+from voice_npc.providers.local.shared import Lease
+from voice_npc.providers.local.store import ensure
+from voice_npc.settings import Settings
+
+Vectors = NDArray[np.float32]
+
+_MAX_TOKENS = 256
+_BATCH_TEXTS = 32  # a cancelled caller waits for at most this many
+_CLOSE_ENOUGH = 0.4
+
+
+class _Encoder:
+    def __init__(self, model: Path) -> None:
+        self._model = model
+
+    def load(self) -> None:
+        from tokenizers import Tokenizer
+
+        self._session = open_session(self._model, threads=1)
+        self._tokenizer = Tokenizer.from_file(str(self._model.with_name("tokenizer.json")))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+
+    def unload(self) -> None:
+        """The memory goes with the last reference."""
+
+    def encode(self, text: str) -> Vectors:
+        # One at a time: in a batch, a quantised model's vector would depend on the other texts.
+        ids = np.array([self._tokenizer.encode(text.encode(errors="replace").decode()).ids])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        wanted = {each.name: inputs[each.name] for each in self._session.get_inputs()}
+        mean: Vectors = self._session.run(None, wanted)[0][0].mean(axis=0)
+        return mean / np.float32(np.linalg.norm(mean))
+
+
+class Embedder:
+    """Loaded on first use. Vectors have unit length."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.source = embedding_recipe(settings.voice_npc_embeddings)
+        self._models_dir = settings.voice_npc_models_dir
+        self._lease: Lease[_Encoder] = Lease()
+        self._opening = asyncio.Lock()
+        self._closing: contextlib.AsyncExitStack | None = None
+
+    async def open(self) -> None:
+        async with self._opening:
+            if self._closing is None:
+                folder = await ensure(self.source, self._models_dir)
+                await self._lease.acquire(folder, lambda: _Encoder(folder / Path(self.source.files[-1]).name))
+                self._closing = contextlib.AsyncExitStack()
+                self._closing.push_async_callback(self._lease.release)
+
+    async def close(self) -> None:
+        if self._closing is not None:
+            closing, self._closing = self._closing, None
+            await closing.aclose()
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        await self.open()
+        model, rows = self._lease.model, list[Vectors]()
+        for start in range(0, len(texts), _BATCH_TEXTS):
+            rows += await asyncio.to_thread(list, map(model.encode, texts[start : start + _BATCH_TEXTS]))
+        return np.array(rows, np.float32)
+
+    async def nearest(self, word: str, names: Sequence[str]) -> str | None:
+        vectors = await self.embed([word, *names])
+        likeness = vectors[1:] @ vectors[0]
+        return names[int(likeness.argmax())] if likeness.max() >= _CLOSE_ENOUGH else None
