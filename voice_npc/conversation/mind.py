@@ -14,9 +14,10 @@ from voice_npc.errors import ProviderError
 from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
 from voice_npc.personas import wording
 from voice_npc.personas.actions import OwnAction
-from voice_npc.personas.deciding import Decider, Decision, action_primer
+from voice_npc.personas.deciding import Decider, Decision
 from voice_npc.personas.engine import PHASES, Draft, PersonaEngine
 from voice_npc.personas.persona import Persona
+from voice_npc.personas.requests import action_question
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import LanguageModel
 from voice_npc.scene import Scene, Visitor
@@ -66,7 +67,7 @@ class Mind:
     async def prepare(self, text: str, scene: Scene, llm: LanguageModel) -> None:
         draft = self.engine.anticipate(text, scene)
         if draft.actions and self._primed != (self.engine, draft.actions):
-            await llm.prepare(action_primer(self.persona, draft.actions))
+            await llm.prepare(action_question(self.persona.name, draft.actions, ""))
             self._primed = self.engine, draft.actions
         await llm.prepare(draft.prompt)
 

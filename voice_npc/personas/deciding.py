@@ -6,14 +6,15 @@ with a closed list of answers, and whatever comes back is checked against that l
 
 import dataclasses
 import json
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
 
-from voice_npc.personas import prompts, wording
-from voice_npc.personas.actions import NO_ACTION, OwnAction, folded
+from voice_npc.personas import prompts, requests, wording
+from voice_npc.personas.actions import OwnAction, folded
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.output import read_fields
 from voice_npc.personas.persona import Persona
@@ -23,8 +24,8 @@ from voice_npc.scene import TARGET, Action
 _MAX_EXCERPT_CHARACTERS = 400
 _MAX_THOUGHT_CHARACTERS = 500
 
-Nearest = Callable[[str, Sequence[str]], Awaitable[str | None]]
-"""The name that is closest in meaning to a word, if any is close."""
+Nearest = Callable[[Sequence[str], Sequence[str]], Awaitable[str | None]]
+"""Given words and names, the name that is closest in meaning to a word, if any is close."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Decider:
 
     async def decide(self, nearest: Nearest) -> Decision:
         decision = Decision()
-        if self._draft.text and (action := await self._action()):
+        if self._draft.text and self._speech != self._persona.deflection and (action := await self._action()):
             if isinstance(action, OwnAction):
                 decision = await self._call(action)
             elif not action.takes_target:
@@ -70,31 +71,38 @@ class Decider:
     async def _ask(self, topic: str, *messages: Message, **options: Any) -> str:
         """A thread for each kind of question keeps its fixed part cached."""
         options = {"max_tokens": 24, "temperature": 0, **options}
-        prompt = Prompt(messages, thread=f"{topic}/{self._persona.name}", **options)
+        return await self._answer(Prompt(messages, thread=f"{topic}/{self._persona.name}", **options))
+
+    async def _answer(self, prompt: Prompt) -> str:
         answer = "".join([piece async for piece in self._llm.stream(prompt)]).rpartition("</think>")[2]
         self._given = read_fields(answer) | self._given
         return answer
 
     async def _action(self) -> Action | None:
-        actions = {action.name: action for action in self._draft.actions}
-        answer = ""
-        if actions and "action" not in self._given:
-            answer = await self._ask(
-                "action", *action_prompt(self._draft.actions, self._exchange), choices=(*actions, NO_ACTION)
-            )
-        return actions.get(_pick(self._given.get("action", answer), list(actions)) or "")
+        draft, answer = self._draft, ""
+        if not draft.actions or requests.refuses(self._speech):
+            return None
+        if "action" not in self._given and (wish := requests.wish_in(draft.text, draft.history)):
+            answer = await self._answer(requests.action_question(self._persona.name, draft.actions, wish))
+        chosen = folded(self._given.get("action", answer))
+        if action := next((action for action in draft.actions if folded(action.name) == chosen), None):
+            return action
+        return None if wording.declines(draft.text) else requests.promised(self._speech, draft.actions)
 
     async def _target(self, action: Action, nearest: Nearest) -> str | None:
         nearby = self._draft.scene.nearby
         loose = self._given.get("target") or self._given.get("actiontarget")
         if not isinstance(loose, str):
-            if named := _named(self._draft.text, nearby):
+            line = requests.wish_in(self._draft.text, self._draft.history)[-_MAX_EXCERPT_CHARACTERS:]
+            things = re.findall(r"(?i)\b(?:the|that|this|those|these|an?|my|your) (?=(\w+)(?: (\w{4,}))?)", line)
+            nouns = [word for pair in things for word in pair if word]
+            if named := _named(line, nearby) or await nearest(nouns, nearby):
                 return named
             question = f"{self._exchange}\n\nWhich one does the visitor mean: {wording.listed(nearby, 'or')}?"
             task = f"The visitor asked someone to {action.description.replace(TARGET, 'something')}. Name that thing."
             loose = await self._ask("target", Message("system", task), Message("user", question), choices=nearby)
             loose = str(self._given.get("target") or loose)
-        return _pick(loose, nearby) or _named(loose, nearby) or await nearest(loose, nearby)
+        return _pick(loose, nearby) or _named(loose, nearby) or await nearest([loose], nearby)
 
     async def _call(self, action: OwnAction) -> Decision:
         names, schema = list(action.parameters.model_fields), action.parameters.model_json_schema()
@@ -139,12 +147,3 @@ def _named(text: str, names: Sequence[str]) -> str | None:
     """The one name that shares the most words with the text."""
     shared = [len(wording.content_words(name) & wording.content_words(text)) for name in names]
     return names[shared.index(max(shared))] if max(shared) and shared.count(max(shared)) == 1 else None
-
-
-def action_primer(persona: Persona, actions: Sequence[Action]) -> Prompt:
-    """The fixed part of the question, for a model to read ahead."""
-    return Prompt(action_prompt(actions, ""), thread=f"action/{persona.name}")
-
-
-def action_prompt(actions: Sequence[Action], exchange: str) -> tuple[Message, ...]:
-    return Message("system", str(actions)), Message("user", exchange)

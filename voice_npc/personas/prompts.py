@@ -1,6 +1,6 @@
 """The words that turn a persona into a prompt. Stable parts come first, so that a model's cache keeps them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from voice_npc.personas import wording
 from voice_npc.personas.persona import Persona
@@ -60,9 +60,12 @@ def opening(
     """The persona, its examples, and the visitor's arrival, which sets the examples apart from the real talk."""
     who = f"visitor, {visitor.name}," if visitor.name else "visitor"
     arrival = note(f"A {who} whom you have met before arrives. {recalled}" if recalled else f"A new {who} arrives.")
-    exchanges = [*((example.visitor, example.reply) for example in persona.examples), (arrival, persona.greeting)]
-    turns = (message for asked, reply in exchanges for message in (Message("user", asked), Message("assistant", reply)))
-    return (Message("system", character(persona, lore, actions)), *turns)
+    pairs = [*((example.visitor, example.reply) for example in persona.examples), (arrival, persona.greeting)]
+    return (Message("system", character(persona, lore, actions)), *exchanges(pairs))
+
+
+def exchanges(pairs: Iterable[tuple[str, str]]) -> list[Message]:
+    return [message for asked, reply in pairs for message in (Message("user", asked), Message("assistant", reply))]
 
 
 def instructions(opening: Sequence[Message], visitor: Visitor, *notes: str) -> str:

@@ -75,7 +75,8 @@ class Embedder:
             rows += await asyncio.to_thread(list, map(model.encode, texts[start : start + _BATCH_TEXTS]))
         return np.array(rows, np.float32)
 
-    async def nearest(self, word: str, names: Sequence[str]) -> str | None:
-        vectors = await self.embed([word, *names])
-        likeness = vectors[1:] @ vectors[0]
+    async def nearest(self, words: Sequence[str], names: Sequence[str]) -> str | None:
+        """The name that is closest in meaning to any of the words, if one is close."""
+        vectors = await self.embed([*words, *names])
+        likeness = (vectors[len(words) :] @ vectors[: len(words)].T).max(axis=1, initial=0)
         return names[int(likeness.argmax())] if likeness.max() >= _CLOSE_ENOUGH else None
