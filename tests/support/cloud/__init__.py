@@ -24,6 +24,7 @@ class Cloud:
         self.at_once = self.most_at_once = 0
         self.delay_s = 0.0
         self.late_transcripts = False
+        self.written = ""  # what the Realtime model answers in text
 
     def fault(self, service):
         return self.faults[service].popleft() if self.faults[service] else None

@@ -80,10 +80,19 @@ class Session:
 
     async def response_create(self, response=None):
         self.cloud.require(not self.responding, "conversation_already_has_active_response")
+        if response and response.get("conversation") == "none":
+            return await self.write(**response)
         self.seen_by_responses.append((self.settings["instructions"], [item[1] for item in self.items.values()]))
         text = response["instructions"].partition(": ")[2] if response else self.cloud.reply
         self.responding = f"resp{next(_ids)}"
         self.group.create_task(self.respond(self.responding, text, self.cloud.fault("response")))
+
+    async def write(self, conversation, output_modalities, instructions, input):
+        self.cloud.require(output_modalities == ["text"] and all(item["type"] == "message" for item in input), "text")
+        self.responding = response_id = f"resp{next(_ids)}"
+        await self.tell("response.created", response={"id": response_id})
+        await self.tell("response.output_text.delta", delta=self.cloud.written, response_id=response_id, item_id="oob")
+        await self.finish("completed")
 
     async def response_cancel(self, response_id=None):
         self.cloud.requests["cancel"].append(response_id)

@@ -10,6 +10,7 @@ from voice_npc.personas.steps import Aside, Part
 from voice_npc.providers.protocols import Message, Prompt
 
 _POINTS_SAID = 2
+_MAX_COUNTED = 3  # of one criterion in one turn
 _MAX_QUOTE_WORDS = 22
 _MAX_EXCERPT_CHARACTERS = 400
 _QUOTED = re.compile(r"[\"“”]|(?<!\w)['‘](?=\w)")
@@ -37,6 +38,10 @@ def _quote(answer: str, match: re.Match[str]) -> str:
     return f'"{" ".join(sentence[first : first + _MAX_QUOTE_WORDS])}"'
 
 
+def _times(match: re.Match[str]) -> int:
+    return min(len(match.re.findall(match.string)), _MAX_COUNTED)
+
+
 def review(exchanges: Sequence[Exchange], criteria: Sequence[Criterion]) -> Review:
     found = {
         criterion: {
@@ -46,7 +51,10 @@ def review(exchanges: Sequence[Exchange], criteria: Sequence[Criterion]) -> Revi
         }
         for criterion in criteria
     }
-    scores = [sum((1 if each.praise else -1) for each in criteria if i in found[each]) for i in range(len(exchanges))]
+    scores = [
+        sum((1 if each.praise else -1) * _times(found[each][index]) for each in criteria if index in found[each])
+        for index in range(len(exchanges))
+    ]
     strengths, weaknesses, gaps, quoted = list[str](), list[str](), list[str](), set[str]()
     for criterion in sorted(criteria, key=lambda each: -len(found[each])):
         # A turn that hedges as much as it asserts earns no praise.
