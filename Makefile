@@ -28,6 +28,8 @@ bench: install
 	$(BIN)/python -m benchmarks.word_errors
 	$(BIN)/python -m benchmarks.turn_taking
 	$(BIN)/python -m benchmarks.stopping
+	$(BIN)/python -m benchmarks.retrieval
+	$(BIN)/python -m benchmarks.remembering
 
 # Pins what is installed now. Run it on the oldest supported Python, so that the pins suit the newer ones too.
 constraints:

@@ -111,7 +111,9 @@ async def measure(options):
             personas, around_turn = SCENARIOS[name]
             fast, slow = [], []
             async with contextlib.AsyncExitStack() as cast:
-                npcs = [await cast.enter_async_context(SmartNPC(persona, llm=llm)) for persona in personas]
+                npcs = [
+                    await cast.enter_async_context(SmartNPC(persona, llm=llm, memory=False)) for persona in personas
+                ]
                 for text in itertools.islice(small_talk, max(0, around_turn - len(clips) // 2)):
                     await npcs[0].ask(text)
                 for clip, npc in zip(clips, itertools.cycle(npcs)):

@@ -21,7 +21,7 @@ CONDITIONS = {"as_recorded": (None, 1.0), "peak_0.05": (0.05, 1.0), "peak_0.05_i
 async def error_rate(stt, scaled_peak, input_gain):
     items, transcripts, probe = manifest("speech"), [], Probe()
     probe.input_gain = input_gain
-    async with SmartNPC("shopkeeper_ada", stt=stt, llm=ScriptedModel(), tts=ToneSpeaker()) as npc:
+    async with SmartNPC("shopkeeper_ada", stt=stt, llm=ScriptedModel(), tts=ToneSpeaker(), memory=False) as npc:
         await npc.join(probe)
         for item in items:
             clip = recording("speech", item)

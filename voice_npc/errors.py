@@ -26,6 +26,10 @@ class ProviderError(VoiceNPCError):
         self.source = ""
 
 
+class StoreError(VoiceNPCError):
+    """The memory store is unreachable, locked, full or damaged."""
+
+
 class TransportError(VoiceNPCError):
     """A world or an audio device could not be reached, or was lost."""
 

@@ -144,22 +144,40 @@ class EventLog:
         self.npc = npc
         self.turn = 0
         self.timeline = timeline
-        self.count = 0
+        self._emitted = 0
+        self._holds: deque[tuple[int, asyncio.Future[None]]] = deque()
         self._events: deque[Event] = deque(maxlen=MAX_BUFFERED_EVENTS)
         self._changed = asyncio.Event()
         self.closed = False
+
+    @property
+    def count(self) -> int:
+        """How many events readers may have."""
+        while self._holds and self._holds[0][1].done():
+            self._holds.popleft()
+        return self._holds[0][0] if self._holds else self._emitted
+
+    def hold_until(self, done: "asyncio.Future[None]") -> None:
+        """Events from now on reach no reader before that."""
+        self._holds.append((self._emitted, done))
+        done.add_done_callback(lambda _: self._changed.set())
+
+    async def released(self) -> None:
+        if self._holds:
+            await asyncio.wait([done for _, done in self._holds])
 
     def emit(self, event: E, turn: int | None = None) -> E:
         turn = self.turn if turn is None else turn
         stamped = dataclasses.replace(event, npc=self.npc, turn=turn, t=round(self.timeline.now(), 3))
         self._events.append(stamped)
-        self.count += 1
+        self._emitted += 1
         self._changed.set()
         return stamped
 
     def since(self, count: int) -> list[Event]:
         """The events that came after the first `count`."""
-        return [self._events[index] for index in range(-min(self.count - count, len(self._events)), 0)]
+        first = max(count - self._emitted, -len(self._events))
+        return [self._events[index] for index in range(first, self.count - self._emitted)]
 
     def close(self) -> None:
         self.closed = True

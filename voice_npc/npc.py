@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from voice_npc.audio.recorder import Recorder
 from voice_npc.background import run_in_thread
+from voice_npc.conversation.knowledge import Knowledge
 from voice_npc.conversation.mind import Mind
 from voice_npc.conversation.modes import Pipeline
 from voice_npc.conversation.reports import Reports
@@ -39,8 +40,8 @@ class SmartNPC:
     """A character. Use it with `async with`, which loads its language model and releases everything afterwards.
 
     `persona` is a built-in name, a name in `./personas/`, or a path. `stt`, `llm` and `tts` are `PROVIDER[:MODEL]` or
-    provider objects. `output` is a WAV file to record into. A persona with phases takes a `scenario` (a file, or its
-    keys) and writes a `report`.
+    provider objects. `lore` is files or folders; `memory` is False or a database's URL. `output` is a WAV file to
+    record into. A persona with phases takes a `scenario` (a file, or its keys) and writes a `report`.
     """
 
     def __init__(
@@ -51,6 +52,8 @@ class SmartNPC:
         llm: str | LanguageModel | None = None,
         tts: str | TextToSpeech | None = None,
         mode: str = "cascade",
+        lore: str | Path | Sequence[str | Path] | None = None,
+        memory: bool | str | None = None,
         output: str | Path | None = None,
         data_dir: str | Path | None = None,
         scenario: str | Path | Mapping[str, Any] | None = None,
@@ -65,12 +68,18 @@ class SmartNPC:
         self._pipeline = Pipeline(Context(self._settings, self._log.emit), mode, {"stt": stt, "llm": llm, "tts": tts})
         self._actions: dict[str, OwnAction] = {}
         self._engines: dict[str, PersonaEngine] = {}  # each character keeps its own histories
-        self._embedder = Embedder(self._settings)
+        self._knowledge = Knowledge(
+            [Path(path).expanduser() for path in ([lore] if isinstance(lore, str | Path) else lore or ())],
+            self._settings.memory_store(memory),
+            self._settings.voice_npc_data_dir / "lore-cache.db",
+            Embedder(self._settings),
+            self._log,
+        )
         self._reports = Reports(
             Path(report) if report else None, self._settings.voice_npc_data_dir / "reports", self._log
         )
         engine = self._engine_for(character, load_scenario(scenario, character.phases))
-        self._mind = Mind(engine, self._log, self._embedder, self._reports)
+        self._mind = Mind(engine, self._log, self._knowledge, self._reports)
         self._text = TextConversation(self._mind, self._log)
         self._output = output
         self._recorder: Recorder | None = None
@@ -96,7 +105,7 @@ class SmartNPC:
             if (output := self._output) is not None:
                 self._recorder = await in_thread(lambda: Recorder(Path(output)))
                 stack.push_async_callback(stop, asyncio.create_task(self._record(self._recorder)))
-            for close in (self._reports.flush, self._embedder.close, self._pipeline.close, self._text.stop_warming):
+            for close in (self._reports.flush, self._pipeline.close, self._knowledge.close, self._text.stop_warming):
                 stack.push_async_callback(close)
             await self._pipeline.open(self._mind)
             stack.push_async_callback(self._mind.chores.close)
@@ -143,11 +152,13 @@ class SmartNPC:
         """Becomes another character, in its voice. If that cannot be loaded, nothing changes."""
         self._require_open()
         character = await asyncio.to_thread(load_persona, persona)
+        engine = self._engine_for(character, Scenario())
+        await self._knowledge.make_ready_for(engine)
         await self._pipeline.make_ready_for(character)
         async with self._text.turn:
             await self.interrupt()
-            self._mind.engine, self._log.npc = self._engine_for(character, Scenario()), character.name
-        await self._pipeline.open(self._mind)
+            self._mind.engine, self._log.npc = engine, character.name
+        await self._pipeline.warm()
 
     async def spawn(
         self,
@@ -229,12 +240,15 @@ class SmartNPC:
             await asyncio.wait([attending])  # without a session it is already leaving, and must be let finish
 
     def _engine_for(self, persona: Persona, scenario: Scenario) -> PersonaEngine:
-        engine = self._engines.get(persona.name)
-        if engine is None or engine.persona != persona:
-            engine = self._engines[persona.name] = PersonaEngine(
-                persona, self._actions, scenario, frugal=self._pipeline.frugal
-            )
-            engine.max_history = self._pipeline.max_history
+        earlier = self._engines.get(persona.key)
+        if earlier and earlier.persona == persona:
+            return earlier
+        engine = self._engines[persona.key] = PersonaEngine(
+            persona, self._actions, scenario, frugal=self._pipeline.frugal
+        )
+        engine.max_history = persona.history_messages or self._pipeline.max_history
+        if earlier:
+            engine.take_over_from(earlier)
         return engine
 
     def _require_open(self) -> None:

@@ -18,6 +18,11 @@ class Visitor:
     certain: bool = False
     """Whether nobody else could have spoken."""
 
+    @property
+    def is_known(self) -> bool:
+        """Whether it is safe to remember them: they are surely the speaker, and not just whoever is at a terminal."""
+        return self.certain and self.id is not None and not self.id.endswith(":")
+
     @classmethod
     def named(cls, transport: str, name: str | None) -> "Visitor":
         """The one person at a terminal or a microphone, who need not give a name."""

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     voice_npc_llm: str = "local"
     voice_npc_tts: str = "local"
     voice_npc_embeddings: str = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
+    voice_npc_memory: SecretStr = SecretStr("on")
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
     voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
     voice_npc_threads: int | None = Field(default=None, ge=1)
@@ -65,6 +66,13 @@ class Settings(BaseSettings):
 
     def choice(self, stage: str) -> str:
         return {"stt": self.voice_npc_stt, "llm": self.voice_npc_llm, "tts": self.voice_npc_tts}[stage]
+
+    def memory_store(self, choice: bool | str | None) -> str | Path | None:
+        """A database's URL or file, or None if memory is off."""
+        given = self.voice_npc_memory.get_secret_value() if choice is None else str(choice).strip()
+        if given.lower() in ("off", "false", "no", "0"):
+            return None
+        return self.voice_npc_data_dir / "memory.db" if given.lower() in ("on", "true", "yes", "1") else given
 
 
 def load_settings(data_dir: str | Path | None = None) -> Settings:

@@ -28,6 +28,7 @@ def demo(
     tts: options.Tts = None,
     mode: options.Mode = "cascade",
     events: options.Events = None,
+    lore: options.Lore = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Start a local world, spawn an NPC, and have a visiting avatar question it aloud."""
@@ -39,7 +40,10 @@ def demo(
     from voice_npc.world.visitor import visit
 
     async def play() -> None:
-        npc = SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, data_dir=data_dir, output=output)
+        # The visitor is made up afresh each time, so there is nobody to remember.
+        npc = SmartNPC(
+            persona, stt=stt, llm=llm, tts=tts, mode=mode, lore=lore, memory=False, data_dir=data_dir, output=output
+        )
         clips = await read_recordings(inputs) if inputs else await _spoken_questions()
         async with reported([npc], events):
             await npc.spawn()

@@ -28,7 +28,13 @@ Events = Annotated[Path | None, Option(metavar="FILE", help="Write the events as
 Inputs = Annotated[
     list[Path] | None, Option("--input", metavar="FILE", help="A recording to say to the NPC. Repeat for more.")
 ]
-DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where the count of paid use is kept.")]
+DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where memory, reports and counts of use are kept.")]
+Lore = Annotated[
+    list[Path] | None, Option(metavar="PATH", help="A Markdown or text file, or a folder. Repeat for more.")
+]
+Memory = Annotated[
+    str | None, Option(metavar="on|off|URL", help="Remember visitors: in the data folder, or PostgreSQL.")
+]
 Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="The local world's port. Default: 8765.")]
 
 DEFAULT_PORT = 8765

@@ -1,6 +1,7 @@
 """`voice-npc spawn`"""
 
 import contextlib
+import functools
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,8 @@ def spawn(
     mode: options.Mode = "cascade",
     output: options.Output = None,
     events: options.Events = None,
+    lore: options.Lore = None,
+    memory: options.Memory = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Stand avatars in a world, until stopped."""
@@ -43,10 +46,11 @@ def spawn(
     from voice_npc.world.server import LocalWorld
     from voice_npc.world.space import HEARING_RANGE_M
 
-    options.refuse_overwriting(None, output, events)
+    options.refuse_overwriting(lore, output, events)
     spot, timeline = find_spot(at), Timeline()
+    create = functools.partial(SmartNPC, stt=stt, llm=llm, tts=tts, mode=mode, lore=lore, memory=memory)
     npcs = [
-        SmartNPC(persona, stt=stt, llm=llm, tts=tts, mode=mode, data_dir=data_dir, output=recording, _timeline=timeline)
+        create(persona, data_dir=data_dir, output=recording, _timeline=timeline)
         for persona, recording in zip(personas, _numbered(output, len(personas)), strict=True)
     ]
     url = asyncio.run(discover(world)) if world else None

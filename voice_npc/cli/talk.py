@@ -23,13 +23,15 @@ def talk(
     persona: Annotated[str, Argument(metavar="[PERSONA]", help="A name or a path.")] = "assistant",
     inputs: options.Inputs = None,
     text: Annotated[bool, Option("--text", help="Take a line of standard input for each turn.")] = False,
-    speaker: Annotated[str | None, Option(metavar="NAME", help="Who is talking.")] = None,
+    speaker: Annotated[str | None, Option(metavar="NAME", help="Who is talking, so that they are remembered.")] = None,
     stt: options.Stt = None,
     llm: options.Llm = None,
     tts: options.Tts = None,
     mode: options.Mode = "cascade",
     output: options.Output = None,
     events: options.Events = None,
+    lore: options.Lore = None,
+    memory: options.Memory = None,
     data_dir: options.DataDir = None,
     scenario: Annotated[
         Path | None, Option(metavar="FILE", help="For a coach: answers that skip its questions.")
@@ -52,7 +54,7 @@ def talk(
     if text and (inputs or output or mode.lower() == "echo"):
         raise InputError("--text has no audio, so it cannot go with --input, --output or --mode echo.")
     options.refuse_overwriting(
-        [*(inputs or ()), *(background or ()), *filter(None, [scenario])], output, events, report
+        [*(inputs or ()), *(background or ()), *(lore or ()), *filter(None, [scenario])], output, events, report
     )
 
     from voice_npc.cli.running import run
@@ -65,6 +67,8 @@ def talk(
         llm=llm,
         tts=tts,
         mode=mode,
+        lore=lore,
+        memory=memory,
         data_dir=data_dir,
         output=output,
         scenario=_scenario(scenario, answers or [], background or []),

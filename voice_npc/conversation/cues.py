@@ -3,7 +3,7 @@
 import functools
 import re
 
-AFTER_QUESTION_S = 0.4  # any less, and it cuts into the usual breath between a question and its afterthought
+AFTER_QUESTION_S = 0.45  # outlasts most half-second breaths between a question and its afterthought
 AFTER_STATEMENT_S = 0.8  # outlasts a pause of 0.65 s, with the time it takes to notice that speech has begun again
 AFTER_UNFINISHED_S = 1.5
 

@@ -7,18 +7,18 @@ import functools
 import inspect
 from collections.abc import Sequence
 
+from voice_npc import wording
+from voice_npc.conversation.knowledge import Knowledge
 from voice_npc.conversation.reports import Reports
 from voice_npc.conversation.speech import Audience, SentenceFilter, Speech
 from voice_npc.conversation.turns import Manners
 from voice_npc.errors import ProviderError
 from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
-from voice_npc.personas import wording
 from voice_npc.personas.actions import OwnAction
 from voice_npc.personas.deciding import Decider, Decision
 from voice_npc.personas.engine import PHASES, Draft, PersonaEngine
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.requests import action_question
-from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import LanguageModel
 from voice_npc.scene import Scene, Visitor
 from voice_npc.tasks import Chores
@@ -31,21 +31,22 @@ def _now() -> float:
 
 
 class Mind:
-    def __init__(self, engine: PersonaEngine, log: EventLog, embedder: Embedder, reports: Reports) -> None:
+    def __init__(self, engine: PersonaEngine, log: EventLog, knowledge: Knowledge, reports: Reports) -> None:
         self.engine = engine
         self.filter: SentenceFilter | None = None
         self.chores = Chores()
-        self._log, self._embedder, self._reports = log, embedder, reports
+        self.knowledge = knowledge
+        self._log, self._reports = log, reports
         self._primed: object = None
 
     @property
     def persona(self) -> Persona:
         return self.engine.persona
 
-    @property
-    def must_read_first(self) -> bool:
+    def must_read_first(self, visitor: Visitor) -> bool:
         """Whether a reply depends on the visitor's words as text, even for a model that hears them itself."""
-        return bool(self.persona.phases or self.persona.roles or self.persona.secret or self.filter)
+        ruled = self.persona.phases or self.persona.roles or self.persona.secret or self.filter
+        return bool(ruled) or self.knowledge.depends_on_words(self.engine, visitor)
 
     def manners(self, visitor: Visitor) -> Manners:
         persona, phase = self.persona, self.engine.phase(visitor)
@@ -62,10 +63,16 @@ class Mind:
 
     async def draft(self, text: str, scene: Scene) -> Draft:
         """With no words, the character speaks first."""
-        return self.engine.draft(text, scene, _now()) if text else self.engine.greeting(scene)
+        looked_up = await self.look_up(text, scene, replying=True)
+        return self.engine.draft(text, scene, _now(), looked_up) if text else self.engine.greeting(scene)
+
+    async def look_up(self, text: str, scene: Scene, *, replying: bool = False) -> list[str]:
+        self.engine.let_strangers_go(_now())
+        return await self.knowledge.look_up(self.engine, text, scene, replying=replying)
 
     async def prepare(self, text: str, scene: Scene, llm: LanguageModel) -> None:
-        draft = self.engine.anticipate(text, scene)
+        looked_up = await self.look_up(text, scene)
+        draft = self.engine.anticipate(text, scene, looked_up)
         if draft.actions and self._primed != (self.engine, draft.actions):
             await llm.prepare(action_question(self.persona.name, draft.actions, ""))
             self._primed = self.engine, draft.actions
@@ -77,13 +84,16 @@ class Mind:
     async def decide(self, draft: Draft, said: str, speech: Speech, llm: LanguageModel) -> Decision:
         """Asked after the speech, which it therefore never delays. If the model fails now, nothing is done."""
         try:
-            return await Decider(self.persona, draft, said, speech.fields, llm).decide(self._embedder.nearest)
+            return await Decider(self.persona, draft, said, speech.fields, llm).decide(self.knowledge.embedder.nearest)
         except ProviderError as fault:
             self._log.emit(Error(message=f"No action could be chosen. {fault}", source="action"))
             return Decision()
 
     def commit(self, draft: Draft, delivered: str, cut_short: bool) -> Sequence[Event]:
-        events, visitor = self.engine.commit(draft, delivered, _now(), cut_short=cut_short), draft.scene.speaker
+        visitor = draft.scene.speaker
+        states = self.engine.acquaintance(visitor).states
+        events = self.engine.commit(draft, delivered, _now(), cut_short=cut_short)
+        self.knowledge.file(self.engine, draft.scene, draft.text, delivered if draft.text else "", states)
         if draft.owner == PHASES:
             self._reports.update(self.persona, self.engine.acquaintance(visitor).states[PHASES])
         return [
@@ -92,6 +102,7 @@ class Mind:
 
     def commit_line(self, visitor: Visitor, delivered: str, cut_short: bool) -> Sequence[Event]:
         self.engine.commit_line(visitor, delivered)
+        self.knowledge.file(self.engine, Scene(visitor), "", delivered, self.engine.acquaintance(visitor).states)
         return ()
 
     def conclude(

@@ -89,8 +89,15 @@ class Pipeline:
         """Enough for text."""
         self._mind = mind
         if "llm" in self._stages:
+            await mind.knowledge.open()
+            await mind.knowledge.make_ready_for(mind.engine)  # before the model, so that bad lore is refused at once
             await self._open(self.llm)
-            await mind.prepare("", Scene(), self.llm)
+            await self.warm()
+            mind.knowledge.start_summarising(self.llm)
+
+    async def warm(self) -> None:
+        if "llm" in self._stages:
+            await self._mind.prepare("", Scene(), self.llm)
 
     async def spoken(self) -> Mode:
         mind, detector = self._mind, await asyncio.to_thread(SileroDetector)

@@ -42,6 +42,7 @@ class RealtimeResponder:
         self._mind, self._model, self._writer = mind, model, writer
 
     async def prepare(self, text: str, scene: Scene) -> None:
+        await self._mind.look_up("", scene)
         self._model.briefing = idle_briefing(self._mind, scene)
 
     async def respond(self, reply: SpokenReply) -> None:
@@ -54,7 +55,8 @@ class RealtimeResponder:
                 reply.commit = functools.partial(mind.commit_line, reply.scene.speaker)
                 line = await written_out(lambda: speech.line(reply.text))
                 return await self._play(reply, idle_briefing(mind, reply.scene), "", line) if line else None
-            if mind.must_read_first:
+            await mind.look_up("", reply.scene, replying=True)
+            if mind.must_read_first(reply.scene.speaker):
                 await transcripts.wait_for(reply.text)
             draft = await mind.draft(transcripts.fill_in(reply.text), reply.scene)
             reply.commit = functools.partial(self._commit, reply.text, draft)

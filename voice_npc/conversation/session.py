@@ -64,6 +64,7 @@ class Session:
         self._preparing: asyncio.Task[None] | None = None
         self._unprepared = True
         self._greeted: object = None
+        self._present = Visitor()
         self._last_sound = float("-inf")
         self._events_passed = log.count
         self._peak = 0.0
@@ -137,6 +138,11 @@ class Session:
         self._scene = inbound.scene
         if self._turn_scene.speaker.id is None:  # nobody has spoken yet, so read ahead for whoever is there
             self._turn_scene = self._scene
+        if self._scene.speaker != self._present and self._state(now) == "listening":
+            # A visitor who comes back has a history to be read, which is best done before they speak.
+            self._present = self._scene.speaker
+            if self._present.is_known:
+                self._turn_scene, self._unprepared = self._scene, True
         self._peak = max(peak(inbound.audio), self._peak * 0.9)
         for problem in inbound.problems:
             self._log.emit(Error(message=problem, source="transport"))

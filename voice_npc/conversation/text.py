@@ -40,6 +40,7 @@ class TextConversation:
         async with self.turn:
             await self.stop_warming()
             reply, acting = await self._answer(text, scene, llm)
+            await self._log.released()
             if self._mind.persona.phases:  # the next phase's prompt is new to the model
                 self._warming = asyncio.create_task(self._mind.warm_quietly(scene, llm))
         if acting:  # outside the turn, since a builder's action may itself ask

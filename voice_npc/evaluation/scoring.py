@@ -36,7 +36,7 @@ class Result:
 
 async def play(scripts: Mapping[str, Script], llm: str | LanguageModel | None) -> AsyncIterator[Result]:
     personas = [script.persona for script in scripts.values() if script.persona]
-    async with SmartNPC(personas[0], llm=llm) as npc:
+    async with SmartNPC(personas[0], llm=llm, memory=False) as npc:
         for persona, (name, script) in zip(personas, scripts.items(), strict=True):
             await npc.set_persona(persona)
             actions = tuple(Action(*item) for item in script.actions.items())

@@ -1,7 +1,9 @@
 """What a character holds in mind about one visitor."""
 
+import itertools
 import math
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from voice_npc.personas.steps import State
@@ -33,6 +35,13 @@ class Acquaintance:
             while len(self.history) > 2 and (not self._fits(0.6 * max_messages) or self.history[0].role != "user"):
                 del self.history[0]
             self.situation = ""  # the turn that told it may be gone
+
+    def restore(self, history: Sequence[Message], states: dict[str, State], recalled: str, max_messages: int) -> None:
+        """What is stored takes the place of what is in mind."""
+        self.history, self.thread, self.situation = [], uuid.uuid4().hex, ""
+        self.states, self.recalled = states, recalled
+        for message in itertools.dropwhile(lambda message: message.role != "user", history):
+            self.add(message, max_messages)
 
     def _fits(self, messages: float) -> bool:
         characters = sum(len(message.content) for message in self.history)

@@ -11,19 +11,15 @@ from voice_npc.documents import read_text, validate
 from voice_npc.errors import InputError
 from voice_npc.personas import cards
 from voice_npc.personas.files import FILE_IN_FOLDER, load_persona, locate
-from voice_npc.personas.persona import Persona
+from voice_npc.personas.persona import Persona, slug
 
 _TEMPLATE = Path(__file__).parent / "template.toml"
 
 
-def _slug(name: str) -> str:
-    if not (slug := "_".join(re.findall(r"\w+", name.lower()))[:80]):
-        raise InputError(f"A persona's name needs a letter or a digit, which {name!r} lacks.")
-    return slug
-
-
 def _create(name: str, parent: Path, files: dict[str, bytes]) -> Path:
-    folder = parent / _slug(name)
+    if not slug(name):
+        raise InputError(f"A persona's name needs a letter or a digit, which {name!r} lacks.")
+    folder = parent / slug(name)
     if taken := next((path for path in (folder, folder.with_suffix(".toml")) if path.exists()), None):
         raise InputError(f"{taken} already exists. Move it, or choose another folder with --to.")
     try:
@@ -47,6 +43,7 @@ def new_persona(name: str, parent: Path, like: str | None = None) -> Path:
     validate(Persona, {"name": shown, "description": "-"}, "The new persona")
     line = tomli_w.dumps({"name": shown}).strip()
     text = re.sub(r"(?im)^[ \t]*name\s*=.*$", lambda _: line, read_text(source, "persona file"), count=1)
+    text = re.sub(r"(?im)^[ \t]*id\s*=.*\n", "", text)  # a copy has memories of its own
     lore = source.parent / "lore" if source.name.lower() == FILE_IN_FOLDER and load_persona(source) else None
     copies = {f"lore/{path.relative_to(lore)}": path.read_bytes() for path in lore.rglob("*.*")} if lore else {}
     return _create(name, parent, {FILE_IN_FOLDER: text.encode(), **copies})

@@ -13,7 +13,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from voice_npc.personas import prompts, requests, wording
+from voice_npc import wording
+from voice_npc.personas import prompts, requests
 from voice_npc.personas.actions import OwnAction, folded
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.output import read_fields

@@ -6,8 +6,9 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from voice_npc import wording
 from voice_npc.events import Ended, Event
-from voice_npc.personas import prompts, wording
+from voice_npc.personas import prompts
 from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES, Acquaintance, joined
 from voice_npc.personas.actions import OwnActions, allowed_actions
 from voice_npc.personas.guards import guarded
@@ -23,6 +24,7 @@ MAX_VISITORS = 1000
 NEW_CONVERSATION_AFTER_S = 300
 PHASES = "phases"
 _REPLY_TOKENS = 150
+_FRESH = 6  # messages
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class PersonaEngine:
     def __init__(
         self, persona: Persona, own_actions: OwnActions, scenario: Scenario | None = None, *, frugal: bool = True
     ) -> None:
-        self.persona = persona
+        self.persona, self.frugal = persona, frugal
         self.max_history = MAX_HISTORY_MESSAGES
         self.standing_lore = ""
         self.flow = Flow(persona.phases, scenario or Scenario(), persona.name, frugal=frugal)
@@ -64,6 +66,18 @@ class PersonaEngine:
         """An uncertain speaker has a history apart from the visitor whom they are taken for."""
         key = visitor.id, visitor.certain
         return self._visitors.get(key) or Acquaintance(thread=f"{self._stranger}/{key}")
+
+    def take_over_from(self, earlier: "PersonaEngine") -> None:
+        """The same character, edited. A place in phases that have changed means nothing."""
+        if self.persona.phases == earlier.persona.phases:
+            self._visitors = earlier._visitors
+
+    def let_strangers_go(self, now: float) -> None:
+        """After a while, an uncertain speaker is likely somebody else."""
+        for key, known in list(self._visitors.items()):
+            if not key[1] and known.turns and now - known.last_turn_at > NEW_CONVERSATION_AFTER_S:
+                del self._visitors[key]
+                self._stranger = uuid.uuid4().hex
 
     def knows(self, visitor: Visitor) -> bool:
         return (visitor.id, visitor.certain) in self._visitors
@@ -159,8 +173,8 @@ class PersonaEngine:
             ([], f"{known.thread[:32]}/{hash((known.thread, step.cue))}") if step.cue else (known.history, known.thread)
         )
         situation, note = prompts.situation(scene), _note_of(step)
-        # What the history has told already need not be paid for twice.
-        news = [each for each in looked_up if not any(each in message.content for message in history)]
+        # What the last turns have told need not be paid for twice.
+        news = [each for each in looked_up if not any(each in message.content for message in history[-_FRESH:])]
         context = ["" if history and situation == known.situation else situation, *news]
         turn = prompts.visitor_turn(step.cue or text, context, scene.gesture, note)
         if step.direction:

@@ -8,7 +8,7 @@ from pathlib import Path
 from voice_npc.documents import read_toml, validate
 from voice_npc.errors import InputError
 from voice_npc.personas import cards
-from voice_npc.personas.persona import Persona
+from voice_npc.personas.persona import Persona, slug
 
 ENTRY_POINT_GROUP = "voice_npc.personas"
 FOLDER = Path("personas")
@@ -63,4 +63,7 @@ def load_persona(name_or_path: str | Path | Persona) -> Persona:
     persona = validate(Persona, cards.read_card(path) if is_card else read_toml(path, "persona file"), path)
     beside = _child(path.parent, "lore") if path.name.lower() == FILE_IN_FOLDER else None
     lore = [*(path.parent / each.expanduser() for each in persona.lore), *filter(None, [beside])]
-    return persona.model_copy(update={"lore": tuple(dict.fromkeys(each.resolve() for each in lore))})
+    # Two guards may share a name, and two files a stem, but no two characters their memories.
+    stem = path.resolve().parent.name if path.name.lower() == FILE_IN_FOLDER else path.stem
+    key = persona.id or "/".join(dict.fromkeys(map(slug, (stem, persona.name))))
+    return persona.model_copy(update={"id": key, "lore": tuple(dict.fromkeys(each.resolve() for each in lore))})

@@ -1,5 +1,6 @@
 """The persona file's schema."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -17,6 +18,10 @@ from voice_npc.providers.voices import VoiceChoice, speaker_of
 Archetype = Literal["agent", "commander", "maestro", "shrine", "talker"]
 
 
+def slug(name: str) -> str:
+    return "_".join(re.findall(r"\w+", name.lower()))[:80]
+
+
 class Example(Table):
     visitor: str = Field(min_length=1)
     reply: str = Field(min_length=1)
@@ -26,6 +31,7 @@ class Persona(Table):
     version: Literal[1] = 1
     name: str = Field(min_length=1, max_length=80)
     description: str = Field(min_length=1)
+    id: str = Field(default="", max_length=200)
     profession: str = ""
     personality: str = ""
     backstory: str = ""
@@ -58,11 +64,31 @@ class Persona(Table):
     lore: tuple[Path, ...] = ()
     lore_text: str = ""
     factions: tuple[str, ...] = ()
+    remembers: bool = True
+    history_messages: int | None = Field(default=None, ge=2, le=200)
 
     shop: Shop | None = None
     quest: Quest | None = None
     lesson: Lesson | None = None
     phases: tuple[Phase, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """What its memories are kept under."""
+        return self.id or slug(self.name)
+
+    @property
+    def names_and_factions(self) -> tuple[str, ...]:
+        """What a passage's `Only:` line may call it."""
+        return self.name, *self.key.split("/"), *self.factions
+
+    @property
+    def keeps_memories(self) -> bool:
+        """A session with phases starts afresh, and has its report for a record."""
+        return self.remembers and not self.phases
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
     @property
     def voice_choice(self) -> VoiceChoice:

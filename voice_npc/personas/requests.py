@@ -8,7 +8,8 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from voice_npc.personas import prompts, wording
+from voice_npc import wording
+from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.scene import TARGET, Action

@@ -108,6 +108,8 @@ class Prompt:
     """The answer should be exactly one of these. A provider that can enforce that does."""
     schema: Mapping[str, Any] | None = None
     """The answer should be JSON of this schema, which the messages also state. A provider may enforce it."""
+    background: bool = False
+    """Nobody will ever wait for it."""
     is_live: Callable[[], bool] = lambda: True
     """False while this is a draft that nobody is waiting for yet."""
 

@@ -1,10 +1,14 @@
-"""Phases, roles, actions and a change of persona by voice, in the cascade and in realtime mode."""
+"""Phases, roles, actions, lore and memory by voice, in the cascade and in realtime mode."""
+
+from pathlib import Path
 
 import pytest
 
+from tests.support.commands import run
 from tests.support.stand_ins import ScriptedModel
-from voice_npc import Action, Scene, Visitor
+from voice_npc import Action, Scene, SmartNPC, Visitor
 
+MILL = "# The mill\nHob runs the mill."
 both_modes = pytest.mark.parametrize("mode", [{}, {"mode": "realtime"}], ids=["cascade", "realtime"])
 
 
@@ -65,3 +69,21 @@ def test_set_persona_changes_the_voice(on_cloud):
         await rig.npc.set_persona("hype_goblin")
         assert await rig.turn("hello?")
         assert [query["model"] for query in rig.cloud.requests["speak"]] == ["aura-2-apollo-en", "aura-2-aurora-en"]
+
+
+@both_modes
+def test_lore_and_what_was_typed_under_a_linked_id_reach_a_spoken_reply(on_cloud, mode):
+    Path("lore.md").write_text("".join(f"# Tower {name}\n{name} {'is tall. ' * 30}\n" for name in "ABCDE") + MILL)
+    assert run("memory", "link", "probe:1", "text:brin", "--data-dir", "data").returncode == 0
+
+    @on_cloud
+    async def _(rig):
+        async with SmartNPC("assistant", llm=ScriptedModel(), data_dir="data") as earlier:
+            for line in ("My goat is called Thistle.", *["Why?"] * 12):
+                await earlier.ask(line, speaker="Brin")
+        await rig.join(lore="lore.md", **(mode or {"llm": (llm := ScriptedModel())}))
+        for question, answer in (("what is my goat called?", "Thistle"), ("who runs the mill?", "Hob")):
+            await rig.turn(question)
+            assert answer in str(rig.cloud.sessions[-1].seen_by_responses[-1] if mode else llm.prompts[-1])
+
+    assert "who runs the mill?" in run("memory", "export", "--data-dir", "data").stdout

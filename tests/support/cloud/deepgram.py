@@ -14,7 +14,11 @@ _QUERIES = {
     "nova": _COMMON | {"interim_results", "endpointing", "utterance_end_ms", "vad_events", "punctuate", "keyterm"},
     "aura": _COMMON,
 }
-_MODELS = {"flux": ("flux-general-en",), "nova": ("nova-3",), "aura": ("aura-2-thalia-en", "aura-2-apollo-en")}
+_MODELS = {
+    "flux": ("flux-general-en",),
+    "nova": ("nova-3",),
+    "aura": ("aura-2-thalia-en", "aura-2-apollo-en", "aura-2-aurora-en"),
+}
 
 
 async def _serve(cloud, service, converse, request):

@@ -104,9 +104,9 @@ async def test_a_stereo_mix_is_averaged_and_the_nearest_avatar_is_the_speaker():
         await server.socket.send(encode(Packet("PROXIMITY", 0, mix)))
         inbound = await first(avatar, lambda inbound: inbound.audio.any())
         assert np.allclose(inbound.audio, 2000 / 32768)
-        assert (inbound.scene.speaker.id, inbound.scene.speaker.certain) == ("rp1:2", False)
+        assert (inbound.scene.speaker.id, inbound.scene.speaker.certain) == ("rp1:local/2", False)
         await server.socket.send(encode(Packet("PROXIMITY", 0, {"tmBase": 2, "close": [2]})))
-        assert (await first(avatar, lambda inbound: inbound.scene.speaker.certain)).scene.speaker.id == "rp1:9"
+        assert (await first(avatar, lambda inbound: inbound.scene.speaker.certain)).scene.speaker.id == "rp1:local/9"
 
 
 @pytest.mark.parametrize(("fields", "result"), [({}, 2564), ({"twSecureDoorTypeIx": 7, "dwResult": 2564}, 0)])

@@ -6,8 +6,7 @@ import uuid
 
 from pydantic import BaseModel, Field
 
-from voice_npc import events
-from voice_npc.personas import wording
+from voice_npc import events, wording
 from voice_npc.personas.phases import form, review
 from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from voice_npc.personas import wording
+from voice_npc import wording
 from voice_npc.personas.phases.schema import Phase, Question
 
 _SMALL_TALK = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_npc.personas import wording
+from voice_npc import wording
 from voice_npc.personas.phases.schema import Criterion
 from voice_npc.personas.steps import Aside, Part
 from voice_npc.providers.protocols import Message, Prompt

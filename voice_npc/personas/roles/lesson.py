@@ -4,9 +4,9 @@ import re
 
 from pydantic import BaseModel, Field
 
+from voice_npc import wording
 from voice_npc.documents import Table
 from voice_npc.events import Outcome
-from voice_npc.personas import wording
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
 

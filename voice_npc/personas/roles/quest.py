@@ -5,9 +5,9 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from voice_npc import wording
 from voice_npc.documents import Table
 from voice_npc.events import Outcome
-from voice_npc.personas import wording
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
 

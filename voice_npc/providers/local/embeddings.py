@@ -50,6 +50,7 @@ class Embedder:
 
     def __init__(self, settings: Settings) -> None:
         self.source = embedding_recipe(settings.voice_npc_embeddings)
+        self.name = self.source.name
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
         self._opening = asyncio.Lock()

@@ -133,7 +133,8 @@ class LocalChat:
 
         async def step(method: Any, *arguments: Any) -> Any:
             priority = Priority.LIVE_REPLY if prompt.is_live() else Priority.DRAFT
-            return await scheduler.run(priority, functools.partial(method, *arguments), ticket)
+            work = functools.partial(method, *arguments)
+            return await scheduler.run(Priority.BACKGROUND if prompt.background else priority, work, ticket)
 
         tokens = await step(model.tokenise, prompt.messages, prompt.max_tokens)
         limit = len(tokens) + prompt.max_tokens

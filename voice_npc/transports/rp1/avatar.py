@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+from urllib.parse import urlsplit
 
 from voice_npc.audio import SLICE_SAMPLES, to_pcm16
 from voice_npc.errors import TransportError
 from voice_npc.transports.protocol import Inbound, Outbound
+from voice_npc.transports.rp1.discovery import is_local
 from voice_npc.transports.rp1.geography import START, Spot, standing_state
 from voice_npc.transports.rp1.link import REQUEST_DEADLINE_S, Link, Refused
 from voice_npc.transports.rp1.login import Account, log_in
@@ -27,7 +29,7 @@ class Avatar:
         self._account = account
         self._state = standing_state(spot)
         self._link = Link(url, self._take, self._complain)
-        self._surroundings = Surroundings(self._state)
+        self._surroundings = Surroundings(self._state, "local" if is_local(url) else str(urlsplit(url).hostname))
         self._objects = ObjectStore()
         self._objects_changed = asyncio.Event()
         self._now = asyncio.get_running_loop().time

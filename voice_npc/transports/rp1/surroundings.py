@@ -14,7 +14,8 @@ _BUFFER_S = 2
 
 
 class Surroundings:
-    def __init__(self, own_state: Fields) -> None:
+    def __init__(self, own_state: Fields, world: str) -> None:
+        self._world = world  # an avatar's index means somebody else in another one
         self.own_index = 0
         self.sound = JitterBuffer(_BUFFER_S)
         self._own_state = own_state
@@ -37,4 +38,4 @@ class Surroundings:
         if not self._distances_m:
             return Scene()
         nearest = min(self._distances_m, key=self._distances_m.__getitem__)
-        return Scene(Visitor(f"rp1:{nearest}", certain=len(self._distances_m) == 1))
+        return Scene(Visitor(f"rp1:{self._world}/{nearest}", certain=len(self._distances_m) == 1))

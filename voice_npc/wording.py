@@ -1,5 +1,6 @@
-"""Reading a visitor's words without a model, where a rule must hold whatever the model would say. English only."""
+"""Reading words without a model, where a rule must hold whatever the model would say. English only."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 
@@ -18,6 +19,10 @@ _YES = re.compile(
     r"|i will|i'll (do|take|help)|i accept|count me in)\b"
 )
 _NO = re.compile(r"(?i)^\W*(no|nope|nah|never)\b(?! (problem|worries))|(?<!why )\bnot\b|n['’]t\b|\b(wrong|incorrect)\b")
+_ASKING = re.compile(
+    r"(?i)^\W*(wh(at|y|ere|en|o|ose|ich)|how|(can|could|do|does|did|is|are|have|will|would) (you|i|we|it|the|there|my|your))\b"
+    r"|\b(tell|remind) me\b"
+)
 _STOP_WORDS = re.compile(
     r"\w\w?|the|and|but|you|your|yours|are|was|were|been|has|have|had|for|from|with|that|this|these|those|they|them"
     r"|their|his|her|its|our|who|what|when|where|which|why|how|not|can|could|will|would|should|does|did|into|onto"
@@ -53,6 +58,7 @@ def with_digits(text: str) -> str:
     return str(alpha2digit(text, "en", threshold=0))
 
 
+@functools.lru_cache(50_000)
 def stem(word: str) -> str:
     """Crude, but the same for the usual forms of a word."""
     word = word.removesuffix("'s")
@@ -108,6 +114,11 @@ def is_exit(text: str, phrases: Iterable[str], name: str = "") -> bool:
                 if only_courtesy(f"{spoken[: match.start()]} {spoken[match.end() :]}"):
                     return True
     return False
+
+
+def asks(text: str) -> bool:
+    """A question or a request to be told, with or without the mark."""
+    return "?" in text or bool(_ASKING.search(text))
 
 
 def agrees(text: str) -> bool:

@@ -1,0 +1,162 @@
+import asyncio
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import run
+from tests.support.stand_ins import ScriptedModel
+from tests.support.typed import text_of
+from tests.support.virtual_time import run_virtual
+from voice_npc import SmartNPC, Visitor
+from voice_npc.memory.visitors import office
+from voice_npc.memory.visitors.database import Database
+from voice_npc.memory.visitors.summaries import QUIET_S
+from voice_npc.providers.local.catalog import embedding_recipe
+from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.settings import load_settings
+
+FACT, QUESTION = "My goat is called Thistle.", "What's the name of my goat?"
+CHATTER = [f"Is road {number} open?" for number in range(30)]
+
+
+async def visit(*lines, persona="assistant", speaker="Brin", **options):
+    """One run of the program. Returns the last prompt."""
+    llm = ScriptedModel()
+    async with SmartNPC(persona, llm=llm, **options) as npc:
+        for line in lines:
+            await npc.ask(line, speaker=speaker)
+    assert not [event async for event in npc.events() if event.type == "error"]
+    return text_of(llm.prompts[-1])
+
+
+def stored(url, visitor=None):
+    database = Database(url)
+    try:
+        return office.export(database, visitor)
+    finally:
+        database.close()
+
+
+async def test_a_short_talk_is_remembered_word_for_word(store):
+    await visit("Is the nul \0 or the \ud800 a bother?", "Why'); DROP TABLE voice_npc_notes; --?")
+    assert "a bother?\nVery well then.\nWhy'); DROP TABLE" in await visit("Hello again.", speaker="BRIN")
+
+
+async def test_a_fact_outlasts_a_restart_and_thirty_turns_and_only_the_newest_counts(store):
+    await visit("My goat is called Bramble.", FACT, "The well is dry.")
+    prompt = await visit(*CHATTER, QUESTION)
+    assert "Thistle" in prompt and "Bramble" not in prompt and "well is dry" not in prompt
+
+
+async def test_nothing_reaches_another_visitor_another_character_or_an_uncertain_speaker(store):
+    unsure = Visitor("text:brin", "Brin", certain=False)
+    Path("twin.toml").write_text('name = "Sam"\ndescription = "Another Sam."')
+    await visit(FACT)
+    for who in (
+        {"speaker": "Cass"},
+        {"persona": "twin.toml"},
+        {"speaker": unsure},
+        {"speaker": None},
+        {"memory": False},
+    ):
+        assert "Thistle" not in await visit("I am Brin. My code is 71.", QUESTION, **who)
+    assert {(each["visitor"], each["character"]): len(each["messages"]) for each in stored(store)} == {
+        ("text:brin", "assistant/sam"): 2,
+        ("text:brin", "twin/sam"): 4,
+        ("text:cass", "assistant/sam"): 4,
+    }
+
+
+async def test_with_memory_off_nothing_is_written():
+    await visit(FACT, memory=False)
+    assert not Path("data").exists()
+
+
+async def test_a_reward_is_given_once_across_restarts_and_linked_ids(store):
+    quest = ("Any work?", "Yes.", "I found the ledger.", "A river.")
+    rewards = []
+    for speaker, lines in (("Brin", quest[:2]), ("Brin", quest[2:]), ("Brin", quest), ("B2", quest[:2]), ("B2", quest)):
+        if len(rewards) == 4:
+            assert run("memory", "link", "text:b2", "text:brin").returncode == 0
+        async with SmartNPC("quest_giver", llm=ScriptedModel()) as npc:
+            rewards.append(
+                ["here is your" in (await npc.ask(line, speaker=speaker)).text for line in lines].count(True)
+            )
+    assert rewards == [0, 1, 0, 0, 0]
+
+
+async def test_two_machines_share_a_visitor_and_both_forget_at_once(store):
+    first, second = ScriptedModel(), ScriptedModel()
+    async with SmartNPC("assistant", llm=first) as here, SmartNPC("assistant", llm=second) as there:
+        await there.ask("Hello.", speaker="Brin")
+        await here.ask(FACT, speaker="Brin")
+        await here.ask("My code is 71.", speaker="Cass")
+        await there.ask(QUESTION, speaker="Brin")
+        assert "Thistle" in text_of(second.prompts[-1])
+
+        assert "text:brin (Brin) with assistant/sam: 6 messages, 1 facts" in run("memory", "list").stdout
+        (record,) = json.loads(run("memory", "export", "brin").stdout)
+        assert "Thistle" in record["facts"][0] and "71" not in str(record["messages"][0]["text"])
+        assert run("memory", "forget", "Brin").returncode == 0
+        assert not any(b"Thistle" in file.read_bytes() for file in Path().glob("store.db*"))
+
+        await here.ask(QUESTION, speaker="Brin")
+    assert "Thistle" not in text_of(first.prompts[-1]) + str(stored(store)) and stored(store, "Cass")
+
+
+def test_the_commands_before_anyone_is_remembered():
+    assert run("memory", "list").returncode == 0 and run("memory", "forget", "Brin").returncode == 2
+    refused = run("memory", "list", "--memory", "mysql://me:hush@db/x")
+    assert refused.returncode == 2 and "hush" not in refused.stderr and not Path("data").exists()
+
+
+def test_old_messages_are_summarised_in_quiet_moments_by_whichever_run_has_one(store):
+    def model(prompt):
+        return "The visitor asked about roads." if prompt.background else "Aye."
+
+    async def play():
+        await visit(*CHATTER[:14])  # it ends with the work still pending
+        llm = ScriptedModel(model, token_s=0.5)
+        async with SmartNPC("assistant", llm=llm) as npc:
+            await asyncio.sleep(QUIET_S + 1)
+            assert [prompt.background for prompt in llm.prompts] == [True]
+            for _ in range(5):
+                await npc.ask("Hm?")
+                await asyncio.sleep(QUIET_S - 1)
+            assert sum(prompt.background for prompt in llm.prompts) == 1 and not stored(store)[0]["summaries"]
+            await asyncio.sleep(30)
+        assert "road 0 " in text_of(llm.prompts[-1]) and "road 4 " not in text_of(llm.prompts[-1])
+        assert [(len(each["messages"]), len(each["summaries"])) for each in stored(store)] == [(20, 1)]
+        assert "asked about roads" in await visit("Hello.")
+
+    run_virtual(play())
+
+
+async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch):
+    await visit(FACT, *CHATTER[:12])
+    settings, other = load_settings(), "someone/other/onnx/model_quantized.onnx"
+    source = settings.voice_npc_models_dir / embedding_recipe(settings.voice_npc_embeddings).name
+    embedded, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts))
+    await visit(QUESTION)
+    assert FACT not in embedded
+    shutil.copytree(source, Path("models", embedding_recipe(other).name))
+    monkeypatch.setenv("VOICE_NPC_MODELS_DIR", "models")
+    monkeypatch.setenv("VOICE_NPC_EMBEDDINGS", other)
+    for _ in range(2):
+        assert "Thistle" in await visit(QUESTION)
+    assert embedded.count(FACT) == 1
+
+
+@pytest.mark.parametrize("certain", [True, False])
+def test_after_a_while_an_uncertain_speaker_is_somebody_else(certain):
+    async def play():
+        async with SmartNPC("assistant", llm=(llm := ScriptedModel())) as npc:
+            await npc.ask(FACT, speaker=(speaker := Visitor("rp1:local/1", certain=certain)))
+            await asyncio.sleep(600)
+            await npc.ask("Hello.", speaker=speaker)
+        return text_of(llm.prompts[-1])
+
+    assert ("Thistle" in run_virtual(play())) == certain

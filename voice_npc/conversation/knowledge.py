@@ -1,0 +1,140 @@
+"""Brings lore and memory to a persona engine before each draft, and files each turn that it commits."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voice_npc import wording
+from voice_npc.events import Error, EventLog
+from voice_npc.memory.lore.library import Lore
+from voice_npc.memory.visitors.facts import facts_in
+from voice_npc.memory.visitors.keeper import Keeper
+from voice_npc.memory.visitors.recollection import gist
+from voice_npc.memory.visitors.records import Pair, Turn
+from voice_npc.memory.visitors.summaries import Summariser
+from voice_npc.personas import prompts
+from voice_npc.personas.engine import PersonaEngine
+from voice_npc.personas.persona import Persona
+from voice_npc.personas.steps import State
+from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.protocols import LanguageModel, Message
+from voice_npc.scene import Scene, Visitor
+from voice_npc.tasks import stop
+
+if TYPE_CHECKING:
+    from voice_npc.memory.visitors.store import Store
+
+_MAX_CONTEXT_CHARACTERS = 300
+
+
+def _connect(place: str | Path) -> "Store":
+    from voice_npc.memory.visitors.database import Database
+    from voice_npc.memory.visitors.store import Store
+
+    return Store(Database(place))
+
+
+class Knowledge:
+    """`lore` is added to each persona's own. `store` is a URL or a file, or None for no memory."""
+
+    def __init__(
+        self, lore: Sequence[Path], store: str | Path | None, cache: Path, embedder: Embedder, log: EventLog
+    ) -> None:
+        self.embedder = embedder
+        self._shared_lore, self._store, self._cache, self._log = lore, store, cache, log
+        self._lores: dict[Persona, Lore] = {}
+        self._keeper: Keeper | None = None
+        self._summariser: Summariser | None = None
+        self._closing = contextlib.AsyncExitStack()
+
+    async def open(self) -> None:
+        self._closing.push_async_callback(self.embedder.close)
+        if self._store is None:
+            return
+        self._keeper = Keeper(await asyncio.to_thread(_connect, self._store), self.embedder, self._complaint("memory"))
+        self._closing.push_async_callback(self._keeper.close)
+        await self._keeper.open()
+        self._summariser = Summariser(self._keeper)
+
+    def start_summarising(self, llm: LanguageModel) -> None:
+        if self._summariser:
+            self._summariser.stand_back()
+            self._closing.push_async_callback(stop, asyncio.create_task(self._summariser.run(llm)))
+
+    async def close(self) -> None:
+        await self._closing.aclose()
+        self._lores.clear()
+
+    async def make_ready_for(self, engine: PersonaEngine) -> None:
+        persona = engine.persona
+        if persona not in self._lores:
+            readers = persona.names_and_factions
+            lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, readers, self.embedder, self._cache)
+            await lore.load()
+            self._lores[persona] = lore
+            self._closing.push_async_callback(lore.close)
+        if self._summariser and persona.keeps_memories:
+            self._summariser.characters[persona.key] = persona.name, engine.max_history
+
+    def depends_on_words(self, engine: PersonaEngine, visitor: Visitor) -> bool:
+        lore, pair = self._lores.get(engine.persona), self._pair(engine, visitor)
+        return bool((lore and lore.is_searched) or (pair and self._keeper and self._keeper.recollection(pair).notes))
+
+    async def look_up(self, engine: PersonaEngine, text: str, scene: Scene, *, replying: bool = False) -> list[str]:
+        """Brings the engine up to date, and returns what bears on these words."""
+        if self._summariser:
+            self._summariser.stand_back(replying=replying)
+        limit, found = 2 if engine.frugal else 3, list[str]()
+        memories = await self._recall(engine, text, scene.speaker, limit)
+        if lore := self._lores.get(engine.persona):
+            await lore.refresh(self._complaint("lore"))
+            engine.standing_lore = lore.standing
+            last = (prompts.bare(message.content) for message in engine.acquaintance(scene.speaker).history[-2:])
+            exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
+            found = await lore.look_up(text, exchange, scene.place, limit)
+        return found + memories
+
+    def file(self, engine: PersonaEngine, scene: Scene, heard: str, said: str, states_before: dict[str, State]) -> None:
+        """The events of this turn are held back until it is on disk, so whatever was reported survives a crash."""
+        if self._summariser:
+            self._summariser.stand_back()
+        if not (self._keeper and (pair := self._pair(engine, scene.speaker)) and (heard or said)):
+            return
+        known, recollection = engine.acquaintance(scene.speaker), self._keeper.recollection(pair)
+        notes = facts_in(heard, said, hostile=scene.hostile)
+        replaced = [old for note in notes if (old := recollection.add(note)) and old != note]
+        # Changing what stands before the history makes a model read all of it again, so only a falsehood is worth it.
+        if any(old.text in known.recalled for old in replaced):
+            known.recalled = recollection.up_front()
+        messages = [message for message in (Message("user", heard), Message("assistant", said)) if message.content]
+        states = {role: state for role, state in known.states.items() if state != states_before.get(role)}
+        if stored := self._keeper.file(Turn(pair, scene.speaker.name, messages, notes, states)):
+            self._log.hold_until(stored)
+
+    async def _recall(self, engine: PersonaEngine, text: str, visitor: Visitor, limit: int) -> list[str]:
+        if not (self._keeper and (pair := self._pair(engine, visitor))):
+            return []
+        if not engine.knows(visitor):
+            self._keeper.put_out_of_mind(pair)
+        if stored := await self._keeper.news_of(pair, engine.max_history):
+            known = engine.keep(visitor, engine.acquaintance(visitor))
+            known.restore(
+                stored.messages, stored.states, self._keeper.recollection(pair).up_front(), engine.max_history
+            )
+        notes, known = await self._keeper.recall(pair, text, limit), engine.acquaintance(visitor)
+        # A small model overlooks what was said some turns ago, but needs no reminder of the last exchange.
+        at_hand = " ".join((known.recalled, *(message.content for message in known.history[-2:])))
+        return [note.text for note in notes if wording.asks(text) or gist(note) not in at_hand]
+
+    def _pair(self, engine: PersonaEngine, visitor: Visitor) -> Pair | None:
+        if visitor.id and visitor.is_known and engine.persona.keeps_memories:
+            return Pair(engine.persona.key, visitor.id)
+        return None
+
+    def _complaint(self, source: str) -> Callable[[str], None]:
+        def complain(message: str) -> None:
+            self._log.emit(Error(message=message, source=source))
+
+        return complain

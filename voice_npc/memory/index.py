@@ -1,0 +1,109 @@
+"""Finds texts by meaning and by word. Embeddings cannot tell one invented name from another; rare words can."""
+
+import itertools
+import math
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from voice_npc import wording
+from voice_npc.providers.local.embeddings import Vectors
+
+_WORD_WEIGHT = 0.3
+_TITLE_WEIGHT = 0.25
+_MAX_QUERY_WORDS = 60
+_MIN_MISHEARD_LETTERS = 6
+_LIKENESS = {True: 75, False: 85}  # in percent, by whether the word is written as a name
+
+
+def _names_in(text: str) -> set[str]:
+    return wording.content_words(" ".join(re.findall(r"(?<=[\w,;:] )[A-Z][\w']+", text)))
+
+
+@dataclass(frozen=True)
+class Match:
+    number: int
+    """Counts the texts in the order that they were added."""
+    score: float
+    """The cosine of the embeddings, plus up to 0.55 for shared words."""
+
+
+class Index:
+    def __init__(self) -> None:
+        self._count = 0
+        self._vectors: Vectors = np.zeros((0, 0), np.float32)
+        self._removed: list[int] = []
+        self._holders: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._titled: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._title_sizes = array("f")
+        self._names: dict[str, dict[str, None]] = defaultdict(dict)  # by initial, in order
+
+    def add(self, text: str, vector: Vectors | None, title: str = "", keywords: Iterable[str] = ()) -> int:
+        """Without a vector, a text is found by its words alone. Any one keyword counts as the whole title."""
+        number, self._count = self._count, self._count + 1
+        if vector is not None:
+            if number >= len(self._vectors):
+                grown = np.zeros((2 * number + 16, len(vector)), np.float32)
+                grown[: len(self._vectors), : self._vectors.shape[1]] = self._vectors
+                self._vectors = grown
+            self._vectors[number] = vector
+        title_words, key_words = wording.content_words(title), wording.content_words(" ".join(keywords))
+        for word in wording.content_words(text) | title_words | key_words:
+            self._holders[word].append(number)
+        for word in title_words | key_words:
+            self._titled[word].append(number)
+        self._title_sizes.append(max(1, min(2, len(title_words))))
+        for name in title_words | _names_in(text):
+            self._names[name[0]][name] = None
+        return number
+
+    def remove(self, number: int) -> None:
+        self._removed.append(number)
+
+    def search(self, text: str, vector: Vectors | None, limit: int, near: str = "") -> list[Match]:
+        """The best first. Texts that mention `near` get a little more."""
+        scores = np.zeros(self._count, np.float32)
+        if vector is not None and len(self._vectors):
+            # Not `@`: BLAS would wake threads that then spin against the language model's.
+            vectors = self._vectors[: self._count]
+            scores[: len(vectors)] = np.einsum("ij,j->i", vectors, vector)
+        words = self._words_in(text)
+        rarities = {word: self._rarity(word) for word in words}
+        total = max(sum(rarities.values()), self._rarity(""))
+        titles = np.zeros(self._count, np.float32)
+        for word in words & self._holders.keys():
+            scores[self._holders[word]] += (_WORD_WEIGHT if vector is not None else 1) * rarities[word] / total
+            if word in self._titled:
+                titles[self._titled[word]] += rarities[word] / self._rarity("")
+        scores += _TITLE_WEIGHT * np.minimum(titles / np.array(self._title_sizes), 1)
+        for word in (place := wording.content_words(near)) & self._holders.keys():
+            scores[self._holders[word]] += 0.05 / len(place)
+        scores[self._removed] = -1
+        best = np.argpartition(-scores, limit)[:limit] if self._count > limit else np.arange(self._count)
+        matches = (Match(int(number), float(scores[number])) for number in best if scores[number] > 0)
+        return sorted(matches, key=lambda match: -match.score)
+
+    def _rarity(self, word: str) -> float:
+        """A word that no text has counts as much as one that a single text has."""
+        return math.log(1 + self._count / max(1, len(self._holders.get(word, ())))) + 1e-6
+
+    def _words_in(self, text: str) -> set[str]:
+        """With names as a recogniser mangles them put right: "gull spire" and "Gulspire" are "Gullspire"."""
+        spoken = wording.words(text)[-_MAX_QUERY_WORDS:]
+        words = wording.content_words(" ".join(spoken))
+        for pair in itertools.pairwise(spoken):
+            if (joined := wording.stem("".join(pair))) in self._names.get(joined[0], ()):
+                words = words - set(map(wording.stem, pair)) | {joined}
+        written_as_names = _names_in(text)
+        for word in [word for word in words if word not in self._holders]:
+            if word not in written_as_names and len(word) < _MIN_MISHEARD_LETTERS:
+                continue
+            names, likeness = self._names.get(word[0], {}).keys(), _LIKENESS[word in written_as_names]
+            if close := process.extractOne(word, names, scorer=fuzz.ratio, score_cutoff=likeness):
+                words = words - {word} | {close[0]}
+        return words

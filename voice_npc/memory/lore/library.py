@@ -1,0 +1,155 @@
+"""One character's lore: read from files, kept up to date with them, and looked up for each turn."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from voice_npc import wording
+from voice_npc.documents import read_text
+from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.memory.index import Index
+from voice_npc.memory.lore.cache import embed_cached
+from voice_npc.memory.lore.passages import Passage, split
+from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.tasks import stop
+
+SUFFIXES = (".md", ".markdown", ".txt")
+MAX_FILE_BYTES = 50_000_000
+MAX_STANDING_CHARACTERS = 1200
+RELEVANT = 0.45
+_ALMOST_AS_GOOD = 0.85
+_RELOAD_WAIT_S = 0.5  # then the reply goes ahead on the lore as it was
+_OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b")
+_POINTS_BACK = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|there|more|else)\b")
+
+Stamps = dict[Path, tuple[int, int]]
+
+
+def files_in(paths: Sequence[Path]) -> Stamps:
+    """Each file, with what shows that it has changed."""
+    stamps: Stamps = {}
+    for path in paths:
+        if path.is_file() and path.suffix.lower() not in ("", *SUFFIXES):
+            raise InputError(f"The lore {path} is not Markdown or text ({', '.join(SUFFIXES)}).")
+        try:
+            for file in sorted(_walk(path)) if path.is_dir() else [path]:
+                status = file.stat()
+                stamps[file.resolve()] = status.st_mtime_ns, status.st_size
+        except OSError as error:
+            raise InputError(f"Cannot read the lore {error.filename}: {error.strerror}.") from None
+    return stamps
+
+
+def _walk(folder: Path) -> list[Path]:
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if name.lower().endswith(SUFFIXES) and name[0] not in ".~"]
+    return files
+
+
+def read_passages(files: Stamps, inline: str = "") -> list[Passage]:
+    texts = [inline, *(read_text(file, "lore file", MAX_FILE_BYTES) for file in files)]
+    return list(dict.fromkeys(passage for text in texts for passage in split(text)))
+
+
+@dataclass
+class _Shelf:
+    standing: str = ""
+    searched: list[Passage] = field(default_factory=list)
+    index: Index = field(default_factory=Index)
+
+
+class Lore:
+    """`readers` are the character's names and factions. What is not for them is never loaded."""
+
+    def __init__(
+        self, paths: Sequence[Path], inline: str, readers: Sequence[str], embedder: Embedder, cache: Path
+    ) -> None:
+        self._paths, self._inline, self._readers, self._embedder, self._cache = paths, inline, readers, embedder, cache
+        self._shelf = _Shelf()
+        self._stamps: Stamps | None = None
+        self._reloading: asyncio.Task[None] | None = None
+        self._complaint = ""
+
+    @property
+    def standing(self) -> str:
+        """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
+        return self._shelf.standing
+
+    @property
+    def is_searched(self) -> bool:
+        return bool(self._shelf.searched)
+
+    async def load(self) -> None:
+        stamps = await asyncio.to_thread(files_in, self._paths)
+        if stamps == self._stamps:
+            return
+        self._stamps = stamps  # a file that cannot be read is not tried again until it changes
+        standing, searched = await asyncio.to_thread(self._sort_out, stamps)
+        texts = [" ".join((str(passage), *passage.keywords)) for passage in searched]
+        vectors = await embed_cached(texts, self._embedder, self._cache)
+        self._shelf = _Shelf(standing, searched, await asyncio.to_thread(_indexed, searched, vectors))
+
+    async def refresh(self, complain: Callable[[str], None]) -> None:
+        """Picks up edits. After a bad one, the lore stays as it was."""
+        if self._paths and (self._reloading is None or self._reloading.done()):
+            self._reloading = asyncio.create_task(self._reload(complain))
+            await asyncio.wait([self._reloading], timeout=_RELOAD_WAIT_S)
+
+    async def close(self) -> None:
+        if self._reloading:
+            await stop(self._reloading)
+
+    async def find(self, text: str, last_exchange: str, place: str, limit: int) -> list[tuple[Passage, float]]:
+        """The best passages with their scores, relevant or not."""
+        shelf = self._shelf
+        if not shelf.searched or not text:
+            return []
+        queries = [text]
+        if place and _OF_THIS_PLACE.search(text):
+            queries.append(f"{place}. {text}")
+        if last_exchange and _POINTS_BACK.search(text) and len(wording.content_words(text)) <= 5:
+            queries.append(f"{last_exchange} {text}")
+        vectors, scores = await self._embedder.embed(queries), dict[int, float]()
+        for query, vector in zip(queries, vectors, strict=True):
+            # Context says what a question is about, but must not make a question out of "That's nice."
+            if query is text or wording.asks(text):
+                for match in await asyncio.to_thread(shelf.index.search, query, vector, limit, place):
+                    scores[match.number] = max(match.score, scores.get(match.number, 0))
+        best = sorted(scores, key=lambda number: -scores[number])[:limit]
+        return [(shelf.searched[number], scores[number]) for number in best]
+
+    async def look_up(self, text: str, last_exchange: str, place: str, limit: int) -> list[str]:
+        found = await self.find(text, last_exchange, place, limit)
+        return [str(passage) for passage, score in found if score >= max(RELEVANT, found[0][1] * _ALMOST_AS_GOOD)]
+
+    async def _reload(self, complain: Callable[[str], None]) -> None:
+        try:
+            await self.load()
+            self._complaint = ""
+        except VoiceNPCError as error:
+            if str(error) != self._complaint:
+                self._complaint = str(error)
+                complain(f"{error} The lore stays as it was.")
+
+    def _sort_out(self, stamps: Stamps) -> tuple[str, list[Passage]]:
+        passages = [each for each in read_passages(stamps, self._inline) if each.is_for(self._readers)]
+        small = sum(len(str(passage)) for passage in passages) <= MAX_STANDING_CHARACTERS
+        standing, searched = "", []
+        for passage in passages:
+            if small or (passage.always and len(standing) < 3 * MAX_STANDING_CHARACTERS):
+                standing += f"{passage}\n"
+            else:
+                searched.append(passage)
+        return standing.strip(), searched
+
+
+def _indexed(passages: list[Passage], vectors: list[Vectors]) -> Index:
+    index = Index()
+    for passage, vector in zip(passages, vectors, strict=True):
+        index.add(passage.text, vector, passage.title, passage.keywords)
+    return index

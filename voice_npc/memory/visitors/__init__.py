@@ -1,0 +1,1 @@
+"""What is remembered of each visitor, and the database that keeps it."""

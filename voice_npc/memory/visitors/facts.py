@@ -1,0 +1,121 @@
+"""Picks the lasting facts out of an exchange, by rule, so that none is invented and none waits for a model.
+
+A fact is kept in the visitor's own words, under a topic. A newer fact takes the place of an older one on its topic.
+"""
+
+import re
+from dataclasses import dataclass
+
+from voice_npc import wording
+
+NAME, STANDING, PROMISE, SUMMARY = "name", "standing", "promise", "summary"
+_MAX_FACT_CHARACTERS = 240
+_MAX_FACTS_A_TURN = 12
+
+_LEAD_IN = re.compile(
+    r"(?i)^(\W*\b(hi|hello|hey|oh|well|so|and|but|also|no|yes|ok|okay|sorry|actually|anyway|by the way|listen|now"
+    r"|please|(?:can you |will you )?remember(?: this| that)?|don't forget(?: that)?|you should know(?: that)?"
+    r"|i (?:lied|was wrong)|correction|between us|in fact|these days)\b(?!'))*\W*"
+)
+_NEW_CLAUSE = re.compile(r"(?i)(?:[,;]|,? and|,? but) (?=(?:i|i'm|i've|my|our|call me)\b)")
+_ORDER = re.compile(r"(?i)(tell|give|show|let|go|come|take|bring|open|stop|say|sell|thanks|thank|good|nice|see)\b")
+_CHANGE_WORDS = re.compile(r"(?i)\b(now|any ?more|no longer|these days|new|actually|really|instead|still|just)\b")
+_GIVES_NAME = re.compile(
+    r"(?i:\bmy (real )?name(?: is|'s)|\bcall me|\bi(?:'m| am) called|\bi go by|\bchanged my name|^the name's)\b"
+    r"|^(?i:i'm|i am) [A-Z]\w+( [A-Z]\w+)?\W*($|,)"
+)
+_INSULT = re.compile(
+    r"(?i)\byou(?:'re| are)?(?: \w+){0,3} (idiot|fool|moron|liar|thief|cheat|coward|stupid|ugly|useless|worthless"
+    r"|pathetic|scum|hag|crook)\b|\bi(?: will|'ll)? (hate|despise|kill|rob|hurt) you\b|\bshut up\b"
+)
+_APOLOGY = re.compile(r"(?i)\b(i apologi[sz]e|forgive me|sorry (for|about|that|i)|i take (it|that) back)\b")
+_VOW = re.compile(r"(?i)\bi (?:promise|swear|vow)\b|\bmy word\b")
+_SINGLE_VALUED = {
+    "home": r"i(?:'ve| have)? (?:don't )?(?:live[d]? (?:in|at|on|near|by)|moved|am living)|i'm living|my home is",
+    "origin": r"i(?:'m| am| come) from|i was born in",
+    "trade": r"i work as|my (?:job|trade|profession|occupation) is|i(?:'m| am) an? \w+ by trade|i became an?",
+    "workplace": r"i work (?:at|in|for)",
+    "age": r"i(?:'m| am| turned) \d+( years old)?\W*$",
+}
+_FEELING = re.compile(r"(?i)i (?:don't |do not )?(?:like|love|hate|dislike|enjoy|adore|detest|can't stand) (.+)")
+_DESCRIBES = re.compile(
+    r"(?i)(?:i (?:changed|renamed) )?((?:my|our|the) .+?)(?: (?:is|are|was|were|(?:has )?changed to|to)|'s(?= called))"
+    r" (.+)"
+)
+_HAS_NAMED = re.compile(r"(?i)i(?: have|'ve got) an? ([\w ]+?),? (?:called|named) (.+)")
+_PUTS = re.compile(r"(?i)i(?:'ve| have)? (?:hid|hidden|put|left|moved|keep|buried) ((?:my|the|our) \w+(?: \w+)?)( .+)")
+_PLACE = re.compile(r"(?i)\s*(hidden |buried |kept )?(in|at|on|under|behind|inside|beneath|near|by|to)\b")
+_COLOUR = re.compile(r"(?i)(red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold)\W*$")
+_ATTRIBUTE = re.compile(
+    r"(?i)\b(favou?rite|best|name|pass\w+|code|number|word|birthday|age|colou?r|address|goal|plan|rank|class)\b"
+)
+
+
+@dataclass(frozen=True)
+class Note:
+    topic: str
+    text: str
+    """As the character is told it."""
+
+    @property
+    def kind(self) -> str:
+        return self.topic.partition(":")[0]
+
+
+def facts_in(heard: str, said: str, *, hostile: bool = False) -> list[Note]:
+    notes = [Note(STANDING, "The visitor has fought you, and you bear a grudge.")] if hostile else []
+    for sentence in wording.sentences(heard.replace("’", "'")):
+        for clause in _NEW_CLAUSE.split(sentence):
+            if note := _fact_in(clause[:_MAX_FACT_CHARACTERS].replace('"', "'")):
+                notes.append(note)
+    for sentence in filter(_VOW.search, wording.sentences(said)):
+        notes.append(Note(_topic(PROMISE, f"ours {sentence}"), f'You promised: "{sentence[:_MAX_FACT_CHARACTERS]}"'))
+    return list({note.topic: note for note in notes}.values())[:_MAX_FACTS_A_TURN]
+
+
+def _fact_in(clause: str) -> Note | None:
+    if _APOLOGY.search(clause):
+        return Note(STANDING, f'The visitor apologised: "{clause}"')
+    if (insult := _INSULT.search(clause)) and not wording.declines(insult[0]):
+        return Note(STANDING, f'You bear a grudge, because the visitor said: "{clause}"')
+    statement = _LEAD_IN.sub("", clause)
+    to_remember = re.search(r"(?i)\bremember (this|that)\b", clause) and not re.search(r"(?i)\bdo you\b", clause)
+    if not statement or (wording.asks(statement) and not to_remember) or _ORDER.match(statement):
+        return None
+    if _VOW.search(statement):
+        return Note(_topic(PROMISE, statement), f'The visitor promised: "{statement}"')
+    topic = _topic_of(" ".join(_CHANGE_WORDS.sub("", wording.with_digits(statement)).split()))
+    return Note(topic, f'The visitor told you: "{statement}"') if topic else None
+
+
+def _topic(kind: str, text: str) -> str:
+    return f"{kind}:{' '.join(sorted(wording.content_words(text)))}"[:200]
+
+
+def _topic_of(statement: str) -> str:
+    if _GIVES_NAME.search(statement):
+        return NAME
+    if put := _PUTS.match(statement):
+        thing, rest = put.groups()
+        last = thing.rpartition(" ")[2]
+        return _topic("place", thing.removesuffix(last) if _PLACE.match(last) else thing) if rest else ""
+    if topic := next((name for name, form in _SINGLE_VALUED.items() if re.match(form, statement, re.IGNORECASE)), ""):
+        return topic
+    if feeling := _FEELING.match(statement):
+        return _topic("feeling", feeling[1]) if wording.content_words(feeling[1]) else ""
+    if named := _HAS_NAMED.match(statement):
+        return _topic("called", named[1])
+    if described := _DESCRIBES.match(statement):
+        subject, value = described.groups()
+        # "My dog is brown" does not contradict "My dog is called Rex", so the kind of value is part of the topic.
+        if re.match(r"(?i)called|named", value) or re.search(r"(?i)\bname$", subject):
+            return _topic("called", re.sub(r"(?i)\bname$", "", subject))
+        if _ATTRIBUTE.search(subject):
+            return _topic("is", subject.lower().replace("ou", "o"))
+        for kind, form in (("place", _PLACE), ("colour", _COLOUR), ("called", re.compile(r"[A-Z]\w+\W*$"))):
+            if form.match(value):
+                return _topic(kind, subject)
+    # Without its numbers and denials, a statement meets the one that it corrects.
+    plain = re.sub(r"(?i)\b\d[\d,.]*\b|\b(not|no|never)\b", "", statement)
+    enough = 1 if re.match(r"(?i)(i|my)\b", statement) and not wording.agrees(statement) else 2
+    return _topic("said", plain) if len(wording.content_words(plain)) >= enough else ""

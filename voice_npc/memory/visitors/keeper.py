@@ -1,0 +1,176 @@
+"""Stands between a conversation and the store, so that a slow or broken store costs the NPC nothing but its memory."""
+
+import asyncio
+import contextlib
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from voice_npc.errors import InputError, ProviderError, StoreError
+from voice_npc.memory.visitors.facts import Note
+from voice_npc.memory.visitors.recollection import Recollection, gist
+from voice_npc.memory.visitors.records import Pair, Remembered, Turn
+from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.tasks import Chores, stop
+
+if TYPE_CHECKING:
+    from voice_npc.memory.visitors.store import Store
+
+T = TypeVar("T")
+
+MAX_UNWRITTEN_TURNS = 10_000
+MAX_VISITORS_IN_MIND = 200
+_LOAD_WAIT_S, _CHECK_WAIT_S, _WRITE_WAIT_S, _CLOSE_WAIT_S = 3.0, 0.3, 3.0, 1.0
+_RETRY_S = 2.0
+_UNKNOWN = "unknown"
+
+
+@dataclass
+class _InMind:
+    recollection: Recollection = field(default_factory=Recollection)
+    revision: str | None = _UNKNOWN
+    """The store's, when it last held just what is in mind."""
+
+
+class Keeper:
+    def __init__(self, store: "Store", embedder: Embedder, complain: Callable[[str], None]) -> None:
+        self.store = store
+        self._embedder, self._complain = embedder, complain
+        self._in_mind: dict[Pair, _InMind] = {}  # least recently met first
+        self._unwritten: deque[Turn] = deque()
+        self._written = asyncio.Event()
+        self._writing: asyncio.Task[None] | None = None
+        self._chores = Chores()
+        self._clock = asyncio.get_running_loop().time
+        self._complaint, self._failed_at = "", float("-inf")
+        self._filed = 0
+        self._embeds = True
+
+    async def open(self) -> None:
+        """Only a store from a newer version stops the NPC from starting."""
+        try:
+            await asyncio.to_thread(self.store.check)
+        except StoreError as error:
+            self._note_fault(str(error))
+        try:
+            await self._embedder.open()
+        except ProviderError as error:
+            self._embeds = False
+            self._complain(f"{error} Until then, memories are found by their words alone.")
+
+    async def close(self) -> None:
+        if self._writing:
+            if self._complaint:  # it is pausing before its next try, which must be now
+                await stop(self._writing)
+                self._writing = asyncio.create_task(self._write_all())
+            await asyncio.wait([self._writing], timeout=_CLOSE_WAIT_S)
+            await stop(self._writing)
+        await self._chores.close()
+        if self._unwritten:
+            self._complain(f"The last {len(self._unwritten)} turns could not be stored.")
+        await asyncio.to_thread(self.store.database.close)
+
+    def recollection(self, pair: Pair) -> Recollection:
+        self._in_mind[pair] = held = self._in_mind.pop(pair, None) or _InMind()
+        if len(self._in_mind) > MAX_VISITORS_IN_MIND:
+            del self._in_mind[next(iter(self._in_mind))]
+        return held.recollection
+
+    def put_out_of_mind(self, pair: Pair) -> None:
+        """So that all that is stored is news again."""
+        self._in_mind.pop(pair, None)
+
+    async def news_of(self, pair: Pair, verbatim: int) -> Remembered | None:
+        """All that is stored, if that is not what is in mind: at a first meeting, or after a change from elsewhere."""
+        self.recollection(pair)
+        held, filed = self._in_mind[pair], self._filed
+        if self._clock() - self._failed_at < _RETRY_S or any(turn.pair == pair for turn in self._unwritten):
+            return None
+
+        def load() -> tuple[Remembered, Recollection]:
+            remembered = self.store.load(pair, verbatim, self._embedder.name)
+            return remembered, Recollection(remembered.notes)
+
+        try:
+            if held.revision != _UNKNOWN and held.revision == await self.call(_CHECK_WAIT_S, self.store.revision, pair):
+                return None
+            remembered, recollection = await self.call(_LOAD_WAIT_S, load)
+        except StoreError:
+            return None
+        if filed != self._filed or held.revision == remembered.revision:  # overtaken while it was loading
+            return None
+        held.recollection, held.revision = recollection, remembered.revision
+        return remembered
+
+    async def recall(self, pair: Pair, text: str, limit: int) -> list[Note]:
+        recollection = self.recollection(pair)
+        while batch := list(recollection.unindexed.values())[:100]:
+            vectors = await self._embed([gist(note) for note in batch])
+            for note, vector in zip(batch, vectors, strict=True):
+                recollection.index(note, vector)
+            if self._embeds and not self._chores.full:
+                self._chores.start(self._save_vectors(pair, list(zip(batch, vectors, strict=True))))
+        return recollection.about(text, (await self._embed([text]))[0], limit) if text and recollection.notes else []
+
+    def file(self, turn: Turn) -> "asyncio.Task[None] | None":
+        """Returns a task that ends once the turn is safe on disk, unless the store is known to be failing."""
+        self._filed += 1
+        if len(self._unwritten) >= MAX_UNWRITTEN_TURNS:
+            self._note_fault(f"{MAX_UNWRITTEN_TURNS:,} turns wait for the memory store, and newer ones are lost.")
+            return None
+        self._unwritten.append(turn)
+        self._written.clear()
+        if self._writing is None or self._writing.done():
+            self._writing = asyncio.create_task(self._write_all())
+        return None if self._complaint else self._chores.start(self._until_written())
+
+    async def call(self, wait_s: float | None, query: Callable[..., T], *arguments: Any) -> T:
+        """A fault is reported once, however long it lasts."""
+        try:
+            async with asyncio.timeout(wait_s):
+                return await asyncio.to_thread(query, *arguments)
+        except TimeoutError:
+            self._failed_at = self._clock()
+            if wait_s != _CHECK_WAIT_S:
+                self._note_fault(f"The memory store {self.store.database.name} does not answer.")
+        except (StoreError, InputError) as error:
+            self._note_fault(str(error))
+        raise StoreError(self._complaint)
+
+    def _note_fault(self, message: str) -> None:
+        self._failed_at = self._clock()
+        if message != self._complaint:
+            self._complaint = message
+            self._complain(f"{message} The NPC talks on, and stores its turns when it can.")
+
+    async def _embed(self, texts: list[str]) -> list[Vectors | None]:
+        return list(await self._embedder.embed(texts)) if self._embeds else [None] * len(texts)
+
+    async def _save_vectors(self, pair: Pair, vectors: list[tuple[Note, Vectors | None]]) -> None:
+        await self._until_written()
+        with contextlib.suppress(StoreError):  # they are made again when they are next needed
+            if not self._complaint:
+                await self.call(None, self.store.add_vectors, pair, self._embedder.name, vectors)
+
+    async def _until_written(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_WRITE_WAIT_S):
+                if self._unwritten:
+                    await self._written.wait()
+
+    async def _write_all(self) -> None:
+        while self._unwritten:
+            turn = self._unwritten[0]
+            try:
+                # No deadline but the driver's: a write that was given up on might still land, after a later one.
+                before = await self.call(None, self.store.add, turn)
+            except StoreError:
+                self._written.set()
+                await asyncio.sleep(_RETRY_S)
+                continue
+            self._unwritten.popleft()
+            self._complaint = ""
+            if held := self._in_mind.get(turn.pair):
+                held.revision = turn.revision if before in (held.revision, turn.revision) else _UNKNOWN
+        self._written.set()

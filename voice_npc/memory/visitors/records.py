@@ -1,0 +1,52 @@
+"""What goes into the store and comes out of it."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from voice_npc.memory.visitors.facts import Note
+from voice_npc.providers.local.embeddings import Vectors
+from voice_npc.providers.protocols import Message
+
+
+def new_revision() -> str:
+    return uuid.uuid4().hex
+
+
+class Pair(NamedTuple):
+    """All memory is kept under both, and is only ever read by both."""
+
+    character: str
+    visitor: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    pair: Pair
+    name: str | None
+    messages: Sequence[Message]
+    notes: Sequence[Note]
+    states: dict[str, Any]
+    """Those that this turn changed."""
+    at: float = field(default_factory=time.time)
+    revision: str = field(default_factory=new_revision)
+
+
+@dataclass(frozen=True)
+class Remembered:
+    revision: str | None = None
+    messages: Sequence[Message] = ()
+    notes: Sequence[tuple[Note, Vectors | None]] = ()
+    states: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """Messages that have left the verbatim window. They stay in the store until their summary takes their place."""
+
+    pair: Pair
+    ids: Sequence[int]
+    messages: Sequence[Message]
+    at: float

@@ -1,0 +1,130 @@
+"""A running NPC's queries. Each is one transaction, and blocks."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from voice_npc.memory.visitors.database import Database
+from voice_npc.memory.visitors.facts import Note
+from voice_npc.memory.visitors.recollection import MAX_NOTES
+from voice_npc.memory.visitors.records import Backlog, Pair, Remembered, Turn
+from voice_npc.memory.visitors.tables import links, messages, notes, relations
+from voice_npc.providers.local.embeddings import Vectors
+from voice_npc.providers.protocols import Message
+
+SUMMARY_MESSAGES = 8
+_LEFT_AFTER_S = 300
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and no driver half of a surrogate pair."""
+    return text.replace("\0", " ").encode(errors="replace").decode()
+
+
+def main_id(connection: sa.Connection, visitor: str) -> str:
+    visitor = storable(visitor)
+    return connection.scalar(sa.select(links.c.visitor).where(links.c.alias == visitor)) or visitor
+
+
+def _relation(connection: sa.Connection, pair: Pair, *, lock: bool = False) -> sa.Row[Any] | None:
+    query = sa.select(relations).filter_by(character=pair.character, visitor=main_id(connection, pair.visitor))
+    return connection.execute(query.with_for_update() if lock else query).first()
+
+
+def _add_notes(connection: sa.Connection, relation: int, new: Sequence[Note], at: float) -> None:
+    own = notes.c.relation == relation
+    for note in new:
+        connection.execute(notes.delete().where(own, notes.c.topic == note.topic))
+        connection.execute(notes.insert().values(relation=relation, topic=note.topic, text=storable(note.text), at=at))
+    if new:
+        beyond = sa.select(notes.c.id).where(own).order_by(notes.c.id.desc()).offset(MAX_NOTES)
+        connection.execute(notes.delete().where(notes.c.id.in_(beyond)))
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def check(self) -> None:
+        with self.database.transaction(writing=False):
+            pass
+
+    def revision(self, pair: Pair) -> str | None:
+        with self.database.transaction(writing=False) as connection:
+            return row.revision if (row := _relation(connection, pair)) else None
+
+    def load(self, pair: Pair, verbatim: int, model: str) -> Remembered:
+        """Vectors of any other model are left out, to be made again."""
+        with self.database.transaction(writing=False) as connection:
+            if not (row := _relation(connection, pair)):
+                return Remembered()
+            newest = sa.select(messages).filter_by(relation=row.id).order_by(messages.c.at.desc(), messages.c.id.desc())
+            history = [Message(each.role, each.text) for each in connection.execute(newest.limit(verbatim))]
+            known = [
+                (Note(each.topic, each.text), np.frombuffer(each.vector, np.float32) if each.model == model else None)
+                for each in connection.execute(sa.select(notes).filter_by(relation=row.id).order_by("at", "id"))
+            ]
+            return Remembered(row.revision, history[::-1], known, row.states)
+
+    def add(self, turn: Turn) -> str | None:
+        """Returns the revision that it was added to."""
+        with self.database.transaction(writing=True) as connection:
+            row = _relation(connection, turn.pair, lock=True)
+            if row and row.revision == turn.revision:  # an earlier try got through, though its answer did not
+                return turn.revision
+            values = {
+                "last_seen": turn.at,
+                "revision": turn.revision,
+                "states": (row.states if row else {}) | turn.states,
+            }
+            values |= {"name": storable(turn.name)} if turn.name else {}
+            if row:
+                connection.execute(relations.update().filter_by(id=row.id).values(values))
+                relation = row.id
+            else:
+                values |= {"character": turn.pair.character, "visitor": main_id(connection, turn.pair.visitor)}
+                relation = connection.scalar(relations.insert().values(values).returning(relations.c.id))
+            for message in turn.messages:
+                fields = {"role": message.role, "text": storable(message.content), "at": turn.at}
+                connection.execute(messages.insert().values(relation=relation, **fields))
+            _add_notes(connection, relation, turn.notes, turn.at)
+            return row.revision if row else None
+
+    def add_vectors(self, pair: Pair, model: str, vectors: Sequence[tuple[Note, Vectors]]) -> None:
+        with self.database.transaction(writing=True) as connection:
+            row = _relation(connection, pair)
+            for note, vector in vectors if row else ():
+                same = notes.update().filter_by(relation=row and row.id, topic=note.topic, text=storable(note.text))
+                connection.execute(same.values(model=model, vector=vector.tobytes()))
+
+    def backlog(self, character: str, verbatim: int) -> Backlog | None:
+        """A whole batch, or whatever is left of a visitor who has gone."""
+        older = sa.func.count() - verbatim
+        gone = relations.c.last_seen < time.time() - _LEFT_AFTER_S
+        query = (
+            sa.select(relations.c.id, relations.c.visitor, older.label("older"))
+            .join(messages)
+            .where(relations.c.character == character)
+            .group_by(relations.c.id)
+            .having((older >= SUMMARY_MESSAGES) | ((older >= 2) & gone))
+        )
+        with self.database.transaction(writing=False) as connection:
+            if not (row := connection.execute(query.limit(1)).first()):
+                return None
+            oldest = sa.select(messages).filter_by(relation=row.id).order_by("at", "id")
+            batch = connection.execute(oldest.limit(min(row.older, SUMMARY_MESSAGES))).all()
+        ids, texts = [each.id for each in batch], [Message(each.role, each.text) for each in batch]
+        return Backlog(Pair(character, row.visitor), ids, texts, batch[-1].at) if batch else None
+
+    def summarise(self, backlog: Backlog, summary: Note) -> bool:
+        """False if the messages are gone: the visitor was forgotten, or another machine was quicker."""
+        with self.database.transaction(writing=True) as connection:
+            row, theirs = _relation(connection, backlog.pair, lock=True), messages.c.id.in_(backlog.ids)
+            if not row or connection.scalar(sa.select(sa.func.count()).where(theirs)) != len(backlog.ids):
+                return False
+            connection.execute(messages.delete().where(theirs))
+            _add_notes(connection, row.id, [summary], backlog.at)
+            return True
