@@ -155,7 +155,9 @@ PARTS = ("noise", "short_pauses", "long_pauses", "interruptions", "answers", "lo
 
 async def measure(parts):
     stt, results = LocalRecogniser("", load_settings()), {}
-    async with SmartNPC("shopkeeper_ada", stt=stt, llm=ScriptedModel("Very well."), tts=ToneSpeaker(), memory=False) as npc:
+    async with SmartNPC(
+        "shopkeeper_ada", stt=stt, llm=ScriptedModel("Very well."), tts=ToneSpeaker(), memory=False
+    ) as npc:
         bench = Bench(npc, stt)
         await bench.meet()
         for part in parts:

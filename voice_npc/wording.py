@@ -20,7 +20,8 @@ _YES = re.compile(
 )
 _NO = re.compile(r"(?i)^\W*(no|nope|nah|never)\b(?! (problem|worries))|(?<!why )\bnot\b|n['’]t\b|\b(wrong|incorrect)\b")
 _ASKING = re.compile(
-    r"(?i)^\W*(wh(at|y|ere|en|o|ose|ich)|how|(can|could|do|does|did|is|are|have|will|would) (you|i|we|it|the|there|my|your))\b"
+    r"(?i)^\W*(wh(at|y|ere|en|o|ose|ich)|how"
+    r"|(can|could|do|does|did|is|are|have|will|would) (you|i|we|it|the|there|my|your))\b"
     r"|\b(tell|remind) me\b"
 )
 _STOP_WORDS = re.compile(

@@ -81,7 +81,10 @@ async def test_a_loose_target_is_matched_to_what_is_near():
     ],
 )
 async def test_it_does_what_it_promised_and_not_what_it_refused(choice, speech, expected):
-    assert (await reply_of(choosing(choice, speech))).action == expected
+    def model(prompt):
+        return speech if not prompt.choices else "REST" if "nap" in prompt.messages[-1].content else choice
+
+    assert (await reply_of(model)).action == expected
 
 
 async def test_a_thought_is_private():

@@ -84,7 +84,7 @@ class Mind:
     async def decide(self, draft: Draft, said: str, speech: Speech, llm: LanguageModel) -> Decision:
         """Asked after the speech, which it therefore never delays. If the model fails now, nothing is done."""
         try:
-            return await Decider(self.persona, draft, said, speech.fields, llm).decide(self.knowledge.embedder.nearest)
+            return await Decider(self.persona, draft, said, speech.fields, llm).decide(self.knowledge.embedder.likeness)
         except ProviderError as fault:
             self._log.emit(Error(message=f"No action could be chosen. {fault}", source="action"))
             return Decision()

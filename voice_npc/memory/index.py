@@ -15,7 +15,7 @@ from voice_npc import wording
 from voice_npc.providers.local.embeddings import Vectors
 
 _WORD_WEIGHT = 0.3
-_TITLE_WEIGHT = 0.25
+_TITLE_WEIGHT = 0.2
 _MAX_QUERY_WORDS = 60
 _MIN_MISHEARD_LETTERS = 6
 _LIKENESS = {True: 75, False: 85}  # in percent, by whether the word is written as a name
@@ -30,7 +30,7 @@ class Match:
     number: int
     """Counts the texts in the order that they were added."""
     score: float
-    """The cosine of the embeddings, plus up to 0.55 for shared words."""
+    """The cosine of the embeddings, plus up to 0.5 for shared words."""
 
 
 class Index:

@@ -6,8 +6,7 @@ with a closed list of answers, and whatever comes back is checked against that l
 
 import dataclasses
 import json
-import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,14 +18,12 @@ from voice_npc.personas.actions import OwnAction, folded
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.output import read_fields
 from voice_npc.personas.persona import Persona
+from voice_npc.personas.targets import Likeness, target_called, target_meant
 from voice_npc.providers.protocols import LanguageModel, Message, Prompt
-from voice_npc.scene import TARGET, Action
+from voice_npc.scene import Action
 
 _MAX_EXCERPT_CHARACTERS = 400
 _MAX_THOUGHT_CHARACTERS = 500
-
-Nearest = Callable[[Sequence[str], Sequence[str]], Awaitable[str | None]]
-"""Given words and names, the name that is closest in meaning to a word, if any is close."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +45,15 @@ class Decider:
     def __init__(self, persona: Persona, draft: Draft, speech: str, given: dict[str, Any], llm: LanguageModel) -> None:
         self._persona, self._draft, self._speech, self._given, self._llm = persona, draft, speech, dict(given), llm
 
-    async def decide(self, nearest: Nearest) -> Decision:
+    async def decide(self, likeness: Likeness) -> Decision:
+        self._likeness = likeness
         decision = Decision()
         if self._draft.text and self._speech != self._persona.deflection and (action := await self._action()):
             if isinstance(action, OwnAction):
                 decision = await self._call(action)
             elif not action.takes_target:
                 decision = Decision(action)
-            elif target := await self._target(action, nearest):
+            elif target := await self._target():
                 decision = Decision(action, target)
         return dataclasses.replace(decision, emotion=await self._emotion(), thought=await self._thought())
 
@@ -80,30 +78,27 @@ class Decider:
         return answer
 
     async def _action(self) -> Action | None:
-        draft, answer = self._draft, ""
+        draft = self._draft
         if not draft.actions or requests.refuses(self._speech):
             return None
-        if "action" not in self._given and (wish := requests.wish_in(draft.text, draft.history)):
+        if "action" in self._given:
+            return self._offered(self._given["action"])
+        for wish in requests.wishes(draft.text, draft.history, self._speech):
             answer = await self._answer(requests.action_question(self._persona.name, draft.actions, wish))
-        chosen = folded(self._given.get("action", answer))
-        if action := next((action for action in draft.actions if folded(action.name) == chosen), None):
-            return action
-        return None if wording.declines(draft.text) else requests.promised(self._speech, draft.actions)
+            if action := self._offered(self._given.pop("action", answer)):
+                scores = await self._likeness([wish], [requests.described(each) for each in draft.actions])
+                return requests.second_opinion(action, dict(zip(draft.actions, scores, strict=True)))
+        return None
 
-    async def _target(self, action: Action, nearest: Nearest) -> str | None:
-        nearby = self._draft.scene.nearby
-        loose = self._given.get("target") or self._given.get("actiontarget")
-        if not isinstance(loose, str):
-            line = requests.wish_in(self._draft.text, self._draft.history)[-_MAX_EXCERPT_CHARACTERS:]
-            things = re.findall(r"(?i)\b(?:the|that|this|those|these|an?|my|your) (?=(\w+)(?: (\w{4,}))?)", line)
-            nouns = [word for pair in things for word in pair if word]
-            if named := _named(line, nearby) or await nearest(nouns, nearby):
-                return named
-            question = f"{self._exchange}\n\nWhich one does the visitor mean: {wording.listed(nearby, 'or')}?"
-            task = f"The visitor asked someone to {action.description.replace(TARGET, 'something')}. Name that thing."
-            loose = await self._ask("target", Message("system", task), Message("user", question), choices=nearby)
-            loose = str(self._given.get("target") or loose)
-        return _pick(loose, nearby) or _named(loose, nearby) or await nearest([loose], nearby)
+    def _offered(self, name: object) -> Action | None:
+        return next((action for action in self._draft.actions if folded(action.name) == folded(name)), None)
+
+    async def _target(self) -> str | None:
+        draft, loose = self._draft, self._given.get("target") or self._given.get("actiontarget")
+        if isinstance(loose, str):
+            return await target_called(loose, draft.scene.nearby, self._likeness)
+        line = requests.in_context(draft.text, draft.history)
+        return await target_meant(line, self._speech, draft.scene.nearby, self._likeness)
 
     async def _call(self, action: OwnAction) -> Decision:
         names, schema = list(action.parameters.model_fields), action.parameters.model_json_schema()
@@ -142,9 +137,3 @@ class Decider:
             answer = await self._ask("thought", *messages, max_tokens=40, temperature=None, brief=True)
         thought = self._given.get("thought", answer)
         return (" ".join(thought.split())[:_MAX_THOUGHT_CHARACTERS] or None) if isinstance(thought, str) else None
-
-
-def _named(text: str, names: Sequence[str]) -> str | None:
-    """The one name that shares the most words with the text."""
-    shared = [len(wording.content_words(name) & wording.content_words(text)) for name in names]
-    return names[shared.index(max(shared))] if max(shared) and shared.count(max(shared)) == 1 else None

@@ -6,7 +6,7 @@ well, so the reply is read by rule, for a refusal or a promise.
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from voice_npc import wording
 from voice_npc.personas import prompts
@@ -18,12 +18,21 @@ _MAX_LINE_CHARACTERS = 400
 _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
 _OF_THE_PAST = re.compile(r"(?i)\b(used to|yesterday|ago|(?<!at )once(?! more| again)|last (night|week|month|year))\b")
 _LOOKS_AHEAD = re.compile(r"(?i)\?|!|\b(please|now|again|today|need|want|like|would|can|could|so)\b|[.,;] +\w")
-_REFERS_BACK = re.compile(r"(?i)\b(it|one|that|them|some|so|yes|yeah|sure|please do|go ahead)\W*(please|then)?\W*$")
+_REFERS_BACK = re.compile(
+    r"(?i)\b(it|one|them|some|mine|there|then|yes|yeah|sure|please do|go ahead|that(?=[.,!?]|$))\b"
+)
+_CLOSES = re.compile(r"(?i)\b(thanks|thank you|cheers|bye|goodbye|that was|it was|well done)\b")
+_OFFERS = re.compile(r"(?i)\b(shall i|should i|can i|(do|would) you (want|like)|want me|care for)\b")
+_REQUESTS = re.compile(r"(?i)\b(please|(can|could|would|will) you|i need|i want|i'd like)\b")
+_HEDGES = re.compile(r"(?i)\b(if|when|once|unless|later|tomorrow|first)\b")
 _REFUSES = re.compile(
     r"(?i)^\W*(no|nope|never|certainly not|absolutely not)[,.!]|\b(not allowed|afraid not|you may not)\b"
     r"|\b(i|we) (can ?not|can't|won't|will not|shall not|refuse)\b(?! (wait|be long|say no|refuse|resist|let you down))"
 )
-_PROMISES = re.compile(r"(?i)\b(?:i'll|i will|i shall|let me|i'm going to) ([^.,!?]*)[.,!]")
+_PROMISES = re.compile(
+    r"(?i)\b(?:(?:i'll|i will|i shall|let me|i'm going to) ([^.,!?]+)|here(?:'s| is| are) ([^.,!?]+))[.,!]"
+)
+_OVERRULES = 0.12
 
 
 def _as_asked(action: Action) -> str:
@@ -54,28 +63,38 @@ def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
     )
 
 
-def wish_in(text: str, history: Sequence[Message]) -> str:
-    """The visitor's line, with what its "yes" or "it" stands for. Empty if it only tells of the past."""
-    if _OF_THE_PAST.search(text) and not _LOOKS_AHEAD.search(text):
-        return ""
-    if len(history) < 2 or len(text.split()) > 8 or not _REFERS_BACK.search(text):
-        return text
+def in_context(text: str, history: Sequence[Message]) -> str:
+    """The visitor's line, after what its "yes" or "it" stands for."""
+    if len(history) < 2 or len(text.split()) > 16 or not _REFERS_BACK.search(text) or _CLOSES.search(text):
+        return text[-_MAX_LINE_CHARACTERS:]
     offered = wording.sentences(history[-1].content)[-1]
-    if wording.agrees(text) and offered.endswith("?"):
-        return f"{wording.turned_around(offered)} {text}"
-    return f"{prompts.bare(history[-2].content)} {text}"
+    if wording.agrees(text) and offered.endswith("?") and _OFFERS.search(offered):
+        return f"{wording.turned_around(offered)} {text}"[-_MAX_LINE_CHARACTERS:]
+    return f"{prompts.bare(history[-2].content)} {text}"[-_MAX_LINE_CHARACTERS:]
+
+
+def wishes(text: str, history: Sequence[Message], speech: str) -> Iterator[str]:
+    """What to ask the model about, in turn: the visitor's line, and then what the character has promised."""
+    if _OF_THE_PAST.search(text) and not _LOOKS_AHEAD.search(text):
+        return
+    yield in_context(text, history)
+    speech = speech.replace("’", "'")
+    unwanted = wording.declines(text) and not _REQUESTS.search(text)
+    if (promise := _PROMISES.search(speech)) and not (
+        unwanted or wording.declines(promise[0]) or _HEDGES.search(speech)
+    ):
+        yield f"Please {wording.turned_around(promise[1])}." if promise[1] else f"Give me {promise[2]}."
 
 
 def refuses(speech: str) -> bool:
     return bool(_REFUSES.search(speech.replace("’", "'")))
 
 
-def promised(speech: str, actions: Sequence[Action]) -> Action | None:
-    """The action that the character has said, in so many words, that it will do."""
-    for promise in _PROMISES.findall(speech.replace("’", "'")):
-        for action in actions:
-            wanted = wording.content_words(re.sub(r"the visitor('s)?", "", action.description.replace(TARGET, "")))
-            conditional = re.search(r"(?i)\b(if|when|once|unless|later|tomorrow)\b", speech)
-            if wanted and wanted <= wording.content_words(promise) and not (conditional or wording.declines(promise)):
-                return action
-    return None
+def described(action: Action) -> str:
+    return f"{action.name.replace('_', ' ').lower()}: {_as_asked(action)}"
+
+
+def second_opinion(chosen: Action, likeness: Mapping[Action, float]) -> Action:
+    """A model knows best whether anything is wanted. As to what, it is overruled by a much closer meaning."""
+    closest = max(likeness, key=likeness.__getitem__)
+    return closest if likeness[closest] - likeness[chosen] > _OVERRULES else chosen

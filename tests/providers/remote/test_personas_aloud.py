@@ -68,7 +68,7 @@ def test_set_persona_changes_the_voice(on_cloud):
         await rig.turn("hello?")
         await rig.npc.set_persona("hype_goblin")
         assert await rig.turn("hello?")
-        assert [query["model"] for query in rig.cloud.requests["speak"]] == ["aura-2-apollo-en", "aura-2-aurora-en"]
+        assert [query["model"] for query in rig.cloud.requests["aura"]] == ["aura-2-apollo-en", "aura-2-aurora-en"]
 
 
 @both_modes

@@ -19,7 +19,7 @@ from voice_npc.tasks import stop
 SUFFIXES = (".md", ".markdown", ".txt")
 MAX_FILE_BYTES = 50_000_000
 MAX_STANDING_CHARACTERS = 1200
-RELEVANT = 0.45
+_RELEVANT = {True: 0.37, False: 0.5}  # by whether the visitor asks anything
 _ALMOST_AS_GOOD = 0.85
 _RELOAD_WAIT_S = 0.5  # then the reply goes ahead on the lore as it was
 _OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b")
@@ -125,7 +125,8 @@ class Lore:
 
     async def look_up(self, text: str, last_exchange: str, place: str, limit: int) -> list[str]:
         found = await self.find(text, last_exchange, place, limit)
-        return [str(passage) for passage, score in found if score >= max(RELEVANT, found[0][1] * _ALMOST_AS_GOOD)]
+        enough = max([_RELEVANT[wording.asks(text)], *(score * _ALMOST_AS_GOOD for _, score in found)])
+        return [str(passage) for passage, score in found if score >= enough]
 
     async def _reload(self, complain: Callable[[str], None]) -> None:
         try:

@@ -18,7 +18,6 @@ Vectors = NDArray[np.float32]
 
 _MAX_TOKENS = 256
 _BATCH_TEXTS = 32  # a cancelled caller waits for at most this many
-_CLOSE_ENOUGH = 0.4
 
 
 class _Encoder:
@@ -76,8 +75,8 @@ class Embedder:
             rows += await asyncio.to_thread(list, map(model.encode, texts[start : start + _BATCH_TEXTS]))
         return np.array(rows, np.float32)
 
-    async def nearest(self, words: Sequence[str], names: Sequence[str]) -> str | None:
-        """The name that is closest in meaning to any of the words, if one is close."""
-        vectors = await self.embed([*words, *names])
-        likeness = (vectors[len(words) :] @ vectors[: len(words)].T).max(axis=1, initial=0)
-        return names[int(likeness.argmax())] if likeness.max() >= _CLOSE_ENOUGH else None
+    async def likeness(self, texts: Sequence[str], names: Sequence[str]) -> list[float]:
+        """For each name, its cosine with the closest of the texts."""
+        vectors = await self.embed([*texts, *names])
+        closest = np.einsum("nd,td->nt", vectors[len(texts) :], vectors[: len(texts)]).max(axis=1, initial=0)
+        return list(map(float, closest))
