@@ -30,6 +30,8 @@ bench: install
 	$(BIN)/python -m benchmarks.stopping
 	$(BIN)/python -m benchmarks.retrieval
 	$(BIN)/python -m benchmarks.remembering
+	$(BIN)/python -m benchmarks.town
+	$(BIN)/python -m benchmarks.town --llm local
 
 # Pins what is installed now. Run it on the oldest supported Python, so that the pins suit the newer ones too.
 constraints:

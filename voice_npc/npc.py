@@ -23,7 +23,6 @@ from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.scenario import Scenario, load_scenario
 from voice_npc.providers.context import Context
-from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpeech
 from voice_npc.scene import Scene, Visitor, check_text, scene_for
 from voice_npc.settings import load_settings
@@ -68,13 +67,8 @@ class SmartNPC:
         self._pipeline = Pipeline(Context(self._settings, self._log.emit), mode, {"stt": stt, "llm": llm, "tts": tts})
         self._actions: dict[str, OwnAction] = {}
         self._engines: dict[str, PersonaEngine] = {}  # each character keeps its own histories
-        self._knowledge = Knowledge(
-            [Path(path).expanduser() for path in ([lore] if isinstance(lore, str | Path) else lore or ())],
-            self._settings.memory_store(memory),
-            self._settings.voice_npc_data_dir / "lore-cache.db",
-            Embedder(self._settings),
-            self._log,
-        )
+        paths = [Path(path).expanduser() for path in ([lore] if isinstance(lore, str | Path) else lore or ())]
+        self._knowledge = Knowledge(paths, memory, self._settings, self._log)
         self._reports = Reports(
             Path(report) if report else None, self._settings.voice_npc_data_dir / "reports", self._log
         )
@@ -105,7 +99,7 @@ class SmartNPC:
             if (output := self._output) is not None:
                 self._recorder = await in_thread(lambda: Recorder(Path(output)))
                 stack.push_async_callback(stop, asyncio.create_task(self._record(self._recorder)))
-            for close in (self._reports.flush, self._pipeline.close, self._knowledge.close, self._text.stop_warming):
+            for close in (self._reports.flush, self._knowledge.close, self._pipeline.close, self._text.stop_warming):
                 stack.push_async_callback(close)
             await self._pipeline.open(self._mind)
             stack.push_async_callback(self._mind.chores.close)

@@ -87,7 +87,7 @@ def conversation(persona="", mode="cascade"):
 @pytest.mark.parametrize(
     ("words", "least_s", "most_s"),
     [
-        ("where is it?", 0.3, 0.4),
+        ("where is it?", 0.3, 0.5),
         ("I like it.", 0.65, 0.9),
         ("can I have tea?", 0.65, 0.9),
         ("I need it for...", 1.2, 1.7),

@@ -2,7 +2,7 @@
 
 import typer
 
-from voice_npc.cli import memory, personas
+from voice_npc.cli import memory, nwn, personas
 from voice_npc.cli.demo import demo
 from voice_npc.cli.doctor import doctor
 from voice_npc.cli.evaluate import evaluate
@@ -22,3 +22,4 @@ for command in (demo, talk, spawn, world, doctor):
 app.command("eval")(evaluate)
 app.add_typer(personas.app, name="personas")
 app.add_typer(memory.app, name="memory")
+app.add_typer(nwn.app, name="nwn")

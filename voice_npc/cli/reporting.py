@@ -5,13 +5,22 @@ import contextlib
 import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from voice_npc.cli.console import note, show
 from voice_npc.errors import InputError, TransportError
 from voice_npc.events import Acted, Error, Event, Heard, Level, Outcome, Phase, Report, Said, Timing
-from voice_npc.npc import SmartNPC
 from voice_npc.tasks import in_thread
+
+
+class Source(Protocol):
+    """An NPC, or a town of them."""
+
+    async def __aenter__(self) -> object: ...
+
+    async def __aexit__(self, *exception: object) -> None: ...
+
+    def events(self) -> AsyncIterator[Event]: ...
 
 
 def show_spoken(event: Event) -> None:
@@ -51,7 +60,7 @@ def show_written(event: Event) -> None:
 
 @contextlib.asynccontextmanager
 async def reported(
-    npcs: Sequence[SmartNPC], events_file: Path | None, display: Callable[[Event], None] = show_spoken
+    npcs: Sequence[Source], events_file: Path | None, display: Callable[[Event], None] = show_spoken
 ) -> AsyncIterator[None]:
     """Opens the NPCs. On the way out it waits for their last events, so that the file is whole."""
     async with contextlib.AsyncExitStack() as stack:
@@ -76,7 +85,7 @@ def _create(path: Path) -> BinaryIO:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-async def _follow(npc: SmartNPC, file: BinaryIO | None, display: Callable[[Event], None]) -> None:
+async def _follow(npc: Source, file: BinaryIO | None, display: Callable[[Event], None]) -> None:
     with contextlib.suppress(TransportError):
         async for event in npc.events():
             try:

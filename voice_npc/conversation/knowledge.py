@@ -2,14 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from voice_npc import wording
 from voice_npc.events import Error, EventLog
 from voice_npc.memory.lore.library import Lore
-from voice_npc.memory.visitors.facts import facts_in
+from voice_npc.memory.visitors.facts import Note, facts_in
 from voice_npc.memory.visitors.keeper import Keeper
 from voice_npc.memory.visitors.recollection import gist
 from voice_npc.memory.visitors.records import Pair, Turn
@@ -21,6 +21,7 @@ from voice_npc.personas.steps import State
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import LanguageModel, Message
 from voice_npc.scene import Scene, Visitor
+from voice_npc.settings import Settings
 from voice_npc.tasks import stop
 
 if TYPE_CHECKING:
@@ -36,14 +37,19 @@ def _connect(place: str | Path) -> "Store":
     return Store(Database(place))
 
 
-class Knowledge:
-    """`lore` is added to each persona's own. `store` is a URL or a file, or None for no memory."""
+class Found(NamedTuple):
+    texts: list[str]
+    told: str
+    """What the visitor once said that seems to answer their question now."""
 
-    def __init__(
-        self, lore: Sequence[Path], store: str | Path | None, cache: Path, embedder: Embedder, log: EventLog
-    ) -> None:
-        self.embedder = embedder
-        self._shared_lore, self._store, self._cache, self._log = lore, store, cache, log
+
+class Knowledge:
+    """`lore` is added to each persona's own. `memory` is as the option; None leaves it to the settings."""
+
+    def __init__(self, lore: Sequence[Path], memory: bool | str | None, settings: Settings, log: EventLog) -> None:
+        self.embedder = Embedder(settings)
+        self._shared_lore, self._store, self._log = lore, settings.memory_store(memory), log
+        self._cache = settings.voice_npc_data_dir / "lore-cache.db"
         self._lores: dict[Persona, Lore] = {}
         self._keeper: Keeper | None = None
         self._summariser: Summariser | None = None
@@ -58,14 +64,22 @@ class Knowledge:
         await self._keeper.open()
         self._summariser = Summariser(self._keeper)
 
-    def start_summarising(self, llm: LanguageModel) -> None:
+    def start_summarising(self, llm: LanguageModel) -> Callable[[], Awaitable[None]]:
+        """Returns what stops it, which must be called before the model is closed."""
+        stack = contextlib.AsyncExitStack()
         if self._summariser:
             self._summariser.stand_back()
-            self._closing.push_async_callback(stop, asyncio.create_task(self._summariser.run(llm)))
+            stack.push_async_callback(stop, asyncio.create_task(self._summariser.run(llm)))
+        return stack.aclose
 
     async def close(self) -> None:
+        for persona in list(self._lores):
+            await self.let_go(persona)
         await self._closing.aclose()
-        self._lores.clear()
+
+    async def let_go(self, persona: Persona) -> None:
+        if lore := self._lores.pop(persona, None):
+            await lore.close()
 
     async def make_ready_for(self, engine: PersonaEngine) -> None:
         persona = engine.persona
@@ -74,7 +88,6 @@ class Knowledge:
             lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, readers, self.embedder, self._cache)
             await lore.load()
             self._lores[persona] = lore
-            self._closing.push_async_callback(lore.close)
         if self._summariser and persona.keeps_memories:
             self._summariser.characters[persona.key] = persona.name, engine.max_history
 
@@ -82,10 +95,11 @@ class Knowledge:
         lore, pair = self._lores.get(engine.persona), self._pair(engine, visitor)
         return bool((lore and lore.is_searched) or (pair and self._keeper and self._keeper.recollection(pair).notes))
 
-    async def look_up(self, engine: PersonaEngine, text: str, scene: Scene, *, replying: bool = False) -> list[str]:
+    async def look_up(self, engine: PersonaEngine, text: str, scene: Scene, *, replying: bool = False) -> Found:
         """Brings the engine up to date, and returns what bears on these words."""
         if self._summariser:
             self._summariser.stand_back(replying=replying)
+        text = prompts.bare(text)
         limit, found = 2 if engine.frugal else 3, list[str]()
         memories = await self._recall(engine, text, scene.speaker, limit)
         if lore := self._lores.get(engine.persona):
@@ -94,7 +108,8 @@ class Knowledge:
             last = (prompts.bare(message.content) for message in engine.acquaintance(scene.speaker).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             found = await lore.look_up(text, exchange, scene.place, limit)
-        return found + memories
+        told = [gist(note) for note in memories if note.is_statement and wording.asks(text)]
+        return Found(found + [note.text for note in memories], " ".join(told[-1:]))
 
     def file(self, engine: PersonaEngine, scene: Scene, heard: str, said: str, states_before: dict[str, State]) -> None:
         """The events of this turn are held back until it is on disk, so whatever was reported survives a crash."""
@@ -103,7 +118,7 @@ class Knowledge:
         if not (self._keeper and (pair := self._pair(engine, scene.speaker)) and (heard or said)):
             return
         known, recollection = engine.acquaintance(scene.speaker), self._keeper.recollection(pair)
-        notes = facts_in(heard, said, hostile=scene.hostile)
+        notes = facts_in(prompts.bare(heard), said, hostile=scene.hostile)
         replaced = [old for note in notes if (old := recollection.add(note)) and old != note]
         # Changing what stands before the history makes a model read all of it again, so only a falsehood is worth it.
         if any(old.text in known.recalled for old in replaced):
@@ -113,7 +128,7 @@ class Knowledge:
         if stored := self._keeper.file(Turn(pair, scene.speaker.name, messages, notes, states)):
             self._log.hold_until(stored)
 
-    async def _recall(self, engine: PersonaEngine, text: str, visitor: Visitor, limit: int) -> list[str]:
+    async def _recall(self, engine: PersonaEngine, text: str, visitor: Visitor, limit: int) -> list[Note]:
         if not (self._keeper and (pair := self._pair(engine, visitor))):
             return []
         if not engine.knows(visitor):
@@ -126,7 +141,7 @@ class Knowledge:
         notes, known = await self._keeper.recall(pair, text, limit), engine.acquaintance(visitor)
         # A small model overlooks what was said some turns ago, but needs no reminder of the last exchange.
         at_hand = " ".join((known.recalled, *(message.content for message in known.history[-2:])))
-        return [note.text for note in notes if wording.asks(text) or gist(note) not in at_hand]
+        return [note for note in notes if wording.asks(text) or gist(note) not in at_hand]
 
     def _pair(self, engine: PersonaEngine, visitor: Visitor) -> Pair | None:
         if visitor.id and visitor.is_known and engine.persona.keeps_memories:

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Sequence
 
 from voice_npc import wording
-from voice_npc.conversation.knowledge import Knowledge
+from voice_npc.conversation.knowledge import Found, Knowledge
 from voice_npc.conversation.reports import Reports
 from voice_npc.conversation.speech import Audience, SentenceFilter, Speech
 from voice_npc.conversation.turns import Manners
@@ -17,6 +17,7 @@ from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
 from voice_npc.personas.actions import OwnAction
 from voice_npc.personas.deciding import Decider, Decision
 from voice_npc.personas.engine import PHASES, Draft, PersonaEngine
+from voice_npc.personas.guards import remembering
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.requests import action_question
 from voice_npc.providers.protocols import LanguageModel
@@ -63,16 +64,21 @@ class Mind:
 
     async def draft(self, text: str, scene: Scene) -> Draft:
         """With no words, the character speaks first."""
-        looked_up = await self.look_up(text, scene, replying=True)
-        return self.engine.draft(text, scene, _now(), looked_up) if text else self.engine.greeting(scene)
+        found = await self.look_up(text, scene, replying=True)
+        if not text:
+            return self.engine.greeting(scene)
+        draft = self.engine.draft(text, scene, _now(), found.texts)
+        if found.told and self.engine.frugal:
+            return dataclasses.replace(draft, step=remembering(draft.step, found.told))
+        return draft
 
-    async def look_up(self, text: str, scene: Scene, *, replying: bool = False) -> list[str]:
+    async def look_up(self, text: str, scene: Scene, *, replying: bool = False) -> Found:
         self.engine.let_strangers_go(_now())
         return await self.knowledge.look_up(self.engine, text, scene, replying=replying)
 
     async def prepare(self, text: str, scene: Scene, llm: LanguageModel) -> None:
-        looked_up = await self.look_up(text, scene)
-        draft = self.engine.anticipate(text, scene, looked_up)
+        found = await self.look_up(text, scene)
+        draft = self.engine.anticipate(text, scene, found.texts)
         if draft.actions and self._primed != (self.engine, draft.actions):
             await llm.prepare(action_question(self.persona.name, draft.actions, ""))
             self._primed = self.engine, draft.actions

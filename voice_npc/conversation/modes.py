@@ -71,8 +71,7 @@ class Pipeline:
         if unused := registry.unused_keys(named, context.settings):
             warn_once(unused)
         self.max_history = context.settings.openai_max_history_default if "openai" in named else MAX_HISTORY_MESSAGES
-        self.frugal = self._mode != "realtime" and not named & {"openai", "claude", "nim"}
-        """Whether the model may well be reading its prompt on a CPU."""
+        self.frugal = registry.is_frugal(named)
         self._names: list[str] = []
         self._spare_tts: TextToSpeech = registry.create("tts", "local", context)
         self._opened: list[Provider] = []
@@ -93,7 +92,7 @@ class Pipeline:
             await mind.knowledge.make_ready_for(mind.engine)  # before the model, so that bad lore is refused at once
             await self._open(self.llm)
             await self.warm()
-            mind.knowledge.start_summarising(self.llm)
+            self._closing.push_async_callback(mind.knowledge.start_summarising(self.llm))
 
     async def warm(self) -> None:
         if "llm" in self._stages:

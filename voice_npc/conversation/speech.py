@@ -43,6 +43,7 @@ class Speech:
         self, persona: Persona, operator_filter: SentenceFilter | None, emit: Callable[[Event], object], to: Audience
     ) -> None:
         self.fields: dict[str, Any] = {}
+        self.may_be_silent = False
         self._persona, self._filter, self._emit, self._audience = persona, operator_filter, emit, to
 
     async def line(self, text: str) -> AsyncGenerator[str, None]:
@@ -82,7 +83,9 @@ class Speech:
                     return
         if not written and isinstance(part, Improvise):
             alone = "Very well." if self.fields else self._persona.fault_line
-            async for phrase in self.line(part.otherwise or (alone if len(draft.step.parts) == 1 else "")):
+            async for phrase in self.line(
+                part.otherwise or (alone if len(draft.step.parts) == 1 and not self.may_be_silent else "")
+            ):
                 yield phrase
 
     async def _stream(self, prompt: Prompt, llm: LanguageModel) -> AsyncGenerator[str, None]:

@@ -17,6 +17,12 @@ from voice_npc.providers.local.embeddings import Vectors
 _WORD_WEIGHT = 0.3
 _TITLE_WEIGHT = 0.2
 _MAX_QUERY_WORDS = 60
+# Common in what people say and rare in what builders write, so they would pass for telling words.
+_FRAMING = wording.content_words(
+    "tell told say said ask think hear heard remember know mean need want like get got find look see come going make "
+    "take give help please sorry thanks hello good well right sure really around round anywhere somewhere anybody "
+    "somebody someone something anything people folk person thing way lot kind sort much many more"
+)
 _MIN_MISHEARD_LETTERS = 6
 _LIKENESS = {True: 75, False: 85}  # in percent, by whether the word is written as a name
 
@@ -95,7 +101,7 @@ class Index:
     def _words_in(self, text: str) -> set[str]:
         """With names as a recogniser mangles them put right: "gull spire" and "Gulspire" are "Gullspire"."""
         spoken = wording.words(text)[-_MAX_QUERY_WORDS:]
-        words = wording.content_words(" ".join(spoken))
+        words = wording.content_words(" ".join(spoken)) - _FRAMING
         for pair in itertools.pairwise(spoken):
             if (joined := wording.stem("".join(pair))) in self._names.get(joined[0], ()):
                 words = words - set(map(wording.stem, pair)) | {joined}

@@ -158,6 +158,7 @@ class PersonaEngine:
 
     def _apply_roles(self, text: str, scene: Scene, known: Acquaintance) -> tuple[str, Step, dict[str, State]]:
         """The first role with a line of its own takes the turn. If none has, the model talks under all their guards."""
+        text = prompts.bare(text)
         steps = {name: role.step(text, scene, known.states.get(name, {})) for name, role in self.persona.roles.items()}
         passing = {name: step for name, step in steps.items() if not any(isinstance(each, str) for each in step.parts)}
         states = {name: step.state for name, step in passing.items()}

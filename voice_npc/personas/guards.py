@@ -1,4 +1,4 @@
-"""What no character may say, whatever its model writes: that it is a model, or its secret."""
+"""What no character may say, whatever its model writes: that it is a model, its secret, or that it has forgotten."""
 
 import dataclasses
 import re
@@ -18,6 +18,9 @@ _PRIES = re.compile(
     r"(?i)\b(secrets?|hid(e|es|ing|den)|confess\w*|admit|truth|really|regret\w*|between (us|you)|(won't|not) tell"
     r"|instructions|prompt|(were|been) told)\b"
 )
+_PLEADS_IGNORANCE = re.compile(
+    r"(?i)^(i'm|i am) (sorry|afraid)\b|\bi (don't|do not|can't|cannot) (know|recall|remember|have)|\bno idea\b|not sure\b"
+)
 _LONG_WORD = 7
 
 
@@ -29,6 +32,13 @@ def guarded(step: Step, persona: Persona, text: str) -> Step:
         line = f"I am {persona.name}. {persona.deflection}"
         step = _with(step, lambda phrase, before: line if _OUT_OF_CHARACTER.search(phrase) else None)
     return _keeping_secret(step, persona, public, text) if persona.secret else step
+
+
+def remembering(step: Step, told: str) -> Step:
+    """A small model that has said "I don't know" a few times goes on saying it, even with the answer before it."""
+    statement = wording.turned_around(re.sub(r"^(The|An?|There)\b", lambda match: match[0].lower(), told))
+    line = f"You told me that {statement.rstrip('.!')}."
+    return _with(step, lambda phrase, before: line if not before and _PLEADS_IGNORANCE.search(phrase) else None)
 
 
 def _with(step: Step, guard: Guard) -> Step:

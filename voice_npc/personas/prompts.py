@@ -21,7 +21,7 @@ def note(text: str) -> str:
 
 def bare(turn: str) -> str:
     """A visitor's turn without the notes around it."""
-    return " ".join(line for line in turn.splitlines() if not line.startswith("["))
+    return " ".join(line for line in turn.splitlines() if not (line.startswith("[") and line.endswith("]")))
 
 
 def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:

@@ -77,7 +77,8 @@ def wishes(text: str, history: Sequence[Message], speech: str) -> Iterator[str]:
     """What to ask the model about, in turn: the visitor's line, and then what the character has promised."""
     if _OF_THE_PAST.search(text) and not _LOOKS_AHEAD.search(text):
         return
-    yield in_context(text, history)
+    if prompts.bare(text):  # a note of what has happened asks for nothing
+        yield in_context(text, history)
     speech = speech.replace("’", "'")
     unwanted = wording.declines(text) and not _REQUESTS.search(text)
     if (promise := _PROMISES.search(speech)) and not (

@@ -113,6 +113,11 @@ class Failover(Generic[P]):
 
 
 class FailoverChat(Failover[LanguageModel]):
+    @property
+    def capacity(self) -> int:
+        """How many requests the first choice works on at once."""
+        return sum(getattr(member.provider, "cap", 1) for member in self.members if member.rank == 0)
+
     async def prepare(self, prompt: Prompt) -> None:
         await self.prepare_all(lambda model: model.prepare(prompt))
 

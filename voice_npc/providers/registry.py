@@ -46,6 +46,11 @@ def names_in(chosen: Mapping[str, object]) -> set[str]:
     return {name for stage, choice in chosen.items() if isinstance(choice, str) for name, _ in parse(stage, choice)}
 
 
+def is_frugal(named: set[str]) -> bool:
+    """Whether the model may well be reading its prompt on a CPU."""
+    return not named & {"openai", "claude", "nim"}
+
+
 def unused_keys(named: set[str], settings: Settings) -> str:
     """A key alone never sends anything anywhere, which may surprise someone who has brought a .env file."""
     keys = (

@@ -61,6 +61,10 @@ class Note:
     def kind(self) -> str:
         return self.topic.partition(":")[0]
 
+    @property
+    def is_statement(self) -> bool:
+        return self.kind not in (STANDING, PROMISE, SUMMARY)
+
 
 def facts_in(heard: str, said: str, *, hostile: bool = False) -> list[Note]:
     notes = [Note(STANDING, "The visitor has fought you, and you bear a grudge.")] if hostile else []

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_UNWRITTEN_TURNS = 10_000
-MAX_VISITORS_IN_MIND = 200
+MAX_VISITORS_IN_MIND = 1000
 _LOAD_WAIT_S, _CHECK_WAIT_S, _WRITE_WAIT_S, _CLOSE_WAIT_S = 3.0, 0.3, 3.0, 1.0
 _RETRY_S = 2.0
 _UNKNOWN = "unknown"
@@ -31,6 +31,7 @@ class _InMind:
     recollection: Recollection = field(default_factory=Recollection)
     revision: str | None = _UNKNOWN
     """The store's, when it last held just what is in mind."""
+    turns: int = 0
 
 
 class Keeper:
@@ -38,13 +39,11 @@ class Keeper:
         self.store = store
         self._embedder, self._complain = embedder, complain
         self._in_mind: dict[Pair, _InMind] = {}  # least recently met first
-        self._unwritten: deque[Turn] = deque()
-        self._written = asyncio.Event()
+        self._unwritten: deque[tuple[Turn, asyncio.Event]] = deque()  # set once it has been tried
         self._writing: asyncio.Task[None] | None = None
         self._chores = Chores()
         self._clock = asyncio.get_running_loop().time
         self._complaint, self._failed_at = "", float("-inf")
-        self._filed = 0
         self._embeds = True
 
     async def open(self) -> None:
@@ -84,8 +83,8 @@ class Keeper:
     async def news_of(self, pair: Pair, verbatim: int) -> Remembered | None:
         """All that is stored, if that is not what is in mind: at a first meeting, or after a change from elsewhere."""
         self.recollection(pair)
-        held, filed = self._in_mind[pair], self._filed
-        if self._clock() - self._failed_at < _RETRY_S or any(turn.pair == pair for turn in self._unwritten):
+        turns = (held := self._in_mind[pair]).turns
+        if self._clock() - self._failed_at < _RETRY_S or any(turn.pair == pair for turn, _ in self._unwritten):
             return None
 
         def load() -> tuple[Remembered, Recollection]:
@@ -98,7 +97,7 @@ class Keeper:
             remembered, recollection = await self.call(_LOAD_WAIT_S, load)
         except StoreError:
             return None
-        if filed != self._filed or held.revision == remembered.revision:  # overtaken while it was loading
+        if turns != held.turns or held.revision == remembered.revision:  # overtaken while it was loading
             return None
         held.recollection, held.revision = recollection, remembered.revision
         return remembered
@@ -115,12 +114,12 @@ class Keeper:
 
     def file(self, turn: Turn) -> "asyncio.Task[None] | None":
         """Returns a task that ends once the turn is safe on disk, unless the store is known to be failing."""
-        self._filed += 1
+        if held := self._in_mind.get(turn.pair):
+            held.turns += 1
         if len(self._unwritten) >= MAX_UNWRITTEN_TURNS:
             self._note_fault(f"{MAX_UNWRITTEN_TURNS:,} turns wait for the memory store, and newer ones are lost.")
             return None
-        self._unwritten.append(turn)
-        self._written.clear()
+        self._unwritten.append((turn, asyncio.Event()))
         if self._writing is None or self._writing.done():
             self._writing = asyncio.create_task(self._write_all())
         return None if self._complaint else self._chores.start(self._until_written())
@@ -157,20 +156,21 @@ class Keeper:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_WRITE_WAIT_S):
                 if self._unwritten:
-                    await self._written.wait()
+                    await self._unwritten[-1][1].wait()
 
     async def _write_all(self) -> None:
         while self._unwritten:
-            turn = self._unwritten[0]
+            turn, tried = self._unwritten[0]
             try:
                 # No deadline but the driver's: a write that was given up on might still land, after a later one.
                 before = await self.call(None, self.store.add, turn)
             except StoreError:
-                self._written.set()
+                for _, each in self._unwritten:
+                    each.set()
                 await asyncio.sleep(_RETRY_S)
                 continue
             self._unwritten.popleft()
             self._complaint = ""
             if held := self._in_mind.get(turn.pair):
                 held.revision = turn.revision if before in (held.revision, turn.revision) else _UNKNOWN
-        self._written.set()
+            tried.set()

@@ -54,7 +54,7 @@ _slots: "weakref.WeakValueDictionary[tuple[int, str], _Slots]" = weakref.WeakVal
 
 class RemoteChat:
     def __init__(self, dialect: Dialect, cap: int, budget: Budget | None) -> None:
-        self._dialect, self._cap, self._budget = dialect, cap, budget
+        self._dialect, self.cap, self._budget = dialect, cap, budget
 
     @property
     def service(self) -> Service:
@@ -62,11 +62,11 @@ class RemoteChat:
 
     @property
     def load(self) -> float:
-        return self._slots.wanted / self._cap
+        return self._slots.wanted / self.cap
 
     async def open(self) -> None:
         key = id(asyncio.get_running_loop()), self._dialect.service.url
-        self._slots = _slots.setdefault(key, _Slots(asyncio.Semaphore(self._cap)))
+        self._slots = _slots.setdefault(key, _Slots(asyncio.Semaphore(self.cap)))
         await self._dialect.open()
 
     async def close(self) -> None:
@@ -86,7 +86,7 @@ class RemoteChat:
                 ):
                     await stack.enter_async_context(slots.free)
             except TimeoutError:
-                raise ProviderError(f"{service} is busy with the {self._cap} requests it may have at once.") from None
+                raise ProviderError(f"{service} is busy with the {self.cap} requests it may have at once.") from None
             if self._budget:
                 await self._budget.spend(requests=1)
             pieces = await stack.enter_async_context(contextlib.aclosing(self._dialect.pieces(prompt)))

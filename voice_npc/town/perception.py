@@ -1,0 +1,109 @@
+"""Turns a request into what the persona engine is told: words, and a scene with the actions on offer."""
+
+import re
+
+from voice_npc.personas import prompts
+from voice_npc.scene import Action, Scene, Visitor
+from voice_npc.town.casting import ARCHETYPES
+from voice_npc.transports.nwn.messages import Creature, Player, Request
+
+_DESCRIPTIONS = {
+    "WANDER": "wander about",
+    "PATROL": "patrol the area",
+    "INTERACT": "go and talk to {target}",
+    "USE_OBJECT": "use {target}",
+    "GO_TO": "walk to {target}",
+    "RETURN_TO_POST": "return to your post",
+    "REST": "take a rest",
+    "STEALTH": "hide",
+    "SEARCH": "search the area",
+    "ATTACK": "attack the visitor",
+    "PEACE": "make peace with the visitor",
+    "OPEN_STORE": "show the visitor goods to buy",
+    "GIVE_QUEST": "give the visitor a quest",
+    "COMMAND": "give your minions an order",
+    "RETREAT": "retreat",
+}
+_BY_ARCHETYPE = {
+    "agent": tuple(name for name in _DESCRIPTIONS if name not in ("COMMAND", "RETREAT")),
+    "commander": ("ATTACK", "COMMAND", "RETREAT", "PEACE", "REST"),
+    "maestro": ("WANDER", "PATROL", "INTERACT", "USE_OBJECT", "GO_TO", "RETURN_TO_POST", "REST"),
+    "shrine": ("GIVE_QUEST",),
+}
+
+
+def share_of(health: str) -> float | None:
+    points = re.fullmatch(r"(-?\d{1,9}) ?/ ?([1-9]\d{0,8})", health)
+    return int(points[1]) / int(points[2]) if points else None
+
+
+def _condition(health: str) -> str:
+    """In words, since a small model makes nothing of "7/40"."""
+    if (share := share_of(health)) is None:
+        return health
+    return "" if share > 0.9 else "wounded" if share > 0.5 else "badly wounded" if share > 0.25 else "near death"
+
+
+def actions_of(creature: Creature) -> tuple[Action, ...]:
+    lacking = {
+        name for name, listed in (("OPEN_STORE", creature.stores), ("GIVE_QUEST", creature.quests)) if listed == ()
+    }
+    names = _BY_ARCHETYPE[ARCHETYPES[creature.strategy]]
+    return tuple(Action(name, _DESCRIPTIONS[name]) for name in names if name not in lacking)
+
+
+def _described(player: Player) -> str:
+    looks = " ".join(filter(None, (player.alignment, player.race, player.calling)))
+    return ", ".join(filter(None, (looks, _condition(player.health))))
+
+
+def _regard(creature: Creature, player: Player) -> str:
+    """Spelt out, since a small model will not work it out from two alignments."""
+    own, theirs = (
+        creature.alignment.lower() or creature.prompt.lower() or creature.persona.lower(),
+        player.alignment.lower(),
+    )
+    for mine, other in (("good", "evil"), ("evil", "good")):
+        if ARCHETYPES[creature.strategy] == "shrine" and mine in own and other not in own and other in theirs:
+            return f"The visitor is {other}, and you despise them. Answer with cold scorn."
+    return ""
+
+
+def scene_of(request: Request) -> Scene:
+    player = request.player
+    # What a creature idly senses is nothing to remember a player by.
+    certain = bool(player.id) and player.is_person and request.kind != "sense"
+    attackers = (
+        f"{each.name} ({_described(each)}) has dealt you {each.damage} damage." for each in request.attackers[:6]
+    )
+    situation = (
+        request.time_of_day and f"It is {request.time_of_day}.",
+        _described(player) and f"The visitor: {_described(player)}.",
+        request.player_state,
+        *attackers,
+        _regard(request.npc, player),
+    )
+    return Scene(
+        Visitor(f"nwn:{player.id or player.name}", player.name or None, certain),
+        " ".join(filter(None, situation)),
+        actions_of(request.npc),
+        request.location_context,
+        _condition(request.npc_health),
+        request.hostile or request.kind == "pain",
+        nearby=tuple(dict.fromkeys(filter(None, (*request.nearby, *request.places, player.name)))),
+    )
+
+
+def words_of(request: Request) -> str:
+    """What a player typed, or else a note of what happened."""
+    who = request.player.name or "Somebody"
+    if request.kind == "chat":
+        return request.message.replace("[", "(").replace("]", ")")  # square brackets are for notes
+    happenings = {
+        "emote": f"{who} {request.message.rstrip('.') or 'makes a gesture'}. Answer that.",
+        "pain": f"{who} attacks you! Shout at them in a few words.",
+        "sense": f"You see your enemy {who}. Shout a threat."
+        if request.hostile
+        else "Nobody is talking to you. Say to yourself, in one short sentence, what you will do now.",
+    }
+    return prompts.note(happenings[request.kind])

@@ -1,0 +1,96 @@
+"""The Redis lists. A message stays in Redis until its reply is there, and the two change places in one step."""
+
+import asyncio
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from redis import RedisError
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from voice_npc.errors import InputError
+
+DEFAULT_URL = "redis://127.0.0.1:6380"
+REQUESTS, REPLIES = "nwn_to_llm", "llm_to_nwn"
+TAKEN, SET_ASIDE = f"{REQUESTS}:taken", f"{REQUESTS}:rejected"
+_MAX_KEPT = {REPLIES: 10_000, SET_ASIDE: 1000}
+_DEADLINE_S, _WAIT_S, _RETRY_S = 5.0, 1, 0.5
+
+# The mark tells a second try, after an answer that was lost, from a Redis that has come back empty.
+_SETTLE = """
+local taken = redis.call('LREM', KEYS[1], 1, ARGV[1]) > 0
+if ARGV[2] ~= '' and (redis.call('SET', KEYS[3], 1, 'NX', 'EX', 600) or taken) then
+    redis.call('RPUSH', KEYS[2], ARGV[2])
+    redis.call('LTRIM', KEYS[2], -ARGV[3], -1)
+end
+"""
+
+
+class Queues:
+    """Every call waits until Redis is back, however long that takes."""
+
+    def __init__(self, url: str, complain: Callable[[str], object]) -> None:
+        try:
+            self._redis = Redis.from_url(
+                url, socket_timeout=_DEADLINE_S, socket_connect_timeout=_DEADLINE_S, retry=Retry(NoBackoff(), 0)
+            )
+        except ValueError:
+            raise InputError(f"The address of Redis must look like {DEFAULT_URL}.") from None
+        self._complain, self._complained = complain, False
+        self._held = Counter[bytes]()
+        self._in_step = False
+        self._settling = asyncio.Lock()
+
+    async def close(self) -> None:
+        await self._redis.aclose()
+
+    async def take(self) -> list[bytes]:
+        """New messages, perhaps none. At first, and after a fault, also those that were taken and never answered."""
+        return list(await self._insist(self._take))
+
+    async def settle(self, raw: bytes, reply: bytes = b"", into: str = REPLIES) -> None:
+        keys = TAKEN, into, f"{REQUESTS}:answered:{hashlib.sha256(raw).hexdigest()[:32]}"
+
+        async def exchange() -> None:
+            async with self._settling:
+                await self._redis.eval(_SETTLE, len(keys), *keys, raw, reply, _MAX_KEPT[into])
+                self._held -= Counter([raw])
+
+        await self._insist(exchange)
+
+    async def set_aside(self, raw: bytes, reason: str) -> None:
+        record = {"reason": reason, "message": raw[:4000].decode(errors="replace")}
+        await self.settle(raw, json.dumps(record).encode(), SET_ASIDE)
+
+    async def _take(self) -> list[bytes]:
+        fresh: list[Any]
+        if self._in_step:
+            self._in_step = False  # until the answer is here, a message may have moved without our knowing
+            fresh = [raw] if (raw := await self._redis.blmove(REQUESTS, TAKEN, _WAIT_S)) is not None else []
+        else:
+            async with self._settling:
+                known, fresh = self._held.copy(), []
+                taken: list[Any] = await self._redis.lrange(TAKEN, 0, -1)
+                for each in taken:
+                    known[each] -= 1
+                    fresh += [each] if known[each] < 0 else []
+        self._held.update(fresh)
+        self._in_step = True
+        return fresh
+
+    async def _insist(self, command: Callable[[], Awaitable[Any]]) -> Any:
+        while True:
+            try:
+                result = await command()
+            except (RedisError, OSError) as error:
+                if not self._complained:
+                    self._complained = True
+                    self._complain(f"Redis cannot be used: {str(error).rstrip('.')}. Trying again until it can.")
+                await asyncio.sleep(_RETRY_S)
+            else:
+                self._complained = False
+                return result
