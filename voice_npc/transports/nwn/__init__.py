@@ -1,0 +1,1 @@
+"""Neverwinter Nights: characters in a persistent world's chat, reached through Redis."""
