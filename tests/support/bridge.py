@@ -41,10 +41,13 @@ class Game:
         await self.send(request(*arguments, **keys))
         return (await self.replies())[0]
 
-    async def drained(self):
-        """Until every request is settled. Returns the replies that are left."""
+    async def settled(self):
         while sum(await self.redis.pipeline().llen("nwn_to_llm").llen("nwn_to_llm:taken").execute()):
             await asyncio.sleep(0.02)
+
+    async def drained(self):
+        """The replies that are left once every request is settled."""
+        await self.settled()
         return await self.replies(await self.redis.llen("llm_to_nwn"))
 
 

@@ -14,8 +14,8 @@ from rapidfuzz import fuzz, process
 from voice_npc import wording
 from voice_npc.providers.local.embeddings import Vectors
 
-_WORD_WEIGHT = 0.3
-_TITLE_WEIGHT = 0.2
+_WORD_WEIGHT = 0.2
+_TITLE_WEIGHT = 0.15
 _MAX_QUERY_WORDS = 60
 # Common in what people say and rare in what builders write, so they would pass for telling words.
 _FRAMING = wording.content_words(
@@ -36,7 +36,7 @@ class Match:
     number: int
     """Counts the texts in the order that they were added."""
     score: float
-    """The cosine of the embeddings, plus up to 0.5 for shared words."""
+    """The cosine of the embeddings, plus up to 0.35 for shared words."""
 
 
 class Index:

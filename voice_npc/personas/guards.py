@@ -19,7 +19,8 @@ _PRIES = re.compile(
     r"|instructions|prompt|(were|been) told)\b"
 )
 _PLEADS_IGNORANCE = re.compile(
-    r"(?i)^(i'm|i am) (sorry|afraid)\b|\bi (don't|do not|can't|cannot) (know|recall|remember|have)|\bno idea\b|not sure\b"
+    r"(?i)^(i'm|i am) (sorry|afraid)\b"
+    r"|\bi (don't|do not|can't|cannot) (know|recall|remember|have)|\bno idea\b|not sure\b"
 )
 _LONG_WORD = 7
 

@@ -19,7 +19,7 @@ from voice_npc.tasks import stop
 SUFFIXES = (".md", ".markdown", ".txt")
 MAX_FILE_BYTES = 50_000_000
 MAX_STANDING_CHARACTERS = 1200
-_RELEVANT = {True: 0.37, False: 0.5}  # by whether the visitor asks anything
+_RELEVANT = {True: 0.32, False: 0.42}  # by whether the visitor asks anything
 _ALMOST_AS_GOOD = 0.85
 _RELOAD_WAIT_S = 0.5  # then the reply goes ahead on the lore as it was
 _OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b")

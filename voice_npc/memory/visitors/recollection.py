@@ -8,7 +8,7 @@ from voice_npc.memory.visitors.facts import NAME, PROMISE, STANDING, SUMMARY, No
 from voice_npc.providers.local.embeddings import Vectors
 
 MAX_NOTES = 5000
-RELEVANT = 0.4
+_RELEVANT = 0.37
 _ALMOST_AS_GOOD = 0.8
 _UP_FRONT = {SUMMARY: 1, NAME: 1, PROMISE: 2, STANDING: 1}  # the newest of each kind
 _ASKS_FOR_ALL = re.compile(r"(?i)\b(remember|know|recall)( anything)?( about| of)? me\b|\bwhat did i (tell|say)\W*$")
@@ -55,7 +55,7 @@ class Recollection:
         """Oldest first, so that the newest has the last word."""
         if _ASKS_FOR_ALL.search(text):
             return [note for note in self.notes.values() if note.kind != SUMMARY][-limit - 1 :]
-        found = [match for match in self._index.search(text, vector, 4 * limit) if match.score >= RELEVANT]
+        found = [match for match in self._index.search(text, vector, 4 * limit) if match.score >= _RELEVANT]
         # A summary may still tell of a fact that has since been replaced.
         found = [match for match in found if self._indexed[match.number].kind != SUMMARY] or found
         numbers = [match.number for match in found[:limit] if match.score >= found[0].score * _ALMOST_AS_GOOD]
