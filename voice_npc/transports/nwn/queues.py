@@ -93,4 +93,7 @@ class Queues:
                 await asyncio.sleep(_RETRY_S)
             else:
                 self._complained = False
+                # On Python 3.11, redis-py loses a cancellation that comes just as a write ends.
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise asyncio.CancelledError
                 return result
