@@ -47,6 +47,7 @@ async def test_only_what_both_the_persona_and_the_transport_have_gets_through(ke
         ('{"speech": "", "action": "REST"}', ("Very well.", "REST", None, None)),
         ('{"speech": "Aye.", "action": "GIVE_GOLD"}', ("Aye.", None, None, None)),
         ('{"speech": "Aye.", "action": ["REST"', ("Aye.", "REST", None, None)),
+        (' "Aye. That I will."', ("Aye. That I will.", None, None, None)),
         ('{"speech": "Aye, that I', ("Aye, that I", None, None, None)),
     ],
 )

@@ -27,13 +27,15 @@ def read_fields(text: str) -> dict[str, Any]:
 
 async def speech_in(stream: AsyncGenerator[str, None], fields: dict[str, Any]) -> AsyncGenerator[str, None]:
     """Passes words on as they come, out of a JSON object too. Its other keys are put into `fields`."""
-    held = passed = ""
+    held = passed = first = ""
     async with contextlib.aclosing(stream):
         async for piece in stream:
             if not held:
                 plain = re.split(r"[{`]", piece)[0]
-                if plain:
-                    yield plain
+                first = first or plain.strip()[:1]
+                # Quotation marks around the whole would be copied into every later reply.
+                if words := re.sub('["“”]', "", plain) if first in ('"', "“") else plain:
+                    yield words
                 piece = piece[len(plain) :]
             held = (held + piece)[:_MAX_HELD_CHARACTERS]
             if match := _SPEECH_SO_FAR.search(held):

@@ -64,7 +64,7 @@ def review(exchanges: Sequence[Exchange], criteria: Sequence[Criterion]) -> Revi
             continue
         turns.sort(key=lambda index: scores[index], reverse=bool(criterion.praise))
         quotes = [_quote(exchanges[index].answer, found[criterion][index]) for index in turns]
-        quote = next((each for each in quotes if each not in quoted), quotes[0])
+        quote = next((each for each in quotes if each not in quoted), "that same sentence.")
         quoted.add(quote)
         values = {
             "quote": quote,
