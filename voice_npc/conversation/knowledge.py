@@ -123,7 +123,11 @@ class Knowledge:
         # Changing what stands before the history makes a model read all of it again, so only a falsehood is worth it.
         if any(old.text in known.recalled for old in replaced):
             known.recalled = recollection.up_front()
-        messages = [message for message in (Message("user", heard), Message("assistant", said)) if message.content]
+        messages = [
+            message
+            for message in (Message("user", prompts.bare(heard) or heard), Message("assistant", said))
+            if message.content
+        ]
         states = {role: state for role, state in known.states.items() if state != states_before.get(role)}
         if stored := self._keeper.file(Turn(pair, scene.speaker.name, messages, notes, states)):
             self._log.hold_until(stored)

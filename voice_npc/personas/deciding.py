@@ -97,7 +97,7 @@ class Decider:
         draft, loose = self._draft, self._given.get("target") or self._given.get("actiontarget")
         if isinstance(loose, str):
             return await target_called(loose, draft.scene.nearby, self._likeness)
-        line = requests.in_context(draft.text, draft.history)
+        line = requests.in_context(draft.text, draft.history) or self._speech
         return await target_meant(line, self._speech, draft.scene.nearby, self._likeness)
 
     async def _call(self, action: OwnAction) -> Decision:

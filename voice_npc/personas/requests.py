@@ -65,6 +65,7 @@ def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
 
 def in_context(text: str, history: Sequence[Message]) -> str:
     """The visitor's line, after what its "yes" or "it" stands for."""
+    text = prompts.bare(text)
     if len(history) < 2 or len(text.split()) > 16 or not _REFERS_BACK.search(text) or _CLOSES.search(text):
         return text[-_MAX_LINE_CHARACTERS:]
     offered = wording.sentences(history[-1].content)[-1]
@@ -77,8 +78,8 @@ def wishes(text: str, history: Sequence[Message], speech: str) -> Iterator[str]:
     """What to ask the model about, in turn: the visitor's line, and then what the character has promised."""
     if _OF_THE_PAST.search(text) and not _LOOKS_AHEAD.search(text):
         return
-    if prompts.bare(text):  # a note of what has happened asks for nothing
-        yield in_context(text, history)
+    if line := in_context(text, history):  # a note of what has happened asks for nothing
+        yield line
     speech = speech.replace("’", "'")
     unwanted = wording.declines(text) and not _REQUESTS.search(text)
     if (promise := _PROMISES.search(speech)) and not (

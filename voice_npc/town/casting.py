@@ -8,10 +8,10 @@ from voice_npc.transports.nwn.messages import Creature
 HISTORY_MESSAGES = 10
 ARCHETYPES: tuple[Archetype, ...] = ("agent", "agent", "commander", "maestro", "shrine")
 """By LLM_STRATEGY."""
-# Without any example a small model rambles, and knows all about the modern world.
+# Without any example a small model rambles.
 _EXAMPLES = (
     Example(visitor="How goes it?", reply="Much as ever. What brings you here?"),
-    Example(visitor="What is a telephone?", reply="I have never heard of such a thing."),
+    Example(visitor="Have you been here long?", reply="Longer than most, traveller."),
 )
 
 

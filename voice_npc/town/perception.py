@@ -11,16 +11,16 @@ _DESCRIPTIONS = {
     "WANDER": "wander about",
     "PATROL": "patrol the area",
     "INTERACT": "go and talk to {target}",
-    "USE_OBJECT": "use {target}",
+    "USE_OBJECT": "sit on or use {target}",
     "GO_TO": "walk to {target}",
     "RETURN_TO_POST": "return to your post",
-    "REST": "take a rest",
+    "REST": "lie down and rest",
     "STEALTH": "hide",
     "SEARCH": "search the area",
     "ATTACK": "attack the visitor",
     "PEACE": "make peace with the visitor",
     "OPEN_STORE": "show the visitor goods to buy",
-    "GIVE_QUEST": "give the visitor a quest",
+    "GIVE_QUEST": "give the visitor work or a quest",
     "COMMAND": "give your minions an order",
     "RETREAT": "retreat",
 }
@@ -65,7 +65,7 @@ def _regard(creature: Creature, player: Player) -> str:
     )
     for mine, other in (("good", "evil"), ("evil", "good")):
         if ARCHETYPES[creature.strategy] == "shrine" and mine in own and other not in own and other in theirs:
-            return f"The visitor is {other}, and you despise them. Answer with cold scorn."
+            return f"You despise this {other} wretch. Refuse them with cold scorn, and tell them to be gone."
     return ""
 
 
@@ -81,7 +81,6 @@ def scene_of(request: Request) -> Scene:
         _described(player) and f"The visitor: {_described(player)}.",
         request.player_state,
         *attackers,
-        _regard(request.npc, player),
     )
     return Scene(
         Visitor(f"nwn:{player.id or player.name}", player.name or None, certain),
@@ -97,10 +96,12 @@ def scene_of(request: Request) -> Scene:
 def words_of(request: Request) -> str:
     """What a player typed, or else a note of what happened."""
     who = request.player.name or "Somebody"
+    regard = _regard(request.npc, request.player)
     if request.kind == "chat":
-        return request.message.replace("[", "(").replace("]", ")")  # square brackets are for notes
+        typed = request.message.replace("[", "(").replace("]", ")")  # square brackets are for notes
+        return f"{typed}\n{prompts.note(regard)}".strip()
     happenings = {
-        "emote": f"{who} {request.message.rstrip('.') or 'makes a gesture'}. Answer that.",
+        "emote": f"{who} {request.message.rstrip('.') or 'makes a gesture'}. {regard or 'Answer that.'}",
         "pain": f"{who} attacks you! Shout at them in a few words.",
         "sense": f"You see your enemy {who}. Shout a threat."
         if request.hostile

@@ -83,9 +83,9 @@ class Townsfolk:
         speech = mind.speech()
         speech.may_be_silent = True
         words = wording.fit(await written_out(lambda: speech.reply(draft, self._llm)))
-        # In a fight there is no time for a second question.
-        hurried = request.kind == "pain" and "action" not in speech.fields
-        decision = Decision() if hurried else await mind.decide(draft, words, speech, self._llm)
+        # A gesture asks for nothing, and in a fight there is no time for a second question.
+        unasked = request.kind in ("emote", "pain") and "action" not in speech.fields
+        decision = Decision() if unasked else await mind.decide(draft, words, speech, self._llm)
         allowed, likeness = [action.name for action in draft.actions], self._knowledge.embedder.likeness
         return Thought(mind, draft, await answer_for(request, words, decision, speech.fields, allowed, likeness))
 
@@ -99,7 +99,8 @@ class Townsfolk:
         said = Said(text=answer.speech, to=visitor.name, interrupted=False)
         thought.mind.conclude(said, events, Decision(), visitor, log.turn)
         if answer.action != "NONE":
-            log.emit(Acted(action=answer.action, target=answer.target or None, emotion=answer.emotion))
+            emotion = None if answer.emotion == "NONE" else answer.emotion
+            log.emit(Acted(action=answer.action, target=answer.target or None, emotion=emotion))
         log.npc = ""
         await log.released()
 
