@@ -37,7 +37,7 @@ async def accuracy(lore, labels, verbose):
     for question in labels["questions"]:
         found = await lore.find(*context(question), 3)
         right = [passage for passage, _ in found if passage.title == question["answer"]]
-        given = await lore.look_up(*context(question), 2)
+        given = await lore.look_up(*context(question), 1)
         top_3 += bool(right)
         injected += (hit := any(str(passage) in given for passage in right))
         if verbose and not hit:

@@ -72,7 +72,7 @@ async def test_nothing_reaches_another_visitor_another_character_or_an_uncertain
 async def test_a_small_model_cannot_plead_ignorance_of_what_it_was_told():
     async with SmartNPC("assistant", llm=ScriptedModel("I'm sorry, but I don't know.")) as npc:
         said = [(await npc.ask(line, speaker="Brin")).text for line in (FACT, "Is the road open?", QUESTION)]
-    assert said[1:] == ["I'm sorry, but I don't know.", "You told me that your goat is called Thistle."]
+    assert said[1:] == ["I'm sorry, but I don't know.", "Your goat is called Thistle."]
 
 
 async def test_with_memory_off_nothing_is_written():

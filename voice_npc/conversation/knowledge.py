@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from voice_npc.memory.visitors.store import Store
 
 _MAX_CONTEXT_CHARACTERS = 300
+_OF_THEMSELVES = re.compile(r"(?i)\b(my|(am|was|did|have) i|i (am|was|told|said|live|like)|remember|again)\b")
 
 
 def _connect(place: str | Path) -> "Store":
@@ -100,16 +102,18 @@ class Knowledge:
         if self._summariser:
             self._summariser.stand_back(replying=replying)
         text = prompts.bare(text)
-        limit, found = 2 if engine.frugal else 3, list[str]()
-        memories = await self._recall(engine, text, scene.speaker, limit)
+        memories, found = await self._recall(engine, text, scene.speaker, 2 if engine.frugal else 3), list[str]()
+        personal = wording.asks(text) and _OF_THEMSELVES.search(text)
+        told = " ".join([gist(note) for note in memories if note.is_statement and personal][-1:])
         if lore := self._lores.get(engine.persona):
             await lore.refresh(self._complaint("lore"))
             engine.standing_lore = lore.standing
             last = (prompts.bare(message.content) for message in engine.acquaintance(scene.speaker).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
-            found = await lore.look_up(text, exchange, scene.place, limit)
-        told = [gist(note) for note in memories if note.is_statement and wording.asks(text)]
-        return Found(found + [note.text for note in memories], " ".join(told[-1:]))
+            # A passage costs a CPU over a second, and a small model would mix up "my sister" with one in the lore.
+            if not (engine.frugal and told):
+                found = await lore.look_up(text, exchange, scene.place, 1 if engine.frugal else 3)
+        return Found(found + [note.text for note in memories], told)
 
     def file(self, engine: PersonaEngine, scene: Scene, heard: str, said: str, states_before: dict[str, State]) -> None:
         """The events of this turn are held back until it is on disk, so whatever was reported survives a crash."""

@@ -37,8 +37,8 @@ def guarded(step: Step, persona: Persona, text: str) -> Step:
 
 def remembering(step: Step, told: str) -> Step:
     """A small model that has said "I don't know" a few times goes on saying it, even with the answer before it."""
-    statement = wording.turned_around(re.sub(r"^(The|An?|There)\b", lambda match: match[0].lower(), told))
-    line = f"You told me that {statement.rstrip('.!')}."
+    statement = wording.turned_around(told).rstrip(".!")
+    line = f"{statement[0].upper()}{statement[1:]}."
     return _with(step, lambda phrase, before: line if not before and _PLEADS_IGNORANCE.search(phrase) else None)
 
 
