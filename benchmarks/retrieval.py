@@ -78,7 +78,7 @@ async def growth(embedder, passages, questions, folder):
         (file := folder / "large.md").write_text(
             "".join(f"## Made {name}\n{' '.join(chance.choices(words, k=30))}\n" for name in names), encoding="utf-8"
         )
-        await (lore := Lore([file], "", [], quick, folder / "cache.db")).load()
+        await (lore := Lore([file], "", quick, folder / "cache.db")).load()
         times = []
         for question in questions:
             began = time.perf_counter()
@@ -95,7 +95,7 @@ async def growth(embedder, passages, questions, folder):
 async def measure(options):
     embedder, passages = Embedder(load_settings()), read_passages(files_in([SETTING / "lore"]))
     with tempfile.TemporaryDirectory() as folder:
-        await (lore := Lore([SETTING / "lore"], "", [], embedder, Path(folder, "cache.db"))).load()
+        await (lore := Lore([SETTING / "lore"], "", embedder, Path(folder, "cache.db"))).load()
         labels = labelled("tuning" if options.tuning else "held_out")
         results = {"passages": len(passages), **await accuracy(lore, labels, options.tuning)}
         if not options.tuning:

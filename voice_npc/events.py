@@ -159,7 +159,7 @@ class EventLog:
 
     def hold_until(self, done: "asyncio.Future[None]") -> None:
         """Events from now on reach no reader before that."""
-        self._holds.append((self._emitted, done))
+        self._holds = deque(hold for hold in (*self._holds, (self._emitted, done)) if not hold[1].done())
         done.add_done_callback(lambda _: self._changed.set())
 
     async def released(self) -> None:

@@ -133,7 +133,9 @@ def declines(text: str) -> bool:
 def turned_around(text: str) -> str:
     """The visitor's words as the character would say them back: "my boss" becomes "your boss"."""
     pattern = "|".join(sorted(_TURNED, key=len, reverse=True))
-    return re.sub(rf"(?i)\b(?:{pattern})\b(?!')", lambda match: _TURNED[match[0].lower()], text.replace("’", "'"))
+    return re.sub(
+        rf"(?i)\b(?:{pattern})\b(?!')", lambda match: _TURNED.get(match[0].lower(), match[0]), text.replace("’", "'")
+    )
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:

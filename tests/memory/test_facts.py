@@ -20,6 +20,8 @@ def kept(*lines):
         ("The key is under the mat.", "I hid the key behind the clock."),
         ("I love herring.", "I don't like herring any more."),
         ("I have two goats.", "I have five goats now."),
+        ("I work as a smith.", "I'm a baker now."),
+        ("I promise to pay five gold.", "I promise to pay 10 gold."),
         ("I am married.", "I am not married."),
         ("You are a useless old fool.", "I'm sorry for what I said."),
     ],
@@ -33,6 +35,10 @@ def test_a_newer_fact_replaces_the_one_it_contradicts(older, newer):
     [
         ("My dog is called Rex.", "My dog is brown."),
         ("My sister is called Ann.", "My brother is called Tom."),
+        ("My name is Brin.", "I am Elvish."),
+        ("I live in Oakvale.", "I moved a crate today."),
+        ("I owe Tom 5 gold.", "My friend Tom owes me 3 gold."),
+        ("I have a daughter called Anna.", "I have a daughter called Beth."),
         ("I like apples.", "I like pears."),
         ("I promise to bring the rope back.", "I promise to pay for the lamp."),
         ("My name is Brin.", "My mother's name is Ola."),
@@ -42,7 +48,9 @@ def test_facts_that_agree_are_both_kept(lines):
     assert len(kept(*lines)) == len(kept(f"{lines[0][:-1]} and {lines[1]}")) == 2
 
 
-@pytest.mark.parametrize("line", ["Hello!", "What is my name?", "is my name Tom", "Thanks a lot.", "Yes, okay."])
+@pytest.mark.parametrize(
+    "line", ["Hello!", "What is my name?", "is my name Tom", "Thanks a lot.", "Yes, okay.", "Did you see that thief?"]
+)
 def test_questions_and_courtesies_are_no_facts(line):
     assert not kept(line)
 

@@ -85,7 +85,7 @@ async def test_a_reward_is_given_once_across_restarts_and_linked_ids(store):
     rewards = []
     for speaker, lines in (("Brin", quest[:2]), ("Brin", quest[2:]), ("Brin", quest), ("B2", quest[:2]), ("B2", quest)):
         if len(rewards) == 4:
-            assert run("memory", "link", "text:b2", "text:brin").returncode == 0
+            assert run("memory", "link", "text:B2", "text:brin").returncode == 0
         async with SmartNPC("quest_giver", llm=ScriptedModel()) as npc:
             rewards.append(
                 ["here is your" in (await npc.ask(line, speaker=speaker)).text for line in lines].count(True)
@@ -157,11 +157,12 @@ async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch
 
 
 @pytest.mark.parametrize("certain", [True, False])
-def test_after_a_while_an_uncertain_speaker_is_somebody_else(certain):
+@pytest.mark.parametrize("says_goodbye", [True, False])
+def test_after_a_while_an_uncertain_speaker_is_somebody_else(certain, says_goodbye):
     async def play():
         async with SmartNPC("assistant", llm=(llm := ScriptedModel())) as npc:
             await npc.ask(FACT, speaker=(speaker := Visitor("rp1:local/1", certain=certain)))
-            await asyncio.sleep(600)
+            await (npc.ask("Bye.", speaker=speaker) if says_goodbye else asyncio.sleep(600))
             await npc.ask("Hello.", speaker=speaker)
         return text_of(llm.prompts[-1])
 

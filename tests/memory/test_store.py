@@ -108,6 +108,17 @@ async def test_a_server_that_goes_away(postgres_server):
     await talk_through(stopped(), "cannot be used", postgres_server.new_database())
 
 
+async def test_a_turn_taken_while_the_record_cannot_be_read_does_not_undo_a_reward(postgres_server):
+    url = postgres_server.new_database()
+    await visit("Hello.", "Any work?", "Yes.", "I found the ledger.", "A river.", persona="quest_giver", memory=url)
+    async with SmartNPC("quest_giver", llm=ScriptedModel(), memory=url) as npc:
+        postgres_server.stop()
+        await npc.ask("Any work?", speaker="Brin")
+        postgres_server.start()
+    (record,) = stored(url)
+    assert record["states"]["quest"]["rewarded"] and len(record["messages"]) == 12
+
+
 def test_a_damaged_store_is_reported_and_left_as_it_is():
     FILE.parent.mkdir()
     FILE.write_bytes(damage := b"Not a database. " * 500)

@@ -119,6 +119,7 @@ async def test_it_survives_the_model_and_redis_going_away(server):
         await game.redis.connection_pool.disconnect()
         assert sorted(reply["speech"] for reply in await game.drained()) == ["before", "during"]
         llm.reply = model
+        assert (await game.ask(kind="pain", player="fail"))["action"] == "ATTACK"
         assert (await game.ask("fail"))["emotion"] == "BUSY" and (await game.ask("Well?"))["speech"] == "Aye"
     assert [error.split()[0] for error in game.errors[1:]] == ["Redis", "The"]
 

@@ -52,7 +52,7 @@ class Knowledge:
         self.embedder = Embedder(settings)
         self._shared_lore, self._store, self._log = lore, settings.memory_store(memory), log
         self._cache = settings.voice_npc_data_dir / "lore-cache.db"
-        self._lores: dict[Persona, Lore] = {}
+        self._lores: dict[tuple[tuple[Path, ...], str], Lore] = {}
         self._keeper: Keeper | None = None
         self._summariser: Summariser | None = None
         self._closing = contextlib.AsyncExitStack()
@@ -75,27 +75,23 @@ class Knowledge:
         return stack.aclose
 
     async def close(self) -> None:
-        for persona in list(self._lores):
-            await self.let_go(persona)
         await self._closing.aclose()
-
-    async def let_go(self, persona: Persona) -> None:
-        if lore := self._lores.pop(persona, None):
-            await lore.close()
+        self._lores.clear()
 
     async def make_ready_for(self, engine: PersonaEngine) -> None:
         persona = engine.persona
-        if persona not in self._lores:
-            readers = persona.names_and_factions
-            lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, readers, self.embedder, self._cache)
+        if not self._lore_of(persona):
+            lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, self.embedder, self._cache)
             await lore.load()
-            self._lores[persona] = lore
+            self._lores[persona.lore, persona.lore_text] = lore
+            self._closing.push_async_callback(lore.close)
         if self._summariser and persona.keeps_memories:
             self._summariser.characters[persona.key] = persona.name, engine.max_history
 
     def depends_on_words(self, engine: PersonaEngine, visitor: Visitor) -> bool:
-        lore, pair = self._lores.get(engine.persona), self._pair(engine, visitor)
-        return bool((lore and lore.is_searched) or (pair and self._keeper and self._keeper.recollection(pair).notes))
+        lore, pair = self._lore_of(engine.persona), self._pair(engine, visitor)
+        remembers = pair and self._keeper and self._keeper.recollection(pair).notes
+        return bool(remembers or (lore and lore.is_searched(engine.persona.names_and_factions)))
 
     async def look_up(self, engine: PersonaEngine, text: str, scene: Scene, *, replying: bool = False) -> Found:
         """Brings the engine up to date, and returns what bears on these words."""
@@ -105,14 +101,14 @@ class Knowledge:
         memories, found = await self._recall(engine, text, scene.speaker, 2 if engine.frugal else 3), list[str]()
         personal = wording.asks(text) and _OF_THEMSELVES.search(text)
         told = " ".join([gist(note) for note in memories if note.is_statement and personal][-1:])
-        if lore := self._lores.get(engine.persona):
+        if lore := self._lore_of(engine.persona):
             await lore.refresh(self._complaint("lore"))
-            engine.standing_lore = lore.standing
+            engine.standing_lore = lore.standing(readers := engine.persona.names_and_factions)
             last = (prompts.bare(message.content) for message in engine.acquaintance(scene.speaker).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             # A passage costs a CPU over a second, and a small model would mix up "my sister" with one in the lore.
             if not (engine.frugal and told):
-                found = await lore.look_up(text, exchange, scene.place, 1 if engine.frugal else 3)
+                found = await lore.look_up(text, exchange, scene.place, 1 if engine.frugal else 3, readers)
         return Found(found + [note.text for note in memories], told)
 
     def file(self, engine: PersonaEngine, scene: Scene, heard: str, said: str, states_before: dict[str, State]) -> None:
@@ -150,6 +146,9 @@ class Knowledge:
         # A small model overlooks what was said some turns ago, but needs no reminder of the last exchange.
         at_hand = " ".join((known.recalled, *(message.content for message in known.history[-2:])))
         return [note for note in notes if wording.asks(text) or gist(note) not in at_hand]
+
+    def _lore_of(self, persona: Persona) -> Lore | None:
+        return self._lores.get((persona.lore, persona.lore_text))
 
     def _pair(self, engine: PersonaEngine, visitor: Visitor) -> Pair | None:
         if visitor.id and visitor.is_known and engine.persona.keeps_memories:

@@ -58,6 +58,8 @@ class RealtimeResponder:
             await mind.look_up("", reply.scene, replying=True)
             if mind.must_read_first(reply.scene.speaker):
                 await transcripts.wait_for(reply.text)
+            if reply.text and not transcripts.fill_in(reply.text):  # it was a noise, as has only now turned out
+                return
             draft = await mind.draft(transcripts.fill_in(reply.text), reply.scene)
             reply.commit = functools.partial(self._commit, reply.text, draft)
             if (orders := _orders_around(draft)) is not None and not mind.filter:

@@ -5,7 +5,7 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +71,9 @@ class Index:
     def remove(self, number: int) -> None:
         self._removed.append(number)
 
-    def search(self, text: str, vector: Vectors | None, limit: int, near: str = "") -> list[Match]:
+    def search(
+        self, text: str, vector: Vectors | None, limit: int, near: str = "", without: Sequence[int] = ()
+    ) -> list[Match]:
         """The best first. Texts that mention `near` get a little more."""
         scores = np.zeros(self._count, np.float32)
         if vector is not None and len(self._vectors):
@@ -89,7 +91,7 @@ class Index:
         scores += _TITLE_WEIGHT * np.minimum(titles / np.array(self._title_sizes), 1)
         for word in (place := wording.content_words(near)) & self._holders.keys():
             scores[self._holders[word]] += 0.05 / len(place)
-        scores[self._removed] = -1
+        scores[[*self._removed, *without]] = -1
         best = np.argpartition(-scores, limit)[:limit] if self._count > limit else np.arange(self._count)
         matches = (Match(int(number), float(scores[number])) for number in best if scores[number] > 0)
         return sorted(matches, key=lambda match: -match.score)

@@ -79,10 +79,10 @@ class Decider:
 
     async def _action(self) -> Action | None:
         draft = self._draft
-        if not draft.actions or requests.refuses(self._speech):
-            return None
         if "action" in self._given:
             return self._offered(self._given["action"])
+        if not draft.actions or requests.refuses(self._speech):
+            return None
         for wish in requests.wishes(draft.text, draft.history, self._speech):
             answer = await self._answer(requests.action_question(self._persona.name, draft.actions, wish))
             if action := self._offered(self._given.pop("action", answer)):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,9 +74,10 @@ class PersonaEngine:
             self._visitors = earlier._visitors
 
     def let_strangers_go(self, now: float) -> None:
-        """After a while, an uncertain speaker is likely somebody else."""
+        """After a goodbye or a while, an uncertain speaker is likely somebody else."""
         for key, known in list(self._visitors.items()):
-            if not key[1] and known.turns and now - known.last_turn_at > NEW_CONVERSATION_AFTER_S:
+            has_left = not known.turns or now - known.last_turn_at > NEW_CONVERSATION_AFTER_S
+            if not key[1] and known.last_turn_at > -math.inf and has_left:
                 del self._visitors[key]
                 self._stranger = uuid.uuid4().hex
 

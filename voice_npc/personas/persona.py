@@ -87,9 +87,6 @@ class Persona(Table):
         """A session with phases starts afresh, and has its report for a record."""
         return self.remembers and not self.phases
 
-    def __hash__(self) -> int:
-        return hash(self.key)
-
     @property
     def voice_choice(self) -> VoiceChoice:
         return VoiceChoice(self.voice, self.pace, self.pitch)

@@ -17,6 +17,7 @@ from voice_npc.scene import TARGET, Action
 _MAX_LINE_CHARACTERS = 400
 _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
 _OF_THE_PAST = re.compile(r"(?i)\b(used to|yesterday|ago|(?<!at )once(?! more| again)|last (night|week|month|year))\b")
+_NARRATES = re.compile(r"(?i)\W*(i|we|you|he|she|they|it|my|our|your|the|an?|some\w+|once|yesterday|last)\b")
 _LOOKS_AHEAD = re.compile(r"(?i)\?|!|\b(please|now|again|today|need|want|like|would|can|could|so)\b|[.,;] +\w")
 _REFERS_BACK = re.compile(
     r"(?i)\b(it|one|them|some|mine|there|then|yes|yeah|sure|please do|go ahead|that(?=[.,!?]|$))\b"
@@ -26,8 +27,10 @@ _OFFERS = re.compile(r"(?i)\b(shall i|should i|can i|(do|would) you (want|like)|
 _REQUESTS = re.compile(r"(?i)\b(please|(can|could|would|will) you|i need|i want|i'd like)\b")
 _HEDGES = re.compile(r"(?i)\b(if|when|once|unless|later|tomorrow|first)\b")
 _REFUSES = re.compile(
-    r"(?i)^\W*(no|nope|never|certainly not|absolutely not)[,.!]|\b(not allowed|afraid not|you may not)\b"
-    r"|\b(i|we) (can ?not|can't|won't|will not|shall not|refuse)\b(?! (wait|be long|say no|refuse|resist|let you down))"
+    r"(?i)^\W*(no|nope|never|certainly not|absolutely not)[,.!](?! not at all| of course)"
+    r"|\b(not allowed|afraid not|you may not)\b"
+    r"|\b(i|we) (can ?not|can't|won't|will not|shall not|refuse)\b"
+    r"(?! (wait|be long|say no|refuse|resist|let you down|believe|fail|forget|see why|promise|thank))"
 )
 _PROMISES = re.compile(
     r"(?i)\b(?:(?:i'll|i will|i shall|let me|i'm going to) ([^.,!?]+)|here(?:'s| is| are) ([^.,!?]+))[.,!]"
@@ -76,7 +79,7 @@ def in_context(text: str, history: Sequence[Message]) -> str:
 
 def wishes(text: str, history: Sequence[Message], speech: str) -> Iterator[str]:
     """What to ask the model about, in turn: the visitor's line, and then what the character has promised."""
-    if _OF_THE_PAST.search(text) and not _LOOKS_AHEAD.search(text):
+    if _NARRATES.match(text) and _OF_THE_PAST.search(text) and not _LOOKS_AHEAD.search(text):
         return
     if line := in_context(text, history):  # a note of what has happened asks for nothing
         yield line

@@ -12,7 +12,7 @@ from voice_npc.providers.protocols import LanguageModel
 from voice_npc.settings import load_settings
 from voice_npc.tasks import task_group
 from voice_npc.town.casting import ARCHETYPES
-from voice_npc.town.conduct import BUSY
+from voice_npc.town.conduct import without_thought
 from voice_npc.town.schedule import Job, Schedule
 from voice_npc.town.townsfolk import Townsfolk
 from voice_npc.transports.nwn.messages import Wording, read_request
@@ -86,7 +86,7 @@ class Bridge:
             if (thinking := self._thinking.get(other)) and not thinking.expired():
                 thinking.reschedule(self._clock())
         for stale in self._schedule.add(job):
-            await self._give_up(stale)
+            await (self._give_up(stale) if stale.is_line else self._queues.settle(stale.raw))
 
     def _start_work(self) -> None:
         while len(self._schedule.running) < self._folk.capacity and (job := self._schedule.start_next()):
@@ -127,7 +127,8 @@ class Bridge:
         self._start_work()
 
     async def _give_up(self, job: Job) -> None:
-        await self._queues.settle(job.raw, self._wording.reply(job.request, BUSY) if job.is_line else b"")
+        answer = without_thought(job.request)
+        await self._queues.settle(job.raw, self._wording.reply(job.request, answer) if answer else b"")
 
     async def _set_aside(self, raw: bytes, reason: str) -> None:
         self._log.emit(Error(message=f"A message was set aside: {reason[:300].rstrip('.')}.", source="message"))

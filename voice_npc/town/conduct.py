@@ -7,10 +7,9 @@ from typing import Any
 from voice_npc.personas.actions import folded
 from voice_npc.personas.deciding import Decision
 from voice_npc.personas.targets import Likeness, target_called
-from voice_npc.town.perception import share_of
+from voice_npc.town.perception import actions_of, share_of
 from voice_npc.transports.nwn.messages import Answer, Player, Request
 
-BUSY = Answer(emotion="BUSY")
 EMOTIONS = ("NOD", "BOW", "LAUGHING", "ANGRY", "TAUNT", "CHEER", "GREETING")
 _CASTERS = re.compile(r"(?i)wizard|sorcerer|cleric|druid|bard|mage|pale master")
 _RETREAT_BELOW = 0.25
@@ -78,6 +77,14 @@ def _reflex(request: Request, allowed: Sequence[str]) -> tuple[str | None, str]:
     if "COMMAND" in allowed:
         return "COMMAND", _best_victim(request) or "DEFEND_ME"
     return "ATTACK" if "ATTACK" in allowed else None, request.player.name
+
+
+def without_thought(request: Request) -> Answer | None:
+    """For when the model is slow or away."""
+    if request.kind != "pain":
+        return None if request.kind == "sense" else Answer(emotion="BUSY")
+    action, target = _reflex(request, [action.name for action in actions_of(request.npc)])
+    return Answer(emotion="ANGRY", action=action, target=target) if action else None
 
 
 async def _target(request: Request, action: str, named: str, speech: str, likeness: Likeness) -> str | None:

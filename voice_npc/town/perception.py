@@ -59,12 +59,12 @@ def _described(player: Player) -> str:
 
 def _regard(creature: Creature, player: Player) -> str:
     """Spelt out, since a small model will not work it out from two alignments."""
-    own, theirs = (
-        creature.alignment.lower() or creature.prompt.lower() or creature.persona.lower(),
-        player.alignment.lower(),
+    described = re.match(
+        r"(?i)\W*(?:\w+ ){0,4}?(good|evil) (?:shrine|altar|god|spirit)", creature.prompt or creature.persona
     )
+    own = (described[1] if described and not creature.alignment else creature.alignment).lower()
     for mine, other in (("good", "evil"), ("evil", "good")):
-        if ARCHETYPES[creature.strategy] == "shrine" and mine in own and other not in own and other in theirs:
+        if ARCHETYPES[creature.strategy] == "shrine" and mine in own and other in player.alignment.lower():
             return f"You despise this {other} wretch. Refuse them with cold scorn, and tell them to be gone."
     return ""
 

@@ -112,7 +112,7 @@ class Townsfolk:
                     self._minds[character] = await self._cast(character)
         self._minds[character] = mind = self._minds.pop(character)
         if len(self._minds) > MAX_CHARACTERS:
-            await self._knowledge.let_go(self._minds.pop(next(iter(self._minds))).persona)
+            del self._minds[next(iter(self._minds))]
         return mind
 
     async def _cast(self, creature: Creature) -> Mind:

@@ -1,9 +1,10 @@
-"""One character's lore: read from files, kept up to date with them, and looked up for each turn."""
+"""A body of lore: read from files, kept up to date with them, and looked up for each turn."""
 
 import asyncio
+import itertools
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _RELOAD_WAIT_S = 0.5  # then the reply goes ahead on the lore as it was
 _OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b")
 _POINTS_BACK = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|there|more|else)\b")
 
+Readers = tuple[str, ...]
 Stamps = dict[Path, tuple[int, int]]
 
 
@@ -56,43 +58,73 @@ def read_passages(files: Stamps, inline: str = "") -> list[Passage]:
     return list(dict.fromkeys(passage for text in texts for passage in split(text)))
 
 
+@dataclass(frozen=True)
+class _View:
+    """The lore as one audience knows it."""
+
+    standing: str
+    unsearched: list[int]
+    is_searched: bool
+
+
 @dataclass
 class _Shelf:
-    standing: str = ""
-    searched: list[Passage] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
     index: Index = field(default_factory=Index)
+    _views: dict[frozenset[int], _View] = field(default_factory=dict)
+    _audiences: dict[Readers, _View] = field(default_factory=dict)
+
+    def view(self, readers: Readers) -> _View:
+        if readers not in self._audiences:
+            hidden = frozenset(
+                number for number, each in enumerate(self.passages) if each.only and not each.is_for(readers)
+            )
+            if hidden not in self._views:
+                self._views[hidden] = self._without(hidden)
+            self._audiences[readers] = self._views[hidden]
+        return self._audiences[readers]
+
+    def _without(self, hidden: frozenset[int]) -> _View:
+        known = {number: passage for number, passage in enumerate(self.passages) if number not in hidden}
+        small, standing, unsearched = _is_small(known.values()), "", list(hidden)
+        for number, passage in known.items():
+            if small or (passage.always and len(standing) < 3 * MAX_STANDING_CHARACTERS):
+                standing += f"{passage}\n"
+                unsearched.append(number)
+        return _View(standing.strip(), unsearched, len(unsearched) < len(self.passages))
+
+
+def _is_small(passages: Iterable[Passage]) -> bool:
+    return all(size <= MAX_STANDING_CHARACTERS for size in itertools.accumulate(len(str(each)) for each in passages))
 
 
 class Lore:
-    """`readers` are the character's names and factions. What is not for them is never loaded."""
+    """Characters share it. Each is given only what is for its `readers`: its names and factions."""
 
-    def __init__(
-        self, paths: Sequence[Path], inline: str, readers: Sequence[str], embedder: Embedder, cache: Path
-    ) -> None:
-        self._paths, self._inline, self._readers, self._embedder, self._cache = paths, inline, readers, embedder, cache
+    def __init__(self, paths: Sequence[Path], inline: str, embedder: Embedder, cache: Path) -> None:
+        self._paths, self._inline, self._embedder, self._cache = paths, inline, embedder, cache
         self._shelf = _Shelf()
         self._stamps: Stamps | None = None
         self._reloading: asyncio.Task[None] | None = None
         self._complaint = ""
 
-    @property
-    def standing(self) -> str:
+    def standing(self, readers: Readers) -> str:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
-        return self._shelf.standing
+        return self._shelf.view(readers).standing
 
-    @property
-    def is_searched(self) -> bool:
-        return bool(self._shelf.searched)
+    def is_searched(self, readers: Readers) -> bool:
+        return self._shelf.view(readers).is_searched
 
     async def load(self) -> None:
         stamps = await asyncio.to_thread(files_in, self._paths)
         if stamps == self._stamps:
             return
         self._stamps = stamps  # a file that cannot be read is not tried again until it changes
-        standing, searched = await asyncio.to_thread(self._sort_out, stamps)
-        texts = [" ".join((str(passage), *passage.keywords)) for passage in searched]
-        vectors = await embed_cached(texts, self._embedder, self._cache)
-        self._shelf = _Shelf(standing, searched, await asyncio.to_thread(_indexed, searched, vectors))
+        passages, index = await asyncio.to_thread(read_passages, stamps, self._inline), Index()
+        if not _is_small(passages):
+            texts = [" ".join((str(passage), *passage.keywords)) for passage in passages]
+            index = await asyncio.to_thread(_indexed, passages, await embed_cached(texts, self._embedder, self._cache))
+        self._shelf = _Shelf(passages, index)
 
     async def refresh(self, complain: Callable[[str], None]) -> None:
         """Picks up edits. After a bad one, the lore stays as it was."""
@@ -104,10 +136,12 @@ class Lore:
         if self._reloading:
             await stop(self._reloading)
 
-    async def find(self, text: str, last_exchange: str, place: str, limit: int) -> list[tuple[Passage, float]]:
+    async def find(
+        self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()
+    ) -> list[tuple[Passage, float]]:
         """The best passages with their scores, relevant or not."""
         shelf = self._shelf
-        if not shelf.searched or not text:
+        if not (view := shelf.view(readers)).is_searched or not text:
             return []
         queries = [text]
         if place and _OF_THIS_PLACE.search(text):
@@ -118,13 +152,13 @@ class Lore:
         for query, vector in zip(queries, vectors, strict=True):
             # Context says what a question is about, but must not make a question out of "That's nice."
             if query is text or wording.asks(text):
-                for match in await asyncio.to_thread(shelf.index.search, query, vector, limit, place):
+                for match in await asyncio.to_thread(shelf.index.search, query, vector, limit, place, view.unsearched):
                     scores[match.number] = max(match.score, scores.get(match.number, 0))
         best = sorted(scores, key=lambda number: -scores[number])[:limit]
-        return [(shelf.searched[number], scores[number]) for number in best]
+        return [(shelf.passages[number], scores[number]) for number in best]
 
-    async def look_up(self, text: str, last_exchange: str, place: str, limit: int) -> list[str]:
-        found = await self.find(text, last_exchange, place, limit)
+    async def look_up(self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()) -> list[str]:
+        found = await self.find(text, last_exchange, place, limit, readers)
         enough = max([_RELEVANT[wording.asks(text)], *(score * _ALMOST_AS_GOOD for _, score in found)])
         return [str(passage) for passage, score in found if score >= enough]
 
@@ -136,17 +170,6 @@ class Lore:
             if str(error) != self._complaint:
                 self._complaint = str(error)
                 complain(f"{error} The lore stays as it was.")
-
-    def _sort_out(self, stamps: Stamps) -> tuple[str, list[Passage]]:
-        passages = [each for each in read_passages(stamps, self._inline) if each.is_for(self._readers)]
-        small = sum(len(str(passage)) for passage in passages) <= MAX_STANDING_CHARACTERS
-        standing, searched = "", []
-        for passage in passages:
-            if small or (passage.always and len(standing) < 3 * MAX_STANDING_CHARACTERS):
-                standing += f"{passage}\n"
-            else:
-                searched.append(passage)
-        return standing.strip(), searched
 
 
 def _indexed(passages: list[Passage], vectors: list[Vectors]) -> Index:

@@ -64,7 +64,8 @@ def split(text: str) -> list[Passage]:
         path[0].paragraphs.clear()
         text = text[front.end() :]
     for level, content in _blocks(text):
-        if level:
+        # A rule drawn right under "Only: watch" makes a heading of it, which must not make the rest public.
+        if level and not any(map(_DIRECTIVE.fullmatch, content.splitlines())):
             passages += _passages(path)
             path = [*(section for section in path if section.level < level), _Section(level, content)]
         else:

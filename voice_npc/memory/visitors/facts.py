@@ -21,19 +21,30 @@ _NEW_CLAUSE = re.compile(r"(?i)(?:[,;]|,? and|,? but) (?=(?:i|i'm|i've|my|our|ca
 _ORDER = re.compile(r"(?i)(tell|give|show|let|go|come|take|bring|open|stop|say|sell|thanks|thank|good|nice|see)\b")
 _CHANGE_WORDS = re.compile(r"(?i)\b(now|any ?more|no longer|these days|new|actually|really|instead|still|just)\b")
 _GIVES_NAME = re.compile(
-    r"(?i:\bmy (real )?name(?: is|'s)|\bcall me|\bi(?:'m| am) called|\bi go by|\bchanged my name|^the name's)\b"
-    r"|^(?i:i'm|i am) [A-Z]\w+( [A-Z]\w+)?\W*($|,)"
+    r"(?i)(?:my (?:real )?name(?: is|'s)|(?:you can |they |people )?call me|i(?:'m| am) called|i go by|the name's"
+    r"|i(?:'ve)? changed my name to) (?!(?:not|that|when|if|later|back|the|an?)\b)\w+(?: (?-i:[A-Z])\w+)*"
+    r"(?: from(?: on)?)?(?:\W*$|,)"
 )
+_MAY_GIVE_NAME = re.compile(r"(?i:i'm|i am) [A-Z]\w+( [A-Z]\w+)?\W*($|,)")  # or "I'm Elvish"
 _INSULT = re.compile(
-    r"(?i)\byou(?:'re| are)?(?: \w+){0,3} (idiot|fool|moron|liar|thief|cheat|coward|stupid|ugly|useless|worthless"
-    r"|pathetic|scum|hag|crook)\b|\bi(?: will|'ll)? (hate|despise|kill|rob|hurt) you\b|\bshut up\b"
+    r"(?i)\byou(?:'re| are)?(?: (?:an?|such|so|just|nothing|but|old|little|filthy|damned|complete|really))* "
+    r"(?:idiot|fool|moron|liar|thief|cheat|coward|stupid|ugly|useless|worthless|pathetic|scum|hag|crook)\b(?![^.!]*\?)"
+    r"|\bi(?: will|'ll)? (?:hate|despise|kill|rob|hurt) you\b|^\W*shut up\b"
 )
-_APOLOGY = re.compile(r"(?i)\b(i apologi[sz]e|forgive me|sorry (for|about|that|i)|i take (it|that) back)\b")
+_APOLOGY = re.compile(
+    r"(?i)\b(i apologi[sz]e|forgive me|i take (it|that) back"
+    r"|sorry (for |about |that )?(what i|earlier|before"
+    r"|(i |being )?(was |so )*(rude|call|insult|attack|hit|hurt|said)\w*))\b"
+)
 _VOW = re.compile(r"(?i)\bi (?:promise|swear|vow)\b|\bmy word\b")
 _SINGLE_VALUED = {
-    "home": r"i(?:'ve| have)? (?:don't )?(?:live[d]? (?:in|at|on|near|by)|moved|am living)|i'm living|my home is",
-    "origin": r"i(?:'m| am| come) from|i was born in",
-    "trade": r"i work as|my (?:job|trade|profession|occupation) is|i(?:'m| am) an? \w+ by trade|i became an?",
+    "home": r"(?:i|we)(?:'ve| have)? (?:live (?:in|at|on|near|by)|moved to) (?!fear|hope|peace)"
+    r"|my home is|i'm living in",
+    "origin": r"i(?:'m| am| come) from",
+    "birthplace": r"i was born in \D",
+    "trade": r"i work as|my (?:job|trade|profession|occupation) is"
+    r"|i(?:'m| am) an? (?:\w+ by trade|\w*(?:smith|wright|man|ist|ian|"
+    r"(?<!fath|moth|roth|sist|rang|ginn)[eo]r|nurse|cook|guard))\W*$",
     "workplace": r"i work (?:at|in|for)",
     "age": r"i(?:'m| am| turned) \d+( years old)?\W*$",
 }
@@ -42,12 +53,15 @@ _DESCRIBES = re.compile(
     r"(?i)(?:i (?:changed|renamed) )?((?:my|our|the) .+?)(?: (?:is|are|was|were|(?:has )?changed to|to)|'s(?= called))"
     r" (.+)"
 )
-_HAS_NAMED = re.compile(r"(?i)i(?: have|'ve got) an? ([\w ]+?),? (?:called|named) (.+)")
+_HAS_NAMED = re.compile(
+    r"(?i)i(?: have|'ve got) an? (?!son|daughter|brother|sister|friend)([\w ]+?),? (?:called|named) (.+)"
+)
 _PUTS = re.compile(r"(?i)i(?:'ve| have)? (?:hid|hidden|put|left|moved|keep|buried) ((?:my|the|our) \w+(?: \w+)?)( .+)")
+_PROPER_NAME = re.compile(r"[A-Z]\w+(?<!ish)(?<!ese)(?<!ian)(?<!nch)\b\W*$")
 _PLACE = re.compile(r"(?i)\s*(hidden |buried |kept )?(in|at|on|under|behind|inside|beneath|near|by|to)\b")
 _COLOUR = re.compile(r"(?i)(red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold)\W*$")
 _ATTRIBUTE = re.compile(
-    r"(?i)\b(favou?rite|best|name|pass\w+|code|number|word|birthday|age|colou?r|address|goal|plan|rank|class)\b"
+    r"(?i)\b(favou?rite|name|pass\w+|code|number|word|birthday|age|colou?r|address|goal|plan|rank|class)\b"
 )
 
 
@@ -87,7 +101,7 @@ def _fact_in(clause: str) -> Note | None:
     if not statement or (wording.asks(statement) and not to_remember) or _ORDER.match(statement):
         return None
     if _VOW.search(statement):
-        return Note(_topic(PROMISE, statement), f'The visitor promised: "{statement}"')
+        return Note(_topic(PROMISE, _without_numbers(statement)), f'The visitor promised: "{statement}"')
     topic = _topic_of(" ".join(_CHANGE_WORDS.sub("", wording.with_digits(statement)).split()))
     return Note(topic, f'The visitor told you: "{statement}"') if topic else None
 
@@ -97,8 +111,10 @@ def _topic(kind: str, text: str) -> str:
 
 
 def _topic_of(statement: str) -> str:
-    if _GIVES_NAME.search(statement):
+    if _GIVES_NAME.match(statement):
         return NAME
+    if _MAY_GIVE_NAME.match(statement):
+        return _topic(NAME, statement)
     if put := _PUTS.match(statement):
         thing, rest = put.groups()
         last = thing.rpartition(" ")[2]
@@ -116,10 +132,16 @@ def _topic_of(statement: str) -> str:
             return _topic("called", re.sub(r"(?i)\bname$", "", subject))
         if _ATTRIBUTE.search(subject):
             return _topic("is", subject.lower().replace("ou", "o"))
-        for kind, form in (("place", _PLACE), ("colour", _COLOUR), ("called", re.compile(r"[A-Z]\w+\W*$"))):
+        for kind, form in (("place", _PLACE), ("colour", _COLOUR), ("called", _PROPER_NAME)):
             if form.match(value):
                 return _topic(kind, subject)
     # Without its numbers and denials, a statement meets the one that it corrects.
-    plain = re.sub(r"(?i)\b\d[\d,.]*\b|\b(not|no|never)\b", "", statement)
-    enough = 1 if re.match(r"(?i)(i|my)\b", statement) and not wording.agrees(statement) else 2
-    return _topic("said", plain) if len(wording.content_words(plain)) >= enough else ""
+    plain = re.sub(r"(?i)\b(not|no|never)\b", "", _without_numbers(statement))
+    of_themselves = re.match(r"(?i)(i|my|we|our)\b", statement)
+    enough = 1 if (of_themselves and not wording.agrees(statement)) or re.search(r"\w [A-Z]", statement) else 2
+    # Who it is about counts too: "I owe Tom" is not "Tom owes me".
+    return _topic("own" if of_themselves else "said", plain) if len(wording.content_words(plain)) >= enough else ""
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"\b\d[\d,.]*\b", "", wording.with_digits(text))

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from voice_npc.errors import InputError, ProviderError, StoreError
@@ -114,8 +114,8 @@ class Keeper:
 
     def file(self, turn: Turn) -> "asyncio.Task[None] | None":
         """Returns a task that ends once the turn is safe on disk, unless the store is known to be failing."""
-        if held := self._in_mind.get(turn.pair):
-            held.turns += 1
+        held = self._in_mind.get(turn.pair) or _InMind()
+        held.turns, turn = held.turns + 1, replace(turn, blind=held.revision == _UNKNOWN)
         if len(self._unwritten) >= MAX_UNWRITTEN_TURNS:
             self._note_fault(f"{MAX_UNWRITTEN_TURNS:,} turns wait for the memory store, and newer ones are lost.")
             return None
@@ -130,8 +130,7 @@ class Keeper:
             async with asyncio.timeout(wait_s):
                 return await asyncio.to_thread(query, *arguments)
         except TimeoutError:
-            self._failed_at = self._clock()
-            if wait_s != _CHECK_WAIT_S:
+            if wait_s != _CHECK_WAIT_S:  # which a busy machine can miss
                 self._note_fault(f"The memory store {self.store.database.name} does not answer.")
         except (StoreError, InputError) as error:
             self._note_fault(str(error))

@@ -8,9 +8,11 @@ import sqlalchemy as sa
 from voice_npc.errors import InputError
 from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.facts import SUMMARY
-from voice_npc.memory.visitors.records import new_revision
+from voice_npc.memory.visitors.records import further_along, new_revision
 from voice_npc.memory.visitors.store import main_id
 from voice_npc.memory.visitors.tables import links, messages, notes, relations
+
+_BY_NAME = ("text:", "file:", "microphone:", "game:")  # these ids are made in lower case
 
 
 def _when(seconds: float) -> str:
@@ -73,6 +75,7 @@ def link(database: Database, first: str, second: str) -> None:
         raise InputError(
             f"{odd!r} is not a visitor's id. One looks like text:brin; `voice-npc memory list` shows them."
         )
+    first, second = (each.casefold() if each.lower().startswith(_BY_NAME) else each for each in (first, second))
     with database.transaction(writing=True) as connection:
         main, alias = main_id(connection, first), main_id(connection, second)
         if main == alias:
@@ -88,14 +91,9 @@ def link(database: Database, first: str, second: str) -> None:
 
 
 def _merge(connection: sa.Connection, source: sa.Row[Any], target: sa.Row[Any]) -> None:
-    def progress(state: dict[str, Any]) -> float:
-        return sum(value for value in state.values() if isinstance(value, int | float))
-
     for table in (messages, notes):
         connection.execute(table.update().filter_by(relation=source.id).values(relation=target.id))
-    # Of two states of a quest, the one further along knows that the reward has been given.
-    both = source.states, target.states
-    states = {role: max((each.get(role, {}) for each in both), key=progress) for role in (*both[0], *both[1])}
+    states = further_along(source.states, target.states)
     merged = {
         "states": states,
         "last_seen": max(source.last_seen, target.last_seen),

@@ -49,6 +49,8 @@ class Recollection:
     def up_front(self) -> str:
         """What the character has in mind as soon as the visitor arrives."""
         by_kind = {kind: [note for note in self.notes.values() if note.kind == kind] for kind in _UP_FRONT}
+        if NAME in self.notes:  # one that was given outright beats an "I'm ..."
+            by_kind[NAME] = [self.notes[NAME]]
         return " ".join(note.text for kind, count in _UP_FRONT.items() for note in by_kind[kind][-count:])
 
     def about(self, text: str, vector: Vectors | None, limit: int) -> list[Note]:

@@ -15,6 +15,15 @@ def new_revision() -> str:
     return uuid.uuid4().hex
 
 
+def further_along(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """For each role, the state with more progress: that is the one which knows that a reward has been given."""
+
+    def progress(state: dict[str, Any]) -> float:
+        return sum(value for value in state.values() if isinstance(value, int | float))
+
+    return {role: max(first.get(role, {}), second.get(role, {}), key=progress) for role in (*first, *second)}
+
+
 class Pair(NamedTuple):
     """All memory is kept under both, and is only ever read by both."""
 
@@ -30,6 +39,8 @@ class Turn:
     notes: Sequence[Note]
     states: dict[str, Any]
     """Those that this turn changed."""
+    blind: bool = False
+    """The visitor's record could not be read, so these states may be behind the stored ones."""
     at: float = field(default_factory=time.time)
     revision: str = field(default_factory=new_revision)
 

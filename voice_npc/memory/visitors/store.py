@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.facts import Note
 from voice_npc.memory.visitors.recollection import MAX_NOTES
-from voice_npc.memory.visitors.records import Backlog, Pair, Remembered, Turn
+from voice_npc.memory.visitors.records import Backlog, Pair, Remembered, Turn, further_along
 from voice_npc.memory.visitors.tables import links, messages, notes, relations
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
@@ -75,11 +75,9 @@ class Store:
             row = _relation(connection, turn.pair, lock=True)
             if row and row.revision == turn.revision:  # an earlier try got through, though its answer did not
                 return turn.revision
-            values = {
-                "last_seen": turn.at,
-                "revision": turn.revision,
-                "states": (row.states if row else {}) | turn.states,
-            }
+            stored = row.states if row else {}
+            states = further_along(stored, turn.states) if turn.blind else stored | turn.states
+            values = {"last_seen": turn.at, "revision": turn.revision, "states": states}
             values |= {"name": storable(turn.name)} if turn.name else {}
             if row:
                 connection.execute(relations.update().filter_by(id=row.id).values(values))

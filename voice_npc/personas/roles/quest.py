@@ -36,7 +36,8 @@ class Task(Table):
     def is_done(self, text: str, scene: Scene) -> bool:
         guesses = len(text.split()) <= 6  # "Is it an echo?" answers a riddle; a longer question only asks
         claims = " ".join(each for each in wording.sentences(text) if not _NOT_YET.search(each.rstrip("?" * guesses)))
-        seen = ". ".join((scene.situation, scene.place, *scene.nearby))
+        # Not what is nearby, which includes players under names of their own choosing.
+        seen = f"{scene.situation}. {scene.place}".replace(scene.speaker.name or "\0", "")
         return wording.mentions(claims, self.done_when_said) or wording.mentions(seen, self.done_when_seen)
 
 

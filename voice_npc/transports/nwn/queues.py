@@ -20,6 +20,14 @@ TAKEN, SET_ASIDE = f"{REQUESTS}:taken", f"{REQUESTS}:rejected"
 _MAX_KEPT = {REPLIES: 10_000, SET_ASIDE: 1000}
 _DEADLINE_S, _WAIT_S, _RETRY_S = 5.0, 1, 0.5
 
+# Many at once, so that pain is seen before the chat that was queued ahead of it is begun.
+_TAKE = """
+local taken = {}
+for i = 1, math.min(redis.call('LLEN', KEYS[1]), 500) do
+    taken[i] = redis.call('LMOVE', KEYS[1], KEYS[2], 'LEFT', 'RIGHT')
+end
+return taken
+"""
 # The mark tells a second try, after an answer that was lost, from a Redis that has come back empty.
 _SETTLE = """
 local taken = redis.call('LREM', KEYS[1], 1, ARGV[1]) > 0
@@ -70,7 +78,9 @@ class Queues:
         fresh: list[Any]
         if self._in_step:
             self._in_step = False  # until the answer is here, a message may have moved without our knowing
-            fresh = [raw] if (raw := await self._redis.blmove(REQUESTS, TAKEN, _WAIT_S)) is not None else []
+            if not (fresh := await self._redis.eval(_TAKE, 2, REQUESTS, TAKEN)):
+                first = await self._redis.blmove(REQUESTS, TAKEN, _WAIT_S)
+                fresh = [] if first is None else [first, *await self._redis.eval(_TAKE, 2, REQUESTS, TAKEN)]
         else:
             async with self._settling:
                 known, fresh = self._held.copy(), []
