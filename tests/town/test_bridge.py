@@ -46,6 +46,9 @@ async def test_a_crowd_is_answered_in_order_three_at_a_time_and_never_mixed(serv
     sent = [request(f"Say p{player}x{line}", player=f"P{player}") for line in range(3) for player in range(30)]
     async with bridged(server.url, llm := Parrot()) as game:
         await llm.hold(game, *sent)
+        async with asyncio.timeout(30):
+            while llm.waiting < 3:
+                await asyncio.sleep(0.01)
         llm.go.set()
         replies = await game.drained()
     assert {reply["id"]: reply["speech"] for reply in replies} == {each["id"]: each["message"][4:] for each in sent}
