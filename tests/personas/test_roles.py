@@ -44,6 +44,12 @@ async def test_the_model_cannot_name_a_price_of_its_own(written):
     assert not any(word in talk.said[0].lower() for word in ("three", "free", "half"))
 
 
+async def test_a_price_invented_for_something_else_is_left_out():
+    written = "The inn is across the plaza. A bed is two silver."
+    talk = await Talk.of("shopkeeper_ada", "Tell me about the lantern.", "Where can I sleep?", model=written)
+    assert talk.said[1] == "The inn is across the plaza."
+
+
 async def test_a_quest_is_tracked_for_each_visitor_and_rewarded_once():
     steps = ["Any work?", "Yes.", "Pay me.", "I haven't found the ledger.", "I found the ledger!", "A river."]
     async with SmartNPC("quest_giver", llm=ScriptedModel("Here is your thirty silver.")) as npc:

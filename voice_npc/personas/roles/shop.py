@@ -103,11 +103,15 @@ class Shop(Table):
                 return Step({}, (wording.fill(self.which_line, {"items": names}),))
             return self._bargain(item, deal, bid, state) if haggles else self._sell(item, deal, deal.price, state)
         deal.on_offer = False
-        return Step(
-            deal.model_dump(),
-            guards=(lambda phrase, before: self._correct(phrase, before, item, deal),),
-            delicate=bool(_ABOUT_MONEY.search(text) or re.search(_NUMBER, text)),
-        )
+        about_money = bool(_ABOUT_MONEY.search(text) or re.search(_NUMBER, text))
+
+        def guard(phrase: str, before: str) -> str | None:
+            correction = self._correct(phrase, before, item, deal)
+            # A price for something else, such as a bed at the inn, has no true one to take its place.
+            aside = before and not (about_money or named or self._named_in(f"{before} {phrase}"))
+            return "" if correction and aside else correction
+
+        return Step(deal.model_dump(), guards=(guard,), delicate=about_money)
 
     def _named_in(self, text: str) -> list[Item]:
         return [item for item in self.items if re.search(item.pattern, text, re.IGNORECASE)]
