@@ -75,6 +75,8 @@ def _explain(error: ValidationError, schema: type[BaseModel]) -> str:
     # A misspelt key also makes the real one go missing; the misspelling is the cause.
     problem = min(error.errors(), key=lambda each: (each["loc"] != ("version",), each["type"] != "extra_forbidden"))
     key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+    if key == "version" and isinstance(problem["input"], str):
+        return "version must be a number without quotes, as in version = 1."
     if key == "version":
         return f"version {problem['input']!r} is not one that this voice-npc reads (1). Is the file from a newer one?"
     if problem["type"] == "missing":

@@ -60,7 +60,7 @@ def test_sections_become_passages_and_an_audience_holds_for_subsections():
 
 def test_a_file_as_people_save_it_reads_the_same():
     Path("saved").mkdir()
-    saved = "\ufeff\n" + TOWN.replace("Only:", "ONLY:").replace("\n## ", "\n\n\n## ")
+    saved = "\ufeff\n" + TOWN.replace("Only:", "ONLY:").replace("\n## ", "\n\n\n##\xa0")
     Path("saved/TOWN.MD").write_bytes(saved.replace("\n", "\r\n").encode())
     assert read_passages(files_in([Path("saved")])) == split(TOWN)
 

@@ -29,6 +29,7 @@ def test_a_file_as_people_save_it_reads_the_same():
         (CLEAN + 'voice = "x"', "must stand above"),
         ("", "'name' is required"),
         ("version = 99\nwings = 2\n" + CLEAN, "version 99"),
+        ('version = "1"\n' + CLEAN, "without quotes"),
         ("patience_s = -1\n" + CLEAN, "patience_s: .* greater than"),
         ('NAME = "Bo"\n' + CLEAN, "given twice"),
         ("name = Zoe", "not valid TOML.*line 1"),

@@ -58,6 +58,7 @@ class _Section:
 
 def split(text: str) -> list[Passage]:
     """A section may have the lines `Keywords:`, `Always: yes` and `Only:`. The last holds for its subsections too."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # pasted from a page, it would turn a heading into prose
     path, passages = [_Section(0, "")], list[Passage]()
     if front := _FRONT_MATTER.match(text):
         path[0].take(front[1])
