@@ -93,7 +93,7 @@ async def growth(embedder, passages, questions, folder):
 
 
 async def measure(options):
-    embedder, passages = Embedder(load_settings()), read_passages(files_in([SETTING / "lore"]))
+    embedder, passages = Embedder(load_settings(), for_passages=True), read_passages(files_in([SETTING / "lore"]))
     with tempfile.TemporaryDirectory() as folder:
         await (lore := Lore([SETTING / "lore"], "", embedder, Path(folder, "cache.db"))).load()
         labels = labelled("tuning" if options.tuning else "held_out")

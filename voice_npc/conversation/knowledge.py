@@ -49,7 +49,7 @@ class Knowledge:
     """`lore` is added to each persona's own. `memory` is as the option; None leaves it to the settings."""
 
     def __init__(self, lore: Sequence[Path], memory: bool | str | None, settings: Settings, log: EventLog) -> None:
-        self.embedder = Embedder(settings)
+        self.embedder, self._lore_embedder = Embedder(settings), Embedder(settings, for_passages=True)
         self._shared_lore, self._store, self._log = lore, settings.memory_store(memory), log
         self._cache = settings.voice_npc_data_dir / "lore-cache.db"
         self._lores: dict[tuple[tuple[Path, ...], str], Lore] = {}
@@ -59,7 +59,8 @@ class Knowledge:
 
     async def open(self) -> None:
         self._closing.push_async_callback(self.embedder.close)
-        if self._store is None:
+        self._closing.push_async_callback(self._lore_embedder.close)
+        if self._store is None or self._keeper:
             return
         self._keeper = Keeper(await asyncio.to_thread(_connect, self._store), self.embedder, self._complaint("memory"))
         self._closing.push_async_callback(self._keeper.close)
@@ -77,11 +78,12 @@ class Knowledge:
     async def close(self) -> None:
         await self._closing.aclose()
         self._lores.clear()
+        self._keeper = None
 
     async def make_ready_for(self, engine: PersonaEngine) -> None:
         persona = engine.persona
         if not self._lore_of(persona):
-            lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, self.embedder, self._cache)
+            lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, self._lore_embedder, self._cache)
             await lore.load()
             self._lores[persona.lore, persona.lore_text] = lore
             self._closing.push_async_callback(lore.close)

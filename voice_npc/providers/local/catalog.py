@@ -14,7 +14,7 @@ class Recipe:
     name: str
     repo: str
     files: tuple[str, ...]
-    conversion: Literal["whisper", "Q4_0", "Q8_0"] | None = None
+    conversion: Literal["whisper", "mpnet", "Q4_0", "Q8_0"] | None = None
 
 
 _WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
@@ -26,6 +26,10 @@ CHAT_MODELS = {
     "fast": Recipe("smollm2-360m-q8_0", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "Q8_0"),
     "tiny": Recipe("smollm2-135m-q8_0", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "Q8_0"),
 }
+PHRASE_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
+PASSAGE_EMBEDDINGS = Recipe(
+    "all-mpnet-base-v2-int8", "sentence-transformers/all-mpnet-base-v2", ("config.json", "tokenizer.json", "model.safetensors"), "mpnet"
+)
 SECOND_VOICE = "en_US-john-medium"
 
 
@@ -47,7 +51,8 @@ def chat_recipe(model: str) -> Recipe:
     )
 
 
-def embedding_recipe(model: str) -> Recipe:
+def embedding_recipe(model: str | None) -> Recipe:
+    model = model or PHRASE_EMBEDDINGS
     if not (hub_file := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)/(\w[\w./-]*\.onnx)", model)):
         raise InputError(f"VOICE_NPC_EMBEDDINGS must be OWNER/REPO/FILE.onnx on Hugging Face, not {model!r}.")
     return Recipe(model.replace("/", "--").removesuffix(".onnx"), hub_file[1], ("tokenizer.json", hub_file[2]))

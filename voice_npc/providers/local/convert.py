@@ -19,7 +19,7 @@ def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def _floats(tensor: LocalTensor) -> NDArray[np.float32]:
+def floats(tensor: LocalTensor) -> NDArray[np.float32]:
     raw = np.asarray(tensor.mmap_bytes())
     return gguf.dequantize(raw, gguf.GGMLQuantizationType[tensor.dtype]).reshape(tensor.shape)
 
@@ -36,7 +36,7 @@ class _WhisperWeights:
         self._tensors = SafetensorsLocal(path).tensors
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        return _floats(self._tensors[f"model.{name}"])
+        return floats(self._tensors[f"model.{name}"])
 
     def linear(self, spec: Any, *names: str) -> None:
         """Several names are fused into one layer. Key projections have no bias of their own."""
@@ -122,7 +122,7 @@ def convert_smollm(source: Path, target: Path, quantisation: str) -> None:
 
     tensors = SafetensorsLocal(source / "model.safetensors").tensors
     for name, tensor in track(tensors.items(), "Quantising", console=Console(stderr=True)):
-        values = _floats(tensor)
+        values = floats(tensor)
         if heads := rotary_heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring rows; Transformers rotates the two halves of a head.
             values = values.reshape(heads, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)

@@ -1,4 +1,4 @@
-"""Sentence embeddings from MiniLM. One takes a millisecond on one thread, so they need no place in the scheduler."""
+"""Sentence embeddings. One takes milliseconds on one thread, so they need no place in the scheduler."""
 
 import asyncio
 import contextlib
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from voice_npc.providers.local.catalog import embedding_recipe
+from voice_npc.providers.local.catalog import PASSAGE_EMBEDDINGS, embedding_recipe
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.shared import Lease
 from voice_npc.providers.local.store import ensure
@@ -16,8 +16,8 @@ from voice_npc.settings import Settings
 
 Vectors = NDArray[np.float32]
 
-_MAX_TOKENS = 256
-_BATCH_TEXTS = 32  # a cancelled caller waits for at most this many
+MAX_TOKENS = 256
+_BATCH_TEXTS = 16  # a cancelled caller waits for at most this many
 
 
 class _Encoder:
@@ -27,10 +27,10 @@ class _Encoder:
     def load(self) -> None:
         from tokenizers import Tokenizer
 
-        self._session = open_session(self._model, threads=1)
+        self._session = open_session(self._model, threads=2)
         self._tokenizer = Tokenizer.from_file(str(self._model.with_name("tokenizer.json")))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer.enable_truncation(MAX_TOKENS)
 
     def unload(self) -> None:
         """The memory goes with the last reference."""
@@ -45,10 +45,14 @@ class _Encoder:
 
 
 class Embedder:
-    """Loaded on first use. Vectors have unit length."""
+    """Loaded on first use. Vectors have unit length.
 
-    def __init__(self, settings: Settings) -> None:
-        self.source = embedding_recipe(settings.voice_npc_embeddings)
+    Passages get a larger model than phrases do, since a question may share no word with its answer.
+    """
+
+    def __init__(self, settings: Settings, *, for_passages: bool = False) -> None:
+        chosen = settings.voice_npc_embeddings
+        self.source = PASSAGE_EMBEDDINGS if for_passages and not chosen else embedding_recipe(chosen)
         self.name = self.source.name
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
@@ -59,7 +63,8 @@ class Embedder:
         async with self._opening:
             if self._closing is None:
                 folder = await ensure(self.source, self._models_dir)
-                await self._lease.acquire(folder, lambda: _Encoder(folder / Path(self.source.files[-1]).name))
+                model = folder / Path(self.source.files[-1]).with_suffix(".onnx").name
+                await self._lease.acquire(folder, lambda: _Encoder(model))
                 self._closing = contextlib.AsyncExitStack()
                 self._closing.push_async_callback(self._lease.release)
 

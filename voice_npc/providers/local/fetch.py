@@ -40,10 +40,12 @@ def build(recipe: Recipe, folder: Path) -> None:
         for file in files:
             file.rename(staged / file.name)
     else:
-        from voice_npc.providers.local import convert
+        from voice_npc.providers.local import convert, convert_mpnet
 
         if recipe.conversion == "whisper":
             convert.convert_whisper(downloads, staged)
+        elif recipe.conversion == "mpnet":
+            convert_mpnet.convert_mpnet(downloads, staged)
         else:
             convert.convert_smollm(downloads, staged, recipe.conversion)
     for file in staged.iterdir():
