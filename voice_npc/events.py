@@ -29,6 +29,8 @@ class Heard(Event):
     speaker_id: str | None
     certain: bool
     text: str
+    addressed: bool = True
+    """False for other people's talk, which gets no answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +112,14 @@ class Usage(Event):
     prompt_ms: int
     generation_ms: int
     total_ms: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Presence(Event):
+    """The NPC has lost its world, or is back in it."""
+
+    type: str = field(default="presence", init=False)
+    connected: bool
 
 
 @dataclass(frozen=True, kw_only=True)

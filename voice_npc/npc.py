@@ -6,16 +6,18 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from voice_npc.attendance import Attendance
 from voice_npc.audio.recorder import Recorder
 from voice_npc.background import run_in_thread
+from voice_npc.conversation.attention import Attention
 from voice_npc.conversation.knowledge import Knowledge
 from voice_npc.conversation.mind import Mind
-from voice_npc.conversation.modes import Pipeline
+from voice_npc.conversation.modes import Pipeline, check_mode
 from voice_npc.conversation.reports import Reports
-from voice_npc.conversation.session import Session, Status
+from voice_npc.conversation.session import Session, Status, Tap
 from voice_npc.conversation.speech import SentenceFilter
 from voice_npc.conversation.text import Reply, TextConversation
-from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.errors import InputError, ProviderError, VoiceNPCError
 from voice_npc.events import Error, Event, EventLog, Said, Timeline
 from voice_npc.personas.actions import OwnAction, folded
 from voice_npc.personas.engine import PersonaEngine
@@ -30,7 +32,9 @@ from voice_npc.tasks import in_thread, stop
 from voice_npc.transports.protocol import Transport
 
 if TYPE_CHECKING:
+    from voice_npc.placement import Placement
     from voice_npc.transports.rp1.geography import Spot
+    from voice_npc.transports.rp1.login import AskCode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -59,12 +63,14 @@ class SmartNPC:
         report: str | Path | None = None,
         _timeline: Timeline | None = None,
     ) -> None:
-        self.world: str | None = None
-        """The address of the world that the NPC stands in, for others to join."""
+        self.placement: Placement | None = None
+        self.attention = Attention(lambda: self.name)
+        self.taps: set[Tap] = set()
         self._settings = load_settings(data_dir)
         character = load_persona(persona)
         self._log = EventLog(character.name, _timeline or Timeline())
-        self._pipeline = Pipeline(Context(self._settings, self._log.emit), mode, {"stt": stt, "llm": llm, "tts": tts})
+        self._context, self._choices = Context(self._settings, self._log.emit), {"stt": stt, "llm": llm, "tts": tts}
+        self._pipeline = Pipeline(self._context, mode, self._choices)
         self._actions: dict[str, OwnAction] = {}
         self._engines: dict[str, PersonaEngine] = {}  # each character keeps its own histories
         paths = [Path(path).expanduser() for path in ([lore] if isinstance(lore, str | Path) else lore or ())]
@@ -76,16 +82,23 @@ class SmartNPC:
         self._mind = Mind(engine, self._log, self._knowledge, self._reports)
         self._text = TextConversation(self._mind, self._log)
         self._output = output
-        self._recorder: Recorder | None = None
         self._closing: contextlib.AsyncExitStack | None = None
         self._joining = False
-        self._session: Session | None = None
-        self._attending: asyncio.Task[None] | None = None
-        self._failure: tuple[Event, Exception] | None = None
+        self._changing = asyncio.Lock()
+        self._attendance: Attendance | None = None
 
     @property
     def name(self) -> str:
         return self._mind.persona.name
+
+    @property
+    def mode(self) -> str:
+        return self._pipeline.mode
+
+    @property
+    def world(self) -> str | None:
+        """The address of the world that the NPC stands in, for others to join."""
+        return self.placement.body.avatar.address.url if self.placement else None
 
     @property
     def status(self) -> Status:
@@ -97,11 +110,15 @@ class SmartNPC:
             self._log.closed = False
             stack.callback(self._log.close)
             if (output := self._output) is not None:
-                self._recorder = await in_thread(lambda: Recorder(Path(output)))
-                stack.push_async_callback(stop, asyncio.create_task(self._record(self._recorder)))
-            for close in (self._reports.flush, self._knowledge.close, self._pipeline.close, self._text.stop_warming):
-                stack.push_async_callback(close)
-            await self._pipeline.open(self._mind)
+                recorder = await in_thread(lambda: Recorder(Path(output)))
+                stack.push_async_callback(stop, asyncio.create_task(self._record(recorder)))
+                self.taps.add(recorder.add)
+                stack.callback(self.taps.discard, recorder.add)
+            stack.push_async_callback(self._reports.flush)
+            stack.push_async_callback(self._knowledge.close)
+            stack.push_async_callback(lambda: self._pipeline.close())  # whichever it is by then
+            stack.push_async_callback(self._text.stop_warming)
+            await self._pipeline.open(self._mind, Scene())
             stack.push_async_callback(self._mind.chores.close)
             stack.push_async_callback(self.despawn)
             self._closing = stack.pop_all()
@@ -146,13 +163,39 @@ class SmartNPC:
         """Becomes another character, in its voice. If that cannot be loaded, nothing changes."""
         self._require_open()
         character = await asyncio.to_thread(load_persona, persona)
-        engine = self._engine_for(character, Scenario())
-        await self._knowledge.make_ready_for(engine)
-        await self._pipeline.make_ready_for(character)
-        async with self._text.turn:
+        async with self._changing:
+            engine = self._engine_for(character, Scenario())
+            await self._knowledge.make_ready_for(engine)
+            await self._pipeline.make_ready_for(character)
+            async with self._text.turn:
+                await self.interrupt()
+                self._mind.engine, self._log.npc = engine, character.name
+            if self.placement:
+                self.placement.body.avatar.rename(character.name)
+            await self._pipeline.warm(self._usual_scene())
+
+    async def set_mode(self, mode: str) -> None:
+        """Changes mode without leaving the world. If the new one cannot be opened, nothing changes."""
+        self._require_open()
+        async with self._changing, self._text.turn, contextlib.AsyncExitStack() as stack:
+            if (mode := check_mode(mode)) == self.mode:
+                return
+            choices = dict.fromkeys(self._choices) if mode == "realtime" else self._choices
+            unused = pipeline = await asyncio.to_thread(Pipeline, self._context, mode, choices)
+            stack.push_async_callback(lambda: unused.close())
+            await pipeline.open(self._mind, self._usual_scene())
+            if self._attendance and self._attendance.session:
+                await self._attendance.change_mode(await pipeline.spoken())
+            await self._text.stop_warming()
+            unused, self._pipeline = self._pipeline, pipeline
+            for engine in self._engines.values():
+                self._fit_to_model(engine)
+
+    async def mute(self, muted: bool = True) -> None:
+        """A muted NPC goes on listening, and says nothing."""
+        self.attention.muted = muted
+        if muted:
             await self.interrupt()
-            self._mind.engine, self._log.npc = engine, character.name
-        await self._pipeline.warm()
 
     async def spawn(
         self,
@@ -161,23 +204,45 @@ class SmartNPC:
         *,
         email: str | None = None,
         password: str | None = None,
+        avatar: str | None = None,
+        ask_code: "AskCode | None" = None,
     ) -> None:
         """Enters a world as an avatar; without `world`, a local one of its own. Returns once it stands there."""
-        from voice_npc.transports.rp1.avatar import Avatar
-        from voice_npc.transports.rp1.discovery import discover
-        from voice_npc.transports.rp1.geography import find_spot
+        from voice_npc.placement import Placement
+        from voice_npc.transports.rp1.discovery import locate
         from voice_npc.transports.rp1.login import Account, choose_account
         from voice_npc.world.server import LocalWorld
 
-        spot = find_spot(at)
+        def tell(news: str) -> None:
+            self._log.emit(Error(message=news, source="transport"))
+
+        self._require_nowhere()
         async with contextlib.AsyncExitStack() as stack:
+            address = await locate(world or (await stack.enter_async_context(LocalWorld())).url)
             if world is None:
-                url, account = (await stack.enter_async_context(LocalWorld())).url, Account.made_up(self.name)
+                account = Account.made_up(self.name)
             else:
-                url = await discover(world)
-                account = choose_account(url, self.name, self._settings, email, password)
-            await self._join(Avatar(url, account, spot), stack)
-        self.world = url
+                account = choose_account(address.url, self.name, self._settings, email, password, avatar, ask_code)
+            placement = await Placement.prepare(
+                address, account, at, self._settings.voice_npc_data_dir, self.attention, tell
+            )
+            await self._join(placement.body, stack, placement)
+
+    async def move_to(self, place: "str | Spot") -> bool:
+        """Walks to a place or `LAT,LON`. Returns on arrival, or False if it is sent elsewhere first."""
+        return await self._placed().perform("go_to", place)
+
+    async def follow(self, visitor: str | Visitor | None = None) -> None:
+        """Starts following somebody near, by name or id; by default whoever it talks with, or the nearest person."""
+        self._placed().perform("follow", visitor)
+
+    async def teleport(self, place: "str | Spot") -> None:
+        """The place becomes its post."""
+        self._placed().perform("teleport", place)
+
+    async def perform(self, action: str, place: "str | Spot | None" = None) -> None:
+        """Starts any of a world's actions, such as `wave`, `wander` or `return_to_post`."""
+        self._placed().perform(action, place)
 
     async def join(self, transport: Transport) -> None:
         """Starts listening and speaking on any transport. Returns once it is open."""
@@ -209,8 +274,8 @@ class SmartNPC:
 
     async def wait(self) -> None:
         """Until the NPC has left its transport. Raises what made it leave, if that was a fault."""
-        if self._attending:
-            await asyncio.wait([self._attending])
+        if self._attendance:
+            await self._attendance.wait()
         if self._failure:
             raise self._failure[1]
 
@@ -227,11 +292,24 @@ class SmartNPC:
 
     async def despawn(self) -> None:
         """Leaves the world, or any other transport. The NPC keeps its history and may join again."""
-        if self._attending:
-            attending, self._attending = self._attending, None
-            if self._session:
-                attending.cancel()
-            await asyncio.wait([attending])  # without a session it is already leaving, and must be let finish
+        if self._attendance:
+            await self._attendance.leave()
+
+    @property
+    def _session(self) -> Session | None:
+        return self._attendance.session if self._attendance else None
+
+    @property
+    def _failure(self) -> tuple[Event, Exception] | None:
+        return self._attendance.failure if self._attendance else None
+
+    def _placed(self) -> "Placement":
+        if self.placement is None:
+            raise InputError(f"{self.name} has no body to move. Call spawn() first.")
+        return self.placement
+
+    def _usual_scene(self) -> Scene:
+        return self.placement.body.scene if self.placement else Scene()
 
     def _engine_for(self, persona: Persona, scenario: Scenario) -> PersonaEngine:
         earlier = self._engines.get(persona.key)
@@ -240,40 +318,48 @@ class SmartNPC:
         engine = self._engines[persona.key] = PersonaEngine(
             persona, self._actions, scenario, frugal=self._pipeline.frugal
         )
-        engine.max_history = persona.history_messages or self._pipeline.max_history
+        self._fit_to_model(engine)
         if earlier:
             engine.take_over_from(earlier)
         return engine
+
+    def _fit_to_model(self, engine: PersonaEngine) -> None:
+        engine.frugal = self._pipeline.frugal
+        engine.max_history = engine.persona.history_messages or self._pipeline.max_history
 
     def _require_open(self) -> None:
         if self._closing is None:
             raise InputError("Use the NPC inside `async with SmartNPC(...) as npc:`.")
 
-    async def _join(self, transport: Transport, stack: contextlib.AsyncExitStack) -> None:
+    def _require_nowhere(self) -> None:
         self._require_open()
         if self._session or self._joining:
             raise InputError(f"{self.name} is already somewhere. Call despawn() first.")
+
+    async def _join(
+        self, transport: Transport, stack: contextlib.AsyncExitStack, placement: "Placement | None" = None
+    ) -> None:
+        self._require_nowhere()
         self._joining = True
         try:
             await self.despawn()
             mode = await self._pipeline.spoken()
+            if placement:  # what it can do there is part of the prompt's prefix
+                with contextlib.suppress(ProviderError):  # the first reply will meet the same fault, and report it
+                    await self._pipeline.warm(placement.body.scene)
             await transport.open()
         finally:
             self._joining = False
+        self.placement = placement
+        stack.callback(setattr, self, "placement", None)
         stack.push_async_callback(transport.close)
-        self._session, self._failure = Session(transport, mode, self._log, self._recorder), None
-        self._attending = asyncio.create_task(self._attend(self._session, stack.pop_all()))
+        self._attendance = Attendance(
+            mode,
+            lambda mode: Session(transport, mode, self._log, self.attention, self.taps),
+            stack.pop_all(),
+            self._log,
+        )
         await asyncio.sleep(0)  # a task that is cancelled before it starts would not close the transport
-
-    async def _attend(self, session: Session, stack: contextlib.AsyncExitStack) -> None:
-        try:
-            async with stack:
-                try:
-                    await session.run()
-                finally:
-                    self._session = self.world = None
-        except Exception as error:
-            self._failure = self._log.emit(Error(message=str(error) or repr(error), source="connection")), error
 
     async def _record(self, recorder: Recorder) -> None:
         try:

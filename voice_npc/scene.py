@@ -1,6 +1,6 @@
 """What a transport knows about its surroundings, as plain data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from voice_npc.errors import InputError
 
@@ -39,6 +39,10 @@ class Action:
 
     name: str
     description: str
+    targets: tuple[str, ...] = field(default=(), kw_only=True)
+    """What it can be done to, if not the things nearby."""
+    on_request: bool = field(default=False, kw_only=True)
+    """Only for a persona that lists it by name."""
 
     @property
     def takes_target(self) -> bool:
@@ -67,6 +71,8 @@ class TypedMessage:
 
     text: str
     scene: Scene
+    is_cue: bool = False
+    """Nobody's words, but something that has happened, for the NPC to remark on."""
 
 
 def check_text(text: str) -> str:

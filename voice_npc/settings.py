@@ -24,18 +24,20 @@ class Settings(BaseSettings):
     voice_npc_stt: str = "local"
     voice_npc_llm: str = "local"
     voice_npc_tts: str = "local"
-    voice_npc_embeddings: str = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
+    voice_npc_embeddings: str | None = None
     voice_npc_memory: SecretStr = SecretStr("on")
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
     voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
     voice_npc_threads: int | None = Field(default=None, ge=1)
     voice_npc_deadline_s: float | None = Field(default=None, gt=0)
+    voice_npc_token: SecretStr | None = None
     voice_npc_max_requests: int = Field(default=3, ge=1)
     voice_npc_daily_requests: int | None = Field(default=None, ge=0)
     voice_npc_daily_audio_minutes: float | None = Field(default=None, ge=0)
 
     rp1_email: str | None = None
     rp1_password: SecretStr | None = None
+    rp1_avatar: str | None = None
 
     deepgram_api_key: SecretStr | None = None
     deepgram_api_endpoint: str | None = None

@@ -41,7 +41,7 @@ def spawn(
     from voice_npc.npc import SmartNPC
     from voice_npc.tasks import task_group
     from voice_npc.transports.rp1.discovery import discover, is_local
-    from voice_npc.transports.rp1.geography import find_spot
+    from voice_npc.transports.rp1.places import find_spot
     from voice_npc.transports.rp1.login import Account
     from voice_npc.world.server import LocalWorld
     from voice_npc.world.space import HEARING_RANGE_M

@@ -1,30 +1,32 @@
 """Emits `heard` events in order, holding one back while its transcript is still on its way."""
 
 from collections import deque
+from dataclasses import replace
 
 from voice_npc.events import EventLog, Heard
 from voice_npc.providers.remote.realtime.hearing import LATE_TRANSCRIPT_S, Transcripts
 from voice_npc.scene import Visitor
 
 
-def heard(text: str, speaker: Visitor) -> Heard:
-    return Heard(speaker=speaker.name, speaker_id=speaker.id, certain=speaker.certain, text=text)
+def heard(text: str, speaker: Visitor, addressed: bool = True) -> Heard:
+    return Heard(speaker=speaker.name, speaker_id=speaker.id, certain=speaker.certain, text=text, addressed=addressed)
 
 
 class Announcer:
     def __init__(self, log: EventLog, transcripts: Transcripts) -> None:
         self._log, self._transcripts = log, transcripts
-        self._waiting: deque[tuple[str, Visitor, int, float]] = deque()  # bounded by the deadline
+        self._waiting: deque[tuple[Heard, int, float]] = deque()  # bounded by the deadline
 
-    def add(self, text: str, speaker: Visitor) -> None:
-        self._waiting.append((text, speaker, self._log.turn, self._log.timeline.now() + LATE_TRANSCRIPT_S))
+    def add(self, text: str, speaker: Visitor, addressed: bool = True) -> None:
+        deadline = self._log.timeline.now() + LATE_TRANSCRIPT_S
+        self._waiting.append((heard(text, speaker, addressed), self._log.turn, deadline))
         self.flush()
 
     def flush(self, *, final: bool = False) -> None:
         while self._waiting:
-            text, speaker, turn, deadline = self._waiting[0]
-            if not final and self._transcripts.is_pending(text) and self._log.timeline.now() < deadline:
+            event, turn, deadline = self._waiting[0]
+            if not final and self._transcripts.is_pending(event.text) and self._log.timeline.now() < deadline:
                 return
             self._waiting.popleft()
-            if words := self._transcripts.fill_in(text):
-                self._log.emit(heard(words, speaker), turn)
+            if words := self._transcripts.fill_in(event.text):
+                self._log.emit(replace(event, text=words), turn)

@@ -62,11 +62,13 @@ class Mind:
     def owes_greeting(self, visitor: Visitor) -> bool:
         return self.persona.speaks_first and visitor.id is not None and not self.engine.acquaintance(visitor).greeted
 
-    async def draft(self, text: str, scene: Scene) -> Draft:
+    async def draft(self, text: str, scene: Scene, *, is_cue: bool = False) -> Draft:
         """With no words, the character speaks first."""
         found = await self.look_up(text, scene, replying=True)
         if not text:
             return self.engine.greeting(scene)
+        if is_cue:
+            return self.engine.remark(text, scene)
         draft = self.engine.draft(text, scene, _now(), found.texts)
         if found.told and self.engine.frugal:
             return dataclasses.replace(draft, step=remembering(draft.step, found.told))

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import functools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +41,8 @@ class Mode:
     apologise: Callable[[SpokenReply], Awaitable[None]]
     mind: Mind
     transcripts: Transcripts
-    names: Sequence[str]
+    names: list[str]
+    """For the recogniser to expect: the NPC's own, then those of the NPCs around it."""
     echo: bool
 
 
@@ -55,19 +56,19 @@ class Pipeline:
     """`choices` has, for each stage, `PROVIDER[:MODEL]`, a provider object, or None for the settings' choice."""
 
     def __init__(self, context: Context, mode: str, choices: dict[str, Any]) -> None:
-        self._context, self._mode = context, check_mode(mode)
-        chosen = {stage: choices[stage] or context.settings.choice(stage) for stage in STAGES[self._mode]}
+        self._context, self.mode = context, check_mode(mode)
+        chosen = {stage: choices[stage] or context.settings.choice(stage) for stage in STAGES[self.mode]}
         self._stages: dict[str, Any] = {
             stage: registry.create(stage, choice, context) if isinstance(choice, str) else choice
             for stage, choice in chosen.items()
         }
-        if self._mode == "realtime":
+        if self.mode == "realtime":
             if any(choices.values()):
                 raise InputError("Realtime mode hears, thinks and speaks by itself, so it takes no stt, llm or tts.")
             self._realtime = RealtimeModel(context.settings)
             writer = RealtimeWriter(self._realtime.service, Budget(context.settings))
             self._stages["llm"] = FailoverChat([[writer]], "realtime", context.emit)
-        named = registry.names_in(chosen) | ({"openai"} if self._mode == "realtime" else set())
+        named = registry.names_in(chosen) | ({"openai"} if self.mode == "realtime" else set())
         if unused := registry.unused_keys(named, context.settings):
             warn_once(unused)
         self.max_history = context.settings.openai_max_history_default if "openai" in named else MAX_HISTORY_MESSAGES
@@ -80,44 +81,44 @@ class Pipeline:
     @property
     def llm(self) -> LanguageModel:
         if "llm" not in self._stages:
-            raise InputError(f"In {self._mode} mode there is no language model to answer text with.")
+            raise InputError(f"In {self.mode} mode there is no language model to answer text with.")
         model: LanguageModel = self._stages["llm"]
         return model
 
-    async def open(self, mind: Mind) -> None:
+    async def open(self, mind: Mind, scene: Scene) -> None:
         """Enough for text."""
         self._mind = mind
         if "llm" in self._stages:
             await mind.knowledge.open()
             await mind.knowledge.make_ready_for(mind.engine)  # before the model, so that bad lore is refused at once
             await self._open(self.llm)
-            await self.warm()
+            await self.warm(scene)
             self._closing.push_async_callback(mind.knowledge.start_summarising(self.llm))
 
-    async def warm(self) -> None:
+    async def warm(self, scene: Scene) -> None:
         if "llm" in self._stages:
-            await self._mind.prepare("", Scene(), self.llm)
+            await self._mind.prepare("", scene, self.llm)
 
     async def spoken(self) -> Mode:
         mind, detector = self._mind, await asyncio.to_thread(SileroDetector)
-        mode = functools.partial(Mode, detector, apologise=self._apologise, mind=mind, echo=self._mode == "echo")
-        if self._mode == "realtime":
+        mode = functools.partial(Mode, detector, apologise=self._apologise, mind=mind, echo=self.mode == "echo")
+        if self.mode == "realtime":
             self._realtime.briefing = idle_briefing(mind, Scene())
             await self._open(model := self._realtime)
             stt = FailoverRecogniser([[model]], "realtime", self._context.emit)
-            return mode(stt, RealtimeResponder(mind, model, self.llm), transcripts=model.transcripts, names=())
+            return mode(stt, RealtimeResponder(mind, model, self.llm), transcripts=model.transcripts, names=[])
         await self._open(self._stages["stt"])
         await self._open(tts := self._stages["tts"])
         await self.make_ready_for(mind.persona)
         voice = Voice(mind, tts)
-        responder = EchoResponder(voice) if self._mode == "echo" else CascadeResponder(mind, self.llm, voice)
+        responder = EchoResponder(voice) if self.mode == "echo" else CascadeResponder(mind, self.llm, voice)
         return mode(self._stages["stt"], responder, transcripts=Transcripts(), names=self._names)
 
     async def make_ready_for(self, persona: Persona) -> None:
         """Loads its voice, if the NPC speaks aloud, and has the recogniser expect its name."""
         if (tts := self._stages.get("tts")) in self._opened:
             await tts.prepare(persona.voice_choice)
-        self._names[:] = [persona.name]
+        self._names[:1] = [persona.name]
 
     async def close(self) -> None:
         self._opened.clear()

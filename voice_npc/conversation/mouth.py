@@ -50,7 +50,7 @@ class Mouth:
     def resume(self, reply_id: int) -> None:
         self._jobs[reply_id].reply.playout.resume()
 
-    def conclude(self, reply_id: int, *, interrupted: bool) -> None:
+    def conclude(self, reply_id: int, *, interrupted: bool) -> Said:
         job = self._jobs.pop(reply_id)
         job.task.cancel()
         reply, self._playing, self._fading = job.reply, None, job.reply
@@ -59,7 +59,13 @@ class Mouth:
         reply.settle()
         said = Said(text=delivered, to=reply.scene.speaker.name, interrupted=interrupted and not reply.playout.over)
         events = reply.commit(reply.playout.heard(reply.apology_from), said.interrupted or bool(reply.fault_source))
-        _resolve(job, self._mode.mind.conclude(said, events, reply.decision, reply.scene.speaker, job.turn)[0])
+        said, _ = self._mode.mind.conclude(said, events, reply.decision, reply.scene.speaker, job.turn)
+        _resolve(job, said)
+        return said
+
+    @property
+    def caption(self) -> str:
+        return self._playing.reply.playout.text if self._playing else ""
 
     def set_urgency(self, *, live: bool, doubtful: bool) -> None:
         for job in self._jobs.values():
@@ -88,7 +94,7 @@ class Mouth:
         piece = job.reply.playout.next_slice()
         if piece is not None and not job.sounded:
             job.sounded = True
-            if not job.reply.scripted and job.reply.apology_from is None:
+            if not (job.reply.scripted or job.reply.is_cue) and job.reply.apology_from is None:
                 self._log.emit(job.reply.timing(), job.turn)
         return piece
 

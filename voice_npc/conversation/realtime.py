@@ -45,6 +45,9 @@ class RealtimeResponder:
         await self._mind.look_up("", scene)
         self._model.briefing = idle_briefing(self._mind, scene)
 
+    def forget(self, text: str) -> None:
+        self._model.forget(text)
+
     async def respond(self, reply: SpokenReply) -> None:
         mind, transcripts = self._mind, self._model.transcripts
         # A response is paid for and stays in the server's conversation, so none is made on speculation.
@@ -60,7 +63,7 @@ class RealtimeResponder:
                 await transcripts.wait_for(reply.text)
             if reply.text and not transcripts.fill_in(reply.text):  # it was a noise, as has only now turned out
                 return
-            draft = await mind.draft(transcripts.fill_in(reply.text), reply.scene)
+            draft = await mind.draft(transcripts.fill_in(reply.text), reply.scene, is_cue=reply.is_cue)
             reply.commit = functools.partial(self._commit, reply.text, draft)
             if (orders := _orders_around(draft)) is not None and not mind.filter:
                 await self._play(reply, _briefing(mind, draft, orders), reply.text, "")

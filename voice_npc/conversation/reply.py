@@ -25,6 +25,7 @@ class SpokenReply:
     scene: Scene
     scripted: bool = False
     speech_end: float = field(default_factory=_now)
+    is_cue: bool = False
 
     playout: Playout = field(default_factory=Playout)
     decision: Decision = field(default_factory=Decision)
@@ -71,6 +72,9 @@ class Responder(Protocol):
 
     async def prepare(self, text: str, scene: Scene) -> None:
         """Idle work that makes the reply sooner, given the visitor's words so far."""
+
+    def forget(self, text: str) -> None:
+        """These words were not meant for the NPC, so no later reply may draw on them."""
 
     async def respond(self, reply: SpokenReply) -> None:
         """Fills the reply's playout. It has no other effect until `reply.commit` is called."""

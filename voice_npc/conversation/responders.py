@@ -19,6 +19,9 @@ class EchoResponder:
     async def prepare(self, text: str, scene: Scene) -> None:
         """There is no prompt to warm."""
 
+    def forget(self, text: str) -> None:
+        """Nothing is kept."""
+
     async def respond(self, reply: SpokenReply) -> None:
         await self._voice.say(reply.text, reply)
 
@@ -32,12 +35,16 @@ class CascadeResponder:
     async def prepare(self, text: str, scene: Scene) -> None:
         await self._mind.prepare(text, scene, self._llm)
 
+    def forget(self, text: str) -> None:
+        """Only a commit keeps anything."""
+
     async def respond(self, reply: SpokenReply) -> None:
         if reply.scripted and reply.text:
             reply.commit = functools.partial(self._mind.commit_line, reply.scene.speaker)
             await self._voice.say(reply.text, reply)
             return
-        draft, speech = await self._mind.draft(reply.text, reply.scene), self._mind.speech(reply.audience)
+        draft = await self._mind.draft(reply.text, reply.scene, is_cue=reply.is_cue)
+        speech = self._mind.speech(reply.audience)
         reply.commit = functools.partial(self._mind.commit, draft)
         with blame("llm"):
             try:

@@ -3,30 +3,35 @@
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import assert_never
 
 from voice_npc.audio import TICKS_PER_S, Samples, peak, silence
 from voice_npc.audio.pacer import Tick, ticks
-from voice_npc.audio.recorder import Recorder
 from voice_npc.conversation import signals
 from voice_npc.conversation.announcer import Announcer
+from voice_npc.conversation.attention import Attention
 from voice_npc.conversation.ear import Ear
+from voice_npc.conversation.initiative import Initiative
+from voice_npc.conversation.lines import Line
 from voice_npc.conversation.listener import Listener
 from voice_npc.conversation.modes import Mode
 from voice_npc.conversation.mouth import Mouth
 from voice_npc.conversation.reply import SpokenReply
 from voice_npc.conversation.turns import TurnTaking
 from voice_npc.errors import InputError, ProviderError, TransportError
-from voice_npc.events import Error, EventLog, Said
+from voice_npc.events import Error, EventLog, Presence, Said
 from voice_npc.providers.protocols import Frame, Partial, TurnReport
-from voice_npc.scene import Scene, Visitor
+from voice_npc.scene import Scene, TypedMessage, Visitor
 from voice_npc.tasks import task_group
 from voice_npc.transports.protocol import Inbound, Outbound, State, Transport
 
 ECHO_HOLD_OFF_S = 0.8  # echo mode is deaf while it speaks and this long after, or it would repeat itself for ever
 MAX_WAITING_LINES = 64
+
+Tap = Callable[[int, Samples, Samples | None], None]
+"""Gets each tick of the timeline, with what reached the NPC and what it sent."""
 
 
 @dataclass(frozen=True)
@@ -39,31 +44,25 @@ class Status:
     transcript: str
 
 
-@dataclass(frozen=True)
-class _Line:
-    text: str
-    scene: Scene
-    finished: "asyncio.Future[Said] | None" = None
-    scripted: bool = False
-    """A line to say, as opposed to one to answer."""
-    fault_source: str = ""
-    """Set for the persona's fault line."""
-
-
 class Session:
-    def __init__(self, transport: Transport, mode: Mode, log: EventLog, recorder: Recorder | None = None) -> None:
-        self._transport, self._mode, self._log, self._recorder = transport, mode, log, recorder
-        self._core = TurnTaking(mode.mind.manners(Visitor()))
+    def __init__(
+        self, transport: Transport, mode: Mode, log: EventLog, attention: Attention, taps: Collection[Tap]
+    ) -> None:
+        self._transport, self._mode, self._log, self._taps = transport, mode, log, taps
+        self._attention, attention.transcripts = attention, mode.transcripts
+        self._core = TurnTaking(mode.mind.manners(Visitor()), attention)
+        self._initiative = Initiative(mode.mind, attention)
+        self._line: Line | None = None  # the one being made or said
+        self._connected, self._ending = True, False
         self._ear = Ear(mode.detector, transport.input_gain)
         self._announcer = Announcer(log, mode.transcripts)
         self._clock = asyncio.get_running_loop().time
         self._signals: deque[signals.Signal] = deque()  # emptied on every tick
-        self._lines: deque[_Line] = deque()
+        self._lines: deque[Line] = deque()
         self._scene = self._turn_scene = Scene()
         self._listener = Listener(mode.stt, mode.names, self._report, self._apologise)
         self._preparing: asyncio.Task[None] | None = None
         self._unprepared = True
-        self._greeted: object = None
         self._present = Visitor()
         self._last_sound = float("-inf")
         self._events_passed = log.count
@@ -76,15 +75,21 @@ class Session:
 
     def say(self, text: str) -> "asyncio.Future[Said]":
         """Queues a line for when nobody has the floor."""
+        if self._attention.muted:
+            raise InputError(f"{self._log.npc} is muted.")
         if len(self._lines) >= MAX_WAITING_LINES:
             raise InputError(f"{MAX_WAITING_LINES} lines are already waiting to be said.")
         finished: asyncio.Future[Said] = asyncio.get_running_loop().create_future()
-        self._lines.append(_Line(text, self._scene, finished, scripted=True))
+        self._lines.append(Line(text, self._scene, finished, scripted=True))
         return finished
 
     async def interrupt(self) -> None:
         self._signals.append(signals.Silenced())
         self._decide(self._clock())
+
+    def end(self) -> None:
+        """On the next tick, leaving the transport open."""
+        self._ending = True
 
     async def run(self) -> None:
         """Until the transport ends or this is cancelled."""
@@ -94,11 +99,11 @@ class Session:
             recognising = self._group.create_task(self._listener.run())
             try:
                 async for tick in ticks():
-                    if (inbound := self._transport.read()) is None:
+                    if self._ending or (inbound := self._transport.read()) is None:
                         break
                     sent = self._tick(tick, inbound)
-                    if self._recorder:
-                        self._recorder.add(first_tick + tick.index, inbound.audio, sent)
+                    for tap in self._taps:
+                        tap(first_tick + tick.index, inbound.audio if inbound.mix is None else inbound.mix, sent)
             finally:
                 self._carry_out(self._core.finish())
                 self._announcer.flush(final=True)
@@ -107,17 +112,21 @@ class Session:
                         line.finished.set_exception(TransportError("The NPC left before it could say the line."))
                 self._stop_preparing()
                 recognising.cancel()
+                self._attention.observe(None, "listening", self._clock())
 
     def _tick(self, tick: Tick, inbound: Inbound) -> Samples | None:
         now = self._clock()
-        self._listen(inbound, now)
+        self._look(inbound, now)
+        self._listen(inbound.audio, now)
         self._announcer.flush()
         self._signals.extend(self._mouth.progress())
         self._decide(now)
         self._take_line(now)
         self._carry_out(self._core.advance(now))
         self._decide(now)
-        if self._unprepared:
+        if self._core.has_floor:
+            self._attention.hold_floor()
+        if self._unprepared and self._expects_to_answer():
             self._prepare()
 
         self._mouth.set_urgency(live=self._core.state(now) == "thinking", doubtful=self._core.draft_is_doubtful)
@@ -127,59 +136,92 @@ class Session:
         if sent is not None:
             self._last_sound = now
         events, self._events_passed = self._log.since(self._events_passed), self._log.count
-        self._transport.write(Outbound(sent, self._state(now), tuple(events)))
+        state, attending = self._state(now), self._attention.attending
+        self._transport.write(Outbound(sent, state, tuple(events), self._mouth.caption, attending))
         return sent
 
     def _state(self, now: float) -> State:
         state = self._core.state(now)
         return "thinking" if self._lines and state == "listening" else state
 
-    def _listen(self, inbound: Inbound, now: float) -> None:
-        self._scene = inbound.scene
-        if self._turn_scene.speaker.id is None:  # nobody has spoken yet, so read ahead for whoever is there
-            self._turn_scene = self._scene
-        if self._scene.speaker != self._present and self._state(now) == "listening":
+    def _look(self, inbound: Inbound, now: float) -> None:
+        self._scene, state = inbound.scene, self._state(now)
+        self._attention.observe(inbound.crowd, state, now)
+        if state == "listening":
             # A visitor who comes back has a history to be read, which is best done before they speak.
-            self._present = self._scene.speaker
-            if self._present.is_known:
-                self._turn_scene, self._unprepared = self._scene, True
-        self._peak = max(peak(inbound.audio), self._peak * 0.9)
+            if self._turn_scene.speaker.id is None:  # nobody has spoken yet, so read ahead for whoever is there
+                self._turn_scene = self._scene
+            if self._scene.speaker != self._present:
+                self._present = self._scene.speaker
+                if self._present.is_known or (inbound.crowd and self._present.id):
+                    self._turn_scene, self._unprepared = self._scene, True
         for problem in inbound.problems:
             self._log.emit(Error(message=problem, source="transport"))
+        if inbound.connected != self._connected:
+            self._connected = inbound.connected
+            self._signals.extend(() if self._connected else [signals.Silenced()])
+            self._log.emit(Presence(connected=self._connected))
         for message in inbound.messages:
-            if len(self._lines) < MAX_WAITING_LINES:
-                self._lines.append(_Line(message.text, message.scene))
-            else:
-                self._log.emit(
-                    Error(message=f"Too many lines are waiting; refused: {message.text}", source="transport")
-                )
+            self._take_message(message)
 
-        speaking = self._core.state(now) == "speaking"
+    def _take_message(self, message: TypedMessage) -> None:
+        speaker = message.scene.speaker
+        if not message.is_cue and not self._attention.takes_typed(message.text, speaker.id):
+            if speaker.id not in self._attention.blocked:
+                self._announcer.add(message.text, speaker, addressed=False)
+        elif len(self._lines) >= MAX_WAITING_LINES:
+            self._log.emit(Error(message=f"Too many lines are waiting; refused: {message.text}", source="transport"))
+        elif not self._attention.muted:
+            self._lines.append(Line(message.text, message.scene, is_cue=message.is_cue))
+
+    def _listen(self, audio: Samples, now: float) -> None:
+        attention, speaking = self._attention, self._core.state(now) == "speaking"
+        self._peak = max(peak(audio), self._peak * 0.9)
         deaf = self._mode.echo and (speaking or now - self._last_sound < ECHO_HOLD_OFF_S)
-        for item in self._ear.push(silence(len(inbound.audio)) if deaf else inbound.audio, playing=speaking):
-            if not isinstance(item, Frame):
-                self._signals.append(item)
-            else:
+        deaf = deaf or attention.is_distraction()
+        for item in self._ear.push(silence(len(audio)) if deaf else audio, playing=speaking):
+            if isinstance(item, Frame):
                 self._listener.recognition.feed(item)
+                continue
+            self._signals.append(item)
+            if isinstance(item, signals.VoiceBegan) and not self._core.is_in_turn:
+                attention.begin_turn()
+                self._mode.names[1:] = [peer.name() for peer in attention.peers().values()]
             if isinstance(item, signals.VoiceSustained):
-                self._turn_scene = self._scene
-                self._core.manners = self._mode.mind.manners(self._scene.speaker)
+                self._note_speaker()
+                self._core.manners = self._mode.mind.manners(self._turn_scene.speaker)
                 self._unprepared = self._listener.somebody_spoke = True
+        if attention.crowd and self._core.hears_voice and not deaf:
+            self._note_speaker()
+
+    def _note_speaker(self) -> None:
+        self._attention.note_voice()
+        in_crowd = self._attention.crowd is not None
+        self._turn_scene = replace(self._scene, speaker=self._attention.speaker) if in_crowd else self._scene
 
     def _take_line(self, now: float) -> None:
-        newcomer = self._mode.mind.engine, self._scene.speaker  # tried once, even if the greeting fails
-        greets = not self._mode.echo and newcomer != self._greeted and self._mode.mind.owes_greeting(newcomer[1])
-        if not (self._lines or greets) or (reply_id := self._core.take_floor(now)) is None:
+        own = None if self._mode.echo else self._initiative.next_line(self._scene, now)
+        if self._line and self._line.peer and (self._lines or self._initiative.must_yield(now)):
+            self._carry_out(self._core.handle(signals.Silenced(), now))
+        line = self._lines[0] if self._lines else own
+        if (
+            line is None
+            or self._attention.muted
+            or not self._connected
+            or (reply_id := self._core.take_floor(now)) is None
+        ):
             return
-        if not self._lines:
-            self._greeted = newcomer
-        line = self._lines.popleft() if self._lines else _Line("", self._scene, scripted=True)
+        if self._lines:
+            self._lines.popleft()
+        else:
+            self._initiative.begin(line, now)
         self._log.turn += 1
-        self._turn_scene = line.scene
-        if line.text and not line.scripted:
+        self._turn_scene, self._line, self._attention.last_stir = line.scene, line, now
+        if line.text and not (line.scripted or line.is_cue):
             self._announcer.add(line.text, line.scene.speaker)
+            self._attention.attend(line.scene.speaker.id)
         self._stop_preparing()
-        reply = SpokenReply(line.text, line.scene, line.scripted, now, fault_source=line.fault_source)
+        reply = SpokenReply(line.text, line.scene, line.scripted, now, line.is_cue, fault_source=line.fault_source)
         self._mouth.draft(reply_id, reply, line.finished)
 
     def _decide(self, now: float) -> None:
@@ -194,25 +236,46 @@ class Session:
                     self._mouth.draft(reply_id, SpokenReply(text, self._turn_scene, speech_end=speech_end))
                 case signals.Drop(reply_id):
                     self._mouth.drop(reply_id)
+                    self._line = None
                 case signals.EndTurn():
                     self._listener.recognition.end_turn()
-                case signals.Announce(text, opens_turn):
-                    self._log.turn += opens_turn
-                    self._announcer.add(text, self._turn_scene.speaker)
-                    if self._mode.echo:
-                        self._log.emit(self._ear.take_level())
+                case signals.Announce():
+                    self._announce(command)
                 case signals.Play(reply_id):
                     self._mouth.play(reply_id)
+                    self._attention.take_floor(answering=self._line is None)
                 case signals.Pause(reply_id):
                     self._mouth.pause(reply_id)
                 case signals.Resume(reply_id):
                     self._mouth.resume(reply_id)
                 case signals.Conclude(reply_id, interrupted):
-                    self._mouth.conclude(reply_id, interrupted=interrupted)
+                    said, line, self._line = self._mouth.conclude(reply_id, interrupted=interrupted), self._line, None
+                    if line:
+                        self._initiative.pass_on(line, said)
                     self._core.manners = self._mode.mind.manners(self._turn_scene.speaker)
                     self._unprepared = True
                 case _:
                     assert_never(command)
+
+    def _announce(self, words: signals.Announce) -> None:
+        self._log.turn += words.opens_turn
+        if not self._attention.is_blocked:
+            self._announcer.add(words.text, self._turn_scene.speaker, words.addressed)
+        self._attention.settle(words.text, addressed=words.addressed)
+        if not words.addressed:
+            self._mode.responder.forget(words.text)
+        if self._mode.echo:
+            self._log.emit(self._ear.take_level())
+
+    def _expects_to_answer(self) -> bool:
+        """NPCs share their model, so one that reads ahead for other people's talk delays the one that must answer."""
+        attention = self._attention
+        if attention.crowd is None:
+            return True
+        if self._core.is_in_turn:
+            return bool(attention.is_addressed(self._core.transcript))
+        visitor = attention.crowd.find(self._turn_scene.speaker.id)
+        return visitor is None or attention.is_turned_to_me(visitor)
 
     def _stop_preparing(self) -> None:
         """Left running beside a draft, it would undo the draft's work in the model's cache."""
@@ -236,4 +299,4 @@ class Session:
         if not any(line.fault_source for line in self._lines):
             self._log.emit(Error(message=str(fault), source="stt"))
             if words_lost:
-                self._lines.append(_Line("", self._turn_scene, fault_source="stt"))
+                self._lines.append(Line("", self._turn_scene, fault_source="stt"))

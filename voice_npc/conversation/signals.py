@@ -74,6 +74,7 @@ class Announce:
 
     text: str
     opens_turn: bool
+    addressed: bool
 
 
 @dataclass(frozen=True)

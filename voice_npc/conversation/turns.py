@@ -10,7 +10,7 @@ first a draft, which is dropped if the words change, and is played once the visi
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import assert_never
+from typing import Protocol, assert_never
 
 from voice_npc.conversation import cues
 from voice_npc.conversation.signals import (
@@ -51,6 +51,20 @@ class Manners:
     """For words that cannot be half of a thought, such as "stop the roleplay"."""
 
 
+class Company(Protocol):
+    """What only a crowd puts in doubt."""
+
+    def is_addressed(self, text: str) -> bool | None:
+        """None while it cannot be told."""
+
+    def is_challenged(self) -> bool:
+        """Whether the voice that is heard now is reason to pause."""
+
+    def gives_way_to(self, text: str) -> bool: ...
+
+    def may_start(self) -> bool: ...
+
+
 @dataclass
 class _Reply:
     id: int
@@ -64,8 +78,8 @@ class _Reply:
 
 
 class TurnTaking:
-    def __init__(self, manners: Manners) -> None:
-        self.manners = manners
+    def __init__(self, manners: Manners, company: Company) -> None:
+        self.manners, self._company = manners, company
         self._ids = itertools.count(1)
         self._commands: list[Command] = []
         self._draft: _Reply | None = None
@@ -91,6 +105,19 @@ class TurnTaking:
     def draft_is_doubtful(self) -> bool:
         """The visitor may be adding to the turn, so more work on the draft may be wasted."""
         return self._sustained and self._draft is not None and not self._draft.unconditional
+
+    @property
+    def has_floor(self) -> bool:
+        return self._playing is not None
+
+    @property
+    def is_in_turn(self) -> bool:
+        """A visitor's words are not yet dealt with."""
+        return self._turn_open or bool(self.transcript)
+
+    @property
+    def hears_voice(self) -> bool:
+        return self._sustained
 
     @property
     def transcript(self) -> str:
@@ -182,11 +209,12 @@ class TurnTaking:
     def _hold_floor(self, reply: _Reply, now: float) -> None:
         if reply.ending and not reply.paused:
             return
-        wants_floor = bool(self._unannounced) and not cues.is_backchannel(self._unannounced)
+        words = self._unannounced
+        wants_floor = bool(words) and not cues.is_backchannel(words) and self._company.gives_way_to(words)
         if self.manners.interruptible and not reply.protected:
             if wants_floor:
                 return self._conclude(interrupted=True)
-            if self._sustained and not reply.paused:
+            if self._sustained and not reply.paused and self._company.is_challenged():
                 reply.paused = True
                 self._commands.append(Pause(reply.id))
         if reply.paused and now - self._voice_began > self.manners.max_turn_s:
@@ -194,7 +222,7 @@ class TurnTaking:
         elif wants_floor or not self._quiet or now - self._voice_end < RESUME_AFTER_S or not self._close_turn():
             return
         if self._final:
-            self._commands.append(Announce(self._final, opens_turn=False))
+            self._commands.append(Announce(self._final, False, self._company.is_addressed(self._final) is not False))
         self._final, self._turn_began, self._may_be_pausing = "", None, False
         if reply.paused:
             reply.paused = False
@@ -202,7 +230,7 @@ class TurnTaking:
 
     def _take_turn(self, now: float) -> None:
         if self._draft and self._draft.unconditional:
-            if self._draft.ready:
+            if self._draft.ready and self._company.may_start():
                 self._play(self._draft)
             return
         if self._draft and cues.words(self._draft.text) != cues.words(self.transcript):
@@ -212,9 +240,13 @@ class TurnTaking:
                 self._overdue = True
                 self._commands.append(EndTurn())
             return
+        if (addressed := not self.transcript or self._company.is_addressed(self.transcript)) is None:
+            return
+        if not addressed:
+            return self._stay_out(now)
         if self.transcript and not self._draft:
             self._begin_draft()
-        ready = self._draft is not None and self._draft.ready
+        ready = self._draft is not None and self._draft.ready and self._company.may_start()
         if not self._silent_for(max(self._patience_s(), 0 if ready else ANNOUNCE_AFTER_S), now):
             return
         if self._close_turn():
@@ -224,12 +256,21 @@ class TurnTaking:
             elif not self._draft:
                 self._turn_began, self._may_be_pausing = None, False
 
+    def _stay_out(self, now: float) -> None:
+        """The usual wait holds here too, since the NPC's name may yet follow."""
+        self._drop()
+        if self._silent_for(cues.wait_after(self.transcript), now) and self._close_turn():
+            self._announce()
+            self._announced, self._turn_began, self._may_be_pausing = "", None, False
+
     def _answer_overdue_turn(self, now: float) -> None:
         """Speech that never stops would also interrupt the reply at once, so this one is protected."""
         self._overdue, self._turn_began, self._words_end = False, None, now
         self._drop()
         self._announce()
-        if self.transcript and not self._playing:
+        if self.transcript and self._company.is_addressed(self.transcript) is False:
+            self._announced = ""
+        elif self.transcript and not self._playing:
             draft = self._begin_draft()
             draft.unconditional = draft.protected = True
 
@@ -247,7 +288,8 @@ class TurnTaking:
 
     def _announce(self) -> None:
         if self._final:
-            self._commands.append(Announce(self._final, opens_turn=not self._announced))
+            addressed = self._company.is_addressed(self.transcript) is not False
+            self._commands.append(Announce(self._final, addressed and not self._announced, addressed))
             self._announced, self._final = _join(self._announced, self._final), ""
 
     def _play(self, draft: _Reply) -> None:

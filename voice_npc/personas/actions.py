@@ -64,6 +64,12 @@ OwnActions = Mapping[str, OwnAction]
 def allowed_actions(persona: Persona, scene: Scene, own: OwnActions) -> tuple[Action, ...]:
     names = _ARCHETYPES[persona.archetype] if persona.actions is None else persona.actions
     permitted = None if names is None else set(map(folded, names))
-    offered = {folded(action.name): action for action in scene.actions if scene.nearby or not action.takes_target}
-    both = {name: action for name, action in offered.items() if permitted is None or name in permitted}
+    offered = {
+        folded(each.name): each for each in scene.actions if each.targets or scene.nearby or not each.takes_target
+    }
+    both = {
+        name: action
+        for name, action in offered.items()
+        if (not action.on_request if permitted is None else name in permitted)
+    }
     return tuple({**both, **own}.values())

@@ -53,7 +53,7 @@ class Decider:
                 decision = await self._call(action)
             elif not action.takes_target:
                 decision = Decision(action)
-            elif target := await self._target():
+            elif target := await self._target(action.targets or self._draft.scene.nearby):
                 decision = Decision(action, target)
         return dataclasses.replace(decision, emotion=await self._emotion(), thought=await self._thought())
 
@@ -93,12 +93,12 @@ class Decider:
     def _offered(self, name: object) -> Action | None:
         return next((action for action in self._draft.actions if folded(action.name) == folded(name)), None)
 
-    async def _target(self) -> str | None:
+    async def _target(self, things: Sequence[str]) -> str | None:
         draft, loose = self._draft, self._given.get("target") or self._given.get("actiontarget")
         if isinstance(loose, str):
-            return await target_called(loose, draft.scene.nearby, self._likeness)
+            return await target_called(loose, things, self._likeness)
         line = requests.in_context(draft.text, draft.history) or self._speech
-        return await target_meant(line, self._speech, draft.scene.nearby, self._likeness)
+        return await target_meant(line, self._speech, things, self._likeness)
 
     async def _call(self, action: OwnAction) -> Decision:
         names, schema = list(action.parameters.model_fields), action.parameters.model_json_schema()

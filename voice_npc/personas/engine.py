@@ -119,6 +119,15 @@ class PersonaEngine:
             return self._compile("", scene, Step({}, (self.persona.greeting,)), ())
         return dataclasses.replace(self._compile("", scene, self.flow.step("", scene, {}), ()), owner=PHASES)
 
+    def remark(self, cue: str, scene: Scene) -> Draft:
+        """On something that no visitor said, such as another character's line. No role or action can come of it."""
+        known, roles = self.acquaintance(scene.speaker), self.persona.roles
+        guards = (
+            guard for name, role in roles.items() for guard in role.step("", scene, known.states.get(name, {})).guards
+        )
+        draft = self._compile(cue, scene, guarded(Step({}, guards=tuple(guards)), self.persona, cue), ())
+        return dataclasses.replace(draft, actions=(), turns=max(known.turns, 1))
+
     def at_rest(self, scene: Scene) -> Draft:
         """The prompt as it stands between turns."""
         direction = self.flow.direction(self.acquaintance(scene.speaker).states.get(PHASES, {}))

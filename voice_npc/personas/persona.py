@@ -46,6 +46,8 @@ class Persona(Table):
 
     greeting: str = "Hello."
     speaks_first: bool = False
+    greets_newcomers: bool = True
+    banter_turns: int = Field(default=4, ge=0, le=20)
     farewell: str = Field(default="Goodbye.", min_length=1)
     deflection: str = Field(default="Let's talk about something else.", min_length=1)
     fault_line: str = Field(default="Sorry, I lost my thread. Could you say that again?", min_length=1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from voice_npc.audio import Samples, silence
+from voice_npc.crowd import Crowd
 from voice_npc.events import Event
 from voice_npc.scene import Scene, TypedMessage
 
@@ -20,6 +21,12 @@ class Inbound:
     messages: tuple[TypedMessage, ...] = ()
     problems: tuple[str, ...] = ()
     """Faults that the transport got over. Each becomes an `error` event."""
+    crowd: Crowd | None = None
+    """With one, the NPC answers only what is meant for it."""
+    connected: bool = True
+    """While false, nothing that the NPC says would be heard, so it waits."""
+    mix: Samples | None = None
+    """All that was heard, if `audio` leaves some of it out. It is for recordings."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +36,10 @@ class Outbound:
     audio: Samples | None
     state: State
     events: tuple[Event, ...] = ()
+    caption: str = ""
+    """The words of the reply being spoken, as far as they are written."""
+    attending: str | None = None
+    """In a crowd, whoever the NPC is talking with."""
 
 
 class Transport(Protocol):

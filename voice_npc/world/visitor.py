@@ -17,7 +17,7 @@ async def visit(
     url: str, clips: Sequence[Samples], npc_state: Callable[[], State], spot: Spot = _FACING_THE_START
 ) -> float:
     """Says each clip once the NPC has finished with the one before. Returns the seconds of sound it heard back."""
-    script, avatar, heard_ticks = Recordings(clips), Avatar(url, Account.made_up("Visitor"), spot), 0
+    script, avatar, heard_ticks = Recordings(clips), Avatar(url, Account.made_up("Robin"), spot), 0
     await avatar.open()
     try:
         async for tick in ticks():

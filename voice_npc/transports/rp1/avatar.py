@@ -1,134 +1,172 @@
-"""The RP1 transport: one account, one socket, one avatar."""
+"""The RP1 transport: one account, one socket, one avatar. It stands where it is put; `voice_npc.body` walks it."""
 
 import asyncio
-import contextlib
-from urllib.parse import urlsplit
+from collections import deque
+from collections.abc import Callable
 
 from voice_npc.audio import SLICE_SAMPLES, to_pcm16
-from voice_npc.errors import TransportError
+from voice_npc.crowd import LIKELY_SHARE
+from voice_npc.events import Said
+from voice_npc.scene import Scene, TypedMessage, Visitor
+from voice_npc.tasks import task_group
 from voice_npc.transports.protocol import Inbound, Outbound
-from voice_npc.transports.rp1.discovery import is_local
-from voice_npc.transports.rp1.geography import START, Spot, standing_state
-from voice_npc.transports.rp1.link import REQUEST_DEADLINE_S, Link, Refused
-from voice_npc.transports.rp1.login import Account, log_in
+from voice_npc.transports.rp1.connection import Connection
+from voice_npc.transports.rp1.discovery import Address
+from voice_npc.transports.rp1.geography import START, Spot
+from voice_npc.transports.rp1.keeping import Keeping
+from voice_npc.transports.rp1.login import Account
+from voice_npc.transports.rp1.names import Names
+from voice_npc.transports.rp1.own_voices import SentVoice, sent_voices
+from voice_npc.transports.rp1.posture import AT_REST, Posture, standing_state
+from voice_npc.transports.rp1.staying import Stay
 from voice_npc.transports.rp1.surroundings import Surroundings
 from voice_npc.transports.rp1.wire import Fields
 from voice_npc.transports.rp1.wire.codecs import PLAIN, encode_audio
-from voice_npc.transports.rp1.wire.objects import ObjectStore
 from voice_npc.transports.rp1.wire.packets import Packet
-from voice_npc.transports.rp1.wire.structures import PERSONA_CLASS, STILL_IN_WORLD, USER_CLASS
 
-_FAREWELL_DEADLINE_S = 0.5
 _COMPLAIN_EVERY_S = 30.0
+_MAX_UNREAD = 64
 
 
 class Avatar:
+    """An NPC's hears only those in earshot, and makes its voice known to the other NPCs of this process."""
+
     input_gain = 8.0  # a world's mix peaks near 0.05
 
-    def __init__(self, url: str, account: Account, spot: Spot = START) -> None:
-        self._account = account
-        self._state = standing_state(spot)
-        self._link = Link(url, self._take, self._complain)
-        self._surroundings = Surroundings(self._state, "local" if is_local(url) else str(urlsplit(url).hostname))
-        self._objects = ObjectStore()
-        self._objects_changed = asyncio.Event()
-        self._now = asyncio.get_running_loop().time
-        self._user = 0
-        self._session: Fields = {}
-        self._logged_out = False
-        self._problems: tuple[str, ...] = ()
+    def __init__(
+        self,
+        world: str | Address,
+        account: Account,
+        spot: Spot = START,
+        *,
+        is_npc: bool = False,
+        keeping: Keeping | None = None,
+        tell: Callable[[str], None] | None = None,
+    ) -> None:
+        self.address = Address(world) if isinstance(world, str) else world
+        self.spot, self._posture, self._is_npc = spot, AT_REST, is_npc
+        self._state = standing_state(spot, is_npc=is_npc)
+        loop = asyncio.get_running_loop()
+        self._now, self._voice = loop.time, SentVoice()
+        self._shared_world = loop, self.address.url
+        self.surroundings = Surroundings(self.address.key, spot, self._voice_of, gated=is_npc)
+        self._problems: deque[str] = deque(maxlen=_MAX_UNREAD)
+        self._typed: deque[Fields] = deque(maxlen=_MAX_UNREAD)
+        self._tell = tell or self._problems.append
+        self._stay = Stay(self.address, account, self, keeping, self._tell)
+        self._alias, self._muted, self._wishes_changed = account.alias, set[int](), asyncio.Event()
+        self._has_chat, self._caption = False, ""
         self._next_complaint = float("-inf")
 
     async def open(self) -> None:
-        try:
-            await self._link.open()
-            self._user = await log_in(self._link, self._account)
-            await self._enter(await self._choose_persona())
-        except BaseException:
-            await self.close()
-            raise
+        await self._stay.open()
+        await asyncio.sleep(0)  # for `inhabit` to begin
 
     async def close(self) -> None:
-        """Leaves and logs out if the link allows; otherwise the world keeps the avatar for about a minute."""
-        session, user, self._session, self._user = self._session, self._user, {}, 0
-        try:
-            for message, fields in (("RPERSONA_LEAVE", session), ("LOGOUT", {"twUserIx": user} if user else {})):
-                if fields:
-                    with contextlib.suppress(TransportError):
-                        await self._link.request(message, fields, _FAREWELL_DEADLINE_S)
-        finally:
-            await self._link.close()
+        await self._stay.close()
+
+    def stand(self, spot: Spot, posture: Posture = AT_REST) -> None:
+        if (spot, posture) != (self.spot, self._posture):
+            self.spot, self._posture = spot, posture
+            self._state = standing_state(spot, posture, is_npc=self._is_npc)
+            self.surroundings.stand(spot)
+
+    def rename(self, name: str) -> None:
+        """A member's avatar keeps the name that its owner gave it."""
+        self._alias = self._alias and name
+        self._wishes_changed.set()
+
+    def mute(self, visitors: set[str]) -> None:
+        """Asks the world to leave them out of the mix. No way to undo that is known, but to connect again."""
+        wanted = set(filter(None, map(self.surroundings.index_of, visitors)))
+        if self._muted - wanted:
+            self._stay.renew()
+        self._muted = wanted
+        self._wishes_changed.set()
 
     def read(self) -> Inbound:
-        if self._link.failure:
-            raise self._link.failure
-        if self._logged_out:
-            raise TransportError(f"The world logged {self._account.email} out.")
-        problems, self._problems = self._problems, ()
-        return Inbound(self._surroundings.sound.read(), self._surroundings.scene(), problems=problems)
+        if self._stay.failure:
+            raise self._stay.failure
+        problems = tuple(self._problems.popleft() for _ in range(len(self._problems)))
+        crowd, messages = self.surroundings.crowd(), []
+        while self._typed:
+            line = self._typed.popleft()
+            if typist := crowd.find(self.surroundings.id_of(line["twRPersonaIx"])):
+                messages.append(TypedMessage(line["sText"], Scene(Visitor(typist.id, typist.name, certain=True))))
+        likely = next((someone for someone, share in crowd.shares if share >= LIKELY_SHARE), None)
+        audio, connected = self.surroundings.sound.read(), self._stay.connection is not None
+        return Inbound(
+            audio,
+            Scene(crowd.visitor(likely)),
+            tuple(messages),
+            problems,
+            crowd,
+            connected,
+            self.surroundings.mix.read(),
+        )
 
     def write(self, outbound: Outbound) -> None:
-        if (stamp := self._link.clock.stamp(self._now(), speaking=outbound.audio is not None)) is None:
+        if (connection := self._stay.connection) is None:
             return
-        update = {"twRPersonaIx": self._session["twRPersonaIx"], "tmStamp": stamp, "pState": self._state}
-        if outbound.audio is not None:
-            audio = encode_audio(PLAIN, to_pcm16(outbound.audio)[None])
-            update |= {"wSamples": SLICE_SAMPLES, "wCodec": PLAIN, "abData": audio}
-        self._link.post("UPDATE", update)
+        link, now = connection.link, self._now()
+        if (stamp := link.clock.stamp(now, speaking=outbound.audio is not None)) is not None:
+            update = {"twRPersonaIx": connection.persona, "tmStamp": stamp, "pState": self._state}
+            if outbound.audio is not None:
+                self._voice.add(outbound.audio, now)
+                audio = encode_audio(PLAIN, to_pcm16(outbound.audio)[None])
+                update |= {"wSamples": SLICE_SAMPLES, "wCodec": PLAIN, "abData": audio}
+            link.post("UPDATE", update)
+        if self._has_chat:
+            for said in (event for event in outbound.events if isinstance(event, Said)):
+                link.post("CHAT", {"bCaption": 1, "bFinal": 1, "sText": said.text})
+            if outbound.caption and outbound.caption != self._caption:
+                link.post("CHAT", {"bCaption": 1, "sText": outbound.caption})
+            self._caption = outbound.caption
 
-    async def _subscribe(self, object_class: int, index: int) -> int:
-        entry = {"twObjectIx": index, "wClass": object_class}
-        reply = await self._link.request("SUBSCRIBE", {"aSBA_Subscribe_Ex_In": [entry]})
-        return int(sum(result["dwResult"] for result in reply["aSBA_Subscribe_Ex_Out"]))
+    @property
+    def position(self) -> Fields:
+        return dict(self._state["pPosition_Head"])
 
-    async def _choose_persona(self) -> int:
-        if result := await self._subscribe(USER_CLASS, self._user):
-            raise TransportError(f"The world refused to list the personas of {self._account.email} (code {result}).")
-        try:
-            async with asyncio.timeout(REQUEST_DEADLINE_S):
-                while not self._objects.is_complete(USER_CLASS, self._user):
-                    self._objects_changed.clear()
-                    await self._objects_changed.wait()
-        except TimeoutError:
-            detail = " ".join(self._problems)
-            raise self._link.failure or TransportError(
-                f"The world sent no list of personas. {detail}".strip()
-            ) from None
-        default = (self._objects.record(USER_CLASS, self._user) or {}).get("twRPersonaIx_Default")
-        if persona := default or next(iter(self._objects.children(USER_CLASS, self._user)), 0):
-            return int(persona)
-        raise TransportError(f"{self._account.email} has no avatar yet. Make one in RP1's own client first.")
+    def take(self, packet: Packet) -> None:
+        if packet.message == "PROXIMITY":
+            self.surroundings.take(packet.fields, self._now())
+        elif packet.message == "CHAT":
+            self._has_chat = True
+            if packet.fields["sText"].strip() and not packet.fields["bCaption"]:
+                self._typed.append(packet.fields)
 
-    async def _enter(self, persona: int) -> None:
-        await self._subscribe(PERSONA_CLASS, persona)  # as RP1's apps do; its answer is not needed
-        self._surroundings.own_index = persona
-        # Noted first, so that being cancelled while waiting for the answer still leaves the world.
-        self._session = {"twRUserIx": self._user, "twRPersonaIx": persona}
-        try:
-            await self._link.request("RPERSONA_ENTER", {**self._session, "pPosition": self._state["pPosition_Head"]})
-        except Refused as refusal:
-            self._session = {}
-            if refusal.result != STILL_IN_WORLD:
-                raise
-            raise TransportError(
-                f"The avatar of {self._account.email} is already in the world. Each avatar needs its own account; "
-                "after a dropped connection, wait a minute."
-            ) from None
-
-    def _take(self, packet: Packet) -> None:
-        match packet.message:
-            case "PROXIMITY":
-                self._surroundings.take(packet.fields)
-            case "RECOVER":
-                self._objects.recover(packet.fields)
-                self._objects_changed.set()
-            case "REFRESH":
-                self._objects.refresh(packet.fields)
-            case "LOGGEDOUT":
-                self._logged_out = True
-
-    def _complain(self, problem: str) -> None:
+    def complain(self, problem: str) -> None:
         """A world that gets one packet wrong may get 64 a second wrong."""
         if self._now() >= self._next_complaint:
             self._next_complaint = self._now() + _COMPLAIN_EVERY_S
-            self._problems = (problem,)
+            self._tell(problem)
+
+    async def inhabit(self, connection: Connection, address: Address) -> None:
+        surroundings, key = self.surroundings, (self._shared_world, connection.persona)
+        surroundings.own_index = connection.persona
+        surroundings.states.pop(connection.persona, None)
+        if self._is_npc:
+            sent_voices[key] = self._voice
+        try:
+            async with task_group() as group:
+                group.create_task(self._pass_on_wishes(connection))
+                if address.names:
+                    names = Names(address.names, connection)
+                    group.create_task(names.keep_up(surroundings.states, surroundings.learn_names, self._tell))
+        finally:
+            sent_voices.pop(key, None)
+            surroundings.clear()
+
+    def _voice_of(self, index: int) -> SentVoice | None:
+        return sent_voices.get((self._shared_world, index)) if self._is_npc else None
+
+    async def _pass_on_wishes(self, connection: Connection) -> None:
+        alias, muted = None, set[int]()
+        while True:
+            self._wishes_changed.clear()
+            if alias != self._alias:
+                await connection.ask("NAME", pName={"wsForename": (alias := self._alias)})
+            for index in self._muted - muted:
+                muted.add(index)
+                await connection.ask("MUTE", twRPersonaIx_Mute=index)
+            await self._wishes_changed.wait()

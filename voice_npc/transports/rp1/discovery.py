@@ -1,17 +1,44 @@
-"""From what a user calls a world to the address of its socket."""
+"""From what a user calls a world to the addresses of its socket and its side services."""
 
+import contextlib
 import ipaddress
 import json
 import re
-from urllib.parse import urlsplit
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 import aiohttp
 
 from voice_npc.errors import InputError, TransportError
 
 PUBLIC_WORLD = "https://cdn.rp1.com/res/apps/persona.msf.json"
+PUBLIC_DESTINATIONS = "https://cdn.rp1.com/res/misc/demo2-teleport-destinations.json"
+LOCAL_MSF_PATH = "/world.msf.json"
 MAX_DOCUMENT_BYTES = 1_000_000
 _DEADLINE_S = 10
+
+
+@dataclass(frozen=True)
+class NameService:
+    url: str
+    namespace: str
+    needs_token: bool
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    """Of the socket."""
+    names: NameService | None = None
+    destinations: str | None = None
+    document: str | None = None
+    """The MSF URL that gave all this, and may give something else later."""
+
+    @property
+    def key(self) -> str:
+        """Scopes avatars' indices and saved spots, which mean something else in another world."""
+        return "local" if is_local(self.url) else str(urlsplit(self.url).hostname)
 
 
 def parse_connect_string(text: str) -> dict[str, str]:
@@ -44,15 +71,24 @@ def is_local(url: str) -> bool:
 
 async def discover(world: str) -> str:
     """The URL of the socket. One that would carry a password in the clear is refused."""
+    return (await locate(world)).url
+
+
+async def locate(world: str) -> Address:
     world = PUBLIC_WORLD if world.strip().lower() == "rp1" else world.strip()
     if re.match(r"(?i)https?://", world):
-        url = socket_url(parse_connect_string(await _fetch_connect_string(world)))
-    elif re.match(r"(?i)wss?://", world):
-        url = world
-    elif "=" in world:
-        url = socket_url(parse_connect_string(world))
-    else:
+        return await _read_msf(world)
+    if not re.match(r"(?i)wss?://", world) and "=" not in world:
         raise InputError(f"Unknown world {world!r}. Give rp1, an MSF URL, a connect string or a ws(s):// URL.")
+    url = _checked(world if re.match(r"(?i)wss?://", world) else socket_url(parse_connect_string(world)))
+    if url.startswith("ws:"):  # on this machine, so most likely a local world, which says more about itself
+        with contextlib.suppress(TransportError, InputError):
+            found = await _read_msf(urljoin(f"http{url[2:]}", LOCAL_MSF_PATH))
+            return Address(url, found.names, found.destinations)
+    return Address(url)
+
+
+def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
         if not parts.hostname or parts.port == 0 or parts.username:
@@ -64,21 +100,38 @@ async def discover(world: str) -> str:
     return parts._replace(path=parts.path.rstrip("/") or "/WS").geturl()
 
 
-async def _fetch_connect_string(url: str) -> str:
-    document = b""
+async def _read_msf(url: str) -> Address:
+    document = await fetch_json(url, "a world's MSF document")
+    try:
+        primary = document["primary"]
+        socket = _checked(socket_url(parse_connect_string(str(primary["connect"]))))
+    except (LookupError, TypeError):
+        raise TransportError(f"{url} is not an MSF document: it has no primary.connect.") from None
+    names = None
+    with contextlib.suppress(LookupError, TypeError, InputError):  # names are optional, and a token needs TLS too
+        service = primary["services"]["persona_cache"]
+        base = _checked(socket_url(parse_connect_string(str(service["connect"])))).removesuffix("WS")
+        names = NameService(f"http{base[2:]}", str(service["namespace"]), bool(service.get("bAuth")))
+    own_list = urljoin(url, "/destinations.json") if document.get("destinations") is True else None
+    return Address(socket, names, PUBLIC_DESTINATIONS if url == PUBLIC_WORLD else own_list, url)
+
+
+async def fetch_json(url: str, kind: str, post: Any = None, headers: dict[str, str] | None = None) -> Any:
+    document, headers = b"", {"Accept": "application/json", **(headers or {})}
+    options: dict[str, Any] = {"json": post, "headers": headers, "allow_redirects": post is None}
     try:
         async with (
             aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_DEADLINE_S), trust_env=not is_local(url)) as http,
-            http.get(url, headers={"Accept": "application/json"}) as response,
+            http.request("GET" if post is None else "POST", url, **options) as response,
         ):
             if response.status != 200:
-                raise TransportError(f"{url} answered {response.status} instead of a world's MSF document.")
+                raise TransportError(f"{url} answered {response.status} instead of {kind}.")
             async for part in response.content.iter_any():
                 if len(document := document + part) > MAX_DOCUMENT_BYTES:
-                    raise TransportError(f"{url} is too large to be a world's MSF document.")
+                    raise TransportError(f"{url} is too large to be {kind}.")
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         raise TransportError(f"Could not fetch {url}: {str(error) or 'no answer'}.") from None
     try:
-        return str(json.loads(document)["primary"]["connect"])
-    except (ValueError, LookupError, TypeError):
-        raise TransportError(f"{url} is not an MSF document: it has no primary.connect.") from None
+        return json.loads(document)
+    except (ValueError, RecursionError):
+        raise TransportError(f"{url} is not {kind}: it is not JSON.") from None

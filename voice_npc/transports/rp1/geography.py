@@ -1,17 +1,19 @@
-"""Places on RP1's Earth, and the pose of an avatar standing at one."""
+"""Spots on RP1's Earth, and the directions between them. It all holds at the poles and across the date line."""
 
-import difflib
+import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from voice_npc.errors import InputError
 from voice_npc.transports.rp1.wire import Fields
-from voice_npc.transports.rp1.wire.poses import Quaternion, Vector, pack_offset, pack_rotation
+from voice_npc.transports.rp1.wire.poses import Quaternion, Vector
 from voice_npc.transports.rp1.wire.structures import CELESTIAL_CLASS
 
 EARTH = 104
 EARTH_RADIUS_M = 6_371_000.0
 HEAD_HEIGHT_M = 1.75
+FORWARD, RIGHT = (0.0, 0.0, -1.0), (1.0, 0.0, 0.0)
+"""An avatar's own axes, with +Y up."""
+_ON_EARTH = {"twObjectIx": EARTH, "wClass": CELESTIAL_CLASS}
 
 
 @dataclass(frozen=True)
@@ -23,56 +25,91 @@ class Spot:
     heading: float = 0.0
     ground_m: float = 0.0
 
+    def __str__(self) -> str:
+        return f"{self.latitude:.7f},{self.longitude:.7f},{self.heading:.0f}"
+
+    @functools.cached_property
+    def axes(self) -> tuple[Vector, Vector, Vector]:
+        """North, east and up."""
+        north, east = math.radians(self.latitude), math.radians(self.longitude)
+        sin_north, cos_north, sin_east, cos_east = math.sin(north), math.cos(north), math.sin(east), math.cos(east)
+        return (
+            (-sin_north * sin_east, cos_north, -sin_north * cos_east),
+            (cos_east, 0.0, -sin_east),
+            (cos_north * sin_east, sin_north, cos_north * cos_east),
+        )
+
+    @functools.cached_property
+    def head(self) -> Vector:
+        x, y, z = (each * (EARTH_RADIUS_M + self.ground_m + HEAD_HEIGHT_M) for each in self.axes[2])
+        return x, y, z
+
     def moved(self, north_m: float = 0, east_m: float = 0, turn: float = 0) -> "Spot":
-        degrees_per_m = math.degrees(1 / EARTH_RADIUS_M)
-        latitude = self.latitude + north_m * degrees_per_m
-        longitude = self.longitude + east_m * degrees_per_m / max(math.cos(math.radians(self.latitude)), 1e-6)
-        return Spot(latitude, longitude, (self.heading + turn) % 360, self.ground_m)
+        heading = (self.heading + turn) % 360
+        if not (north_m or east_m):
+            return replace(self, heading=heading)
+        x, y, z = (at + north_m * n + east_m * e for at, n, e in zip(self.head, *self.axes[:2], strict=True))
+        return Spot(*_degrees_of((x, y, z)), heading, self.ground_m)
+
+    def ahead(self, metres: float, right_m: float = 0, turn: float = 0) -> "Spot":
+        cos, sin = math.cos(math.radians(self.heading)), math.sin(math.radians(self.heading))
+        return self.moved(metres * cos - right_m * sin, metres * sin + right_m * cos, turn)
+
+    def offset_to(self, point: Vector) -> Vector:
+        """Metres north, east and up from this spot's head."""
+        (x, y, z), (own_x, own_y, own_z) = point, self.head
+        north, east, up = (dot(axis, (x - own_x, y - own_y, z - own_z)) for axis in self.axes)
+        return north, east, up
+
+    def distance_to(self, other: "Spot") -> float:
+        return math.dist(self.head, other.head)
+
+    def heading_to(self, other: "Spot") -> float:
+        return heading_of(*self.offset_to(other.head)[:2])
+
+    def heading_along(self, direction: Vector) -> float:
+        return heading_of(dot(self.axes[0], direction), dot(self.axes[1], direction))
 
 
-PLACES = {
-    "RP1 Start": Spot(1.0, 1.00501054),
-    "Bar P1": Spot(1.000176138544, 0.997486907630),
-    "Lounge": Spot(1.989984342557, 1.994974558479),
-    "AWE Booth": Spot(1.98, 2.0),
-    "LA ACM SIGGRAPH VR Campus": Spot(2.000034157782, 2.009969685202),
-    "Workshop Alpha": Spot(1.999968523743, 2.005031073628),
-    "Playground beta": Spot(2.0, 2.015),
-    "Virtual Worlds Museum Hub": Spot(2.009966805469, 2.010016174462, ground_m=0.75),
-    "Summer Jamz": Spot(1.999986464498, 1.999999174473),
-    "Sawhorse": Spot(1.980018958562, 2.020032058807),
-    "NCXR Meetup": Spot(1.964038593132, 2.027023508323),
-    "Tap 4 Tech": Spot(3.000013025990, 1.000020943142),
-}
-START = PLACES["RP1 Start"]
+START = Spot(1.0, 1.00501054)
 
 
-def find_spot(at: "str | Spot | None") -> Spot:
-    """A place's name, or `LAT,LON[,HEADING]`."""
-    if not isinstance(at, str):
-        return at or START
-    names = {name.casefold(): name for name in PLACES}
-    if name := names.get(" ".join(at.casefold().split())):
-        return PLACES[name]
-    try:
-        numbers = [float(part) for part in at.split(",")]
-    except ValueError:
-        close = difflib.get_close_matches(at.casefold(), names, 1)
-        hint = f"Did you mean {names[close[0]]!r}?" if close else f"Give LAT,LON or one of: {', '.join(PLACES)}."
-        raise InputError(f"Unknown place {at!r}. {hint}") from None
-    if not (len(numbers) in (2, 3) and abs(numbers[0]) <= 90 and abs(numbers[1]) <= 180 and math.isfinite(numbers[-1])):
-        raise InputError(f"{at!r} is not LAT,LON[,HEADING] with latitude within ±90 and longitude within ±180.")
-    return Spot(*numbers)
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def heading_of(north: float, east: float) -> float:
+    return math.degrees(math.atan2(east, north)) % 360
+
+
+def turn_between(heading: float, other: float) -> float:
+    """The shorter way round; positive is clockwise."""
+    return (other - heading + 180) % 360 - 180
+
+
+def _degrees_of(point: Vector) -> tuple[float, float]:
+    x, y, z = point
+    return math.degrees(math.atan2(y, math.hypot(x, z))), math.degrees(math.atan2(x, z))
+
+
+def spot_under(head: Vector) -> Spot:
+    return Spot(*_degrees_of(head), ground_m=math.hypot(*head) - EARTH_RADIUS_M - HEAD_HEIGHT_M)
 
 
 def position_at(latitude: float, longitude: float, radius_m: float) -> Fields:
-    north, east = math.radians(latitude), math.radians(longitude)
-    ring_m = radius_m * math.cos(north)
-    point = {"dX": ring_m * math.sin(east), "dY": radius_m * math.sin(north), "dZ": ring_m * math.cos(east)}
-    return {"pParent": {"twObjectIx": EARTH, "wClass": CELESTIAL_CLASS}, "pRelative": {"vPosition": point}}
+    point = (radius_m * each for each in Spot(latitude, longitude).axes[2])
+    return {"pParent": _ON_EARTH, "pRelative": {"vPosition": dict(zip(("dX", "dY", "dZ"), point, strict=True))}}
 
 
-def _product(a: Quaternion, b: Quaternion) -> Quaternion:
+def head_of(state: Fields) -> Vector | None:
+    """None off the Earth, where distances mean nothing to us, or if a client sent no usable numbers."""
+    position = state["pPosition_Head"]
+    point = position["pRelative"]["vPosition"]
+    x, y, z = point["dX"], point["dY"], point["dZ"]
+    return (x, y, z) if position["pParent"] == _ON_EARTH and abs(x) + abs(y) + abs(z) < 1e15 else None
+
+
+def product(a: Quaternion, b: Quaternion) -> Quaternion:
     (ax, ay, az, aw), (bx, by, bz, bw) = a, b
     return (
         aw * bx + ax * bw + ay * bz - az * by,
@@ -84,36 +121,16 @@ def _product(a: Quaternion, b: Quaternion) -> Quaternion:
 
 def rotate(rotation: Quaternion, vector: Vector) -> Vector:
     x, y, z, w = rotation
-    return _product(_product(rotation, (*vector, 0)), (-x, -y, -z, w))[:3]
+    return product(product(rotation, (*vector, 0)), (-x, -y, -z, w))[:3]
+
+
+def about_x(degrees: float) -> Quaternion:
+    return math.sin(math.radians(degrees) / 2), 0, 0, math.cos(math.radians(degrees) / 2)
+
+
+def about_y(degrees: float) -> Quaternion:
+    return 0, math.sin(math.radians(degrees) / 2), 0, math.cos(math.radians(degrees) / 2)
 
 
 def upright(spot: Spot) -> Quaternion:
-    """An avatar has +Y up, -Z forward and +X to its right."""
-    east, tilt, turn = (math.radians(angle) / 2 for angle in (spot.longitude, 90 - spot.latitude, -spot.heading))
-    standing = _product((0, math.sin(east), 0, math.cos(east)), (math.sin(tilt), 0, 0, math.cos(tilt)))
-    return _product(standing, (0, math.sin(turn), 0, math.cos(turn)))
-
-
-def standing_state(spot: Spot) -> Fields:
-    """The resting pose and face that RP1's own apps send."""
-    body, level = {"dwV": pack_rotation(upright(spot))}, {"dwV": pack_rotation((0, 0, 0, 1))}
-    return {
-        "bCoordSys": 156,
-        "pPosition_Head": position_at(spot.latitude, spot.longitude, EARTH_RADIUS_M + spot.ground_m + HEAD_HEIGHT_M),
-        "pRotation_Head": body,
-        "pRotation_Body": body,
-        "pPosition_Hand_Left": {"dwV": pack_offset((-0.2, -0.6, -0.1))},
-        "pRotation_Hand_Left": level,
-        "pPosition_Hand_Right": {"dwV": pack_offset((0.2, -0.6, -0.1))},
-        "pRotation_Hand_Right": level,
-        "bFace": bytes((24, 23, 22, 21)),
-    }
-
-
-def offset_between(origin: Fields, other: Fields) -> Vector | None:
-    """From one state's head to another's. None under different parents, or where a client sent no real numbers."""
-    here, there = origin["pPosition_Head"], other["pPosition_Head"]
-    x, y, z = (
-        there["pRelative"]["vPosition"][axis] - here["pRelative"]["vPosition"][axis] for axis in ("dX", "dY", "dZ")
-    )
-    return (x, y, z) if here["pParent"] == there["pParent"] and math.isfinite(x + y + z) else None
+    return product(product(about_y(spot.longitude), about_x(90 - spot.latitude)), about_y(-spot.heading))

@@ -17,7 +17,8 @@ from voice_npc.transports.rp1.wire.clock import ServerClock
 from voice_npc.transports.rp1.wire.packets import MAX_PACKET_BYTES, Endpoint, Packet, Reply
 
 REQUEST_DEADLINE_S = 10.0
-_QUIET_BEFORE_PROBE_S = 5.0
+_QUIET_BEFORE_PROBE_S = 2.0
+_PROBE_DEADLINE_S = 6.0
 _CLOSE_DEADLINE_S = 0.3
 _MAX_UNSENT_UPDATES = TICKS_PER_S // 2
 _REASONS = {3: "bad object", 18: "bad session", 34: "bad user session", 36: "bad user", 37: "no rights"}
@@ -44,6 +45,12 @@ class Link:
         self._unsent: asyncio.Queue[bytes] = asyncio.Queue(2 * _MAX_UNSENT_UPDATES)
         self._last_received = self._now()
         self._task: asyncio.Task[None] | None = None
+
+    async def lost(self) -> TransportError:
+        """Waits until the open link fails."""
+        assert self._task is not None
+        await asyncio.wait([self._task])
+        return self.failure or TransportError("The connection was closed.")
 
     async def open(self) -> None:
         try:
@@ -73,7 +80,7 @@ class Link:
                 self._socket.transport.abort()
 
     def post(self, message: str, fields: Fields) -> None:
-        """For UPDATE. Dropped when the socket is half a second behind, since the world has no use for old audio."""
+        """For what is never answered. Dropped when the socket is half a second behind: old audio is of no use."""
         if self._unsent.qsize() < _MAX_UNSENT_UPDATES:
             self._unsent.put_nowait(self._endpoint.send(message, fields))
 
@@ -125,7 +132,7 @@ class Link:
             await asyncio.sleep(_QUIET_BEFORE_PROBE_S)
             if self._now() - self._last_received > _QUIET_BEFORE_PROBE_S:
                 with contextlib.suppress(Refused):
-                    await self.request("NULL", {})
+                    await self.request("NULL", {}, _PROBE_DEADLINE_S)
 
     def _receive(self, data: bytes) -> None:
         self._last_received = self._now()

@@ -60,6 +60,7 @@ class _Item:
     start_ms: float = 0
     report_by: float | None = None
     reported: bool = False
+    reported_as: str = ""
 
 
 class Hearing:
@@ -92,6 +93,14 @@ class Hearing:
             item.text.set_result(UNKNOWN_WORDS if kind == "failed" else str(event.get("transcript") or "").strip())
         self._changed.set()
 
+    def take_items(self, turn: str) -> list[str]:
+        """The ids of the unanswered items that make up a turn. Of two with the same words, it is the later."""
+        ids = {item.reported_as: item_id for item_id, item in self._items.items()}
+        taken = [ids[part] for part in dict.fromkeys(self.unanswered) if part and part in turn and part in ids]
+        for item_id in taken:
+            self._items[item_id].reported_as = ""
+        return taken
+
     def close(self) -> None:
         self._closed = True
         self._changed.set()
@@ -104,6 +113,7 @@ class Hearing:
             if waiting and (waiting[0].text.done() or (due is not None and asyncio.get_running_loop().time() >= due)):
                 waiting[0].reported = True
                 self.unanswered.append(waiting[0].text.result() if waiting[0].text.done() else waiting[0].marker)
+                waiting[0].reported_as = self.unanswered[-1]
                 self._ready += [Ended(self.unanswered[-1]), *[Started()] * (len(waiting) > 1)]
             elif self._closed:
                 return None

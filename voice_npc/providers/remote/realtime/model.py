@@ -88,6 +88,13 @@ class RealtimeModel:
             for part in [part for part in self._socket.hearing.unanswered if part in turn]:
                 self._socket.hearing.unanswered.remove(part)
 
+    def forget(self, turn: str) -> None:
+        """Takes other people's talk out of the server's conversation."""
+        if self._socket:
+            for item_id in self._socket.hearing.take_items(turn):
+                self._socket.post({"type": "conversation.item.delete", "item_id": item_id})
+            self.note_answered(turn)
+
     async def charge_audio(self, seconds: float) -> None:
         with contextlib.suppress(ProviderError):  # it has been made already; the next turn is the one to refuse
             await self._budget.spend(audio_s=seconds)

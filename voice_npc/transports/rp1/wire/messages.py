@@ -23,6 +23,8 @@ from voice_npc.transports.rp1.wire.objects import RecoverBody, RefreshBody
 from voice_npc.transports.rp1.wire.proximity import ProximityBody
 from voice_npc.transports.rp1.wire.structures import DOOR, FINGERPRINT, NAME, POSITION, STATE, TOKEN
 
+MAX_CHAT_CHARACTERS = 1000
+
 
 class Body(Protocol):
     def write(self, fields: Fields) -> bytes: ...
@@ -74,6 +76,21 @@ class _UpdateBody:
     def read(self, reader: Reader) -> Fields:
         head = reader.read(self._HEAD)
         return {**head, "abData": reader.take(head["wSize"])}
+
+
+class _ChatBody:
+    """Not RP1's, which has no text nearby. A local world announces it by sending an empty one, and RP1's SDK ignores
+    actions that it does not know. A caption is speech in writing, as opposed to a typed line."""
+
+    _HEAD = Layout(12, twRPersonaIx=(0, U64), bCaption=(8, U8), bFinal=(9, U8), wSize=(10, U16))
+
+    def write(self, fields: Fields) -> bytes:
+        text: bytes = fields.get("sText", "")[:MAX_CHAT_CHARACTERS].encode(errors="replace")
+        return self._HEAD.pack({**fields, "wSize": len(text)}) + text
+
+    def read(self, reader: Reader) -> Fields:
+        head = reader.read(self._HEAD)
+        return {**head, "sText": reader.take(head["wSize"]).decode(errors="replace")[:MAX_CHAT_CHARACTERS]}
 
 
 _EMPTY = _Fixed(Layout(0))
@@ -165,8 +182,10 @@ REQUESTS = {
         _Fixed(Layout(64, acToken64U_RP1=(0, TOKEN))),
     ),
     "MUTE": Message(0x0033000C, _Fixed(Layout(16, twRPersonaIx=(0, U64), twRPersonaIx_Mute=(8, U64)))),
+    "CHAT": Message(0x7F000001, _ChatBody(), None),
 }
 NOTIFICATIONS = {
+    "CHAT": REQUESTS["CHAT"],
     "REFRESH": Message(0x00010006, RefreshBody(), None),
     "RECOVER": Message(0x00010007, RecoverBody(), None),
     "LOGGEDOUT": Message(0x00010008, _EMPTY, None),

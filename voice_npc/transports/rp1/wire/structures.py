@@ -17,7 +17,8 @@ from voice_npc.transports.rp1.wire.layout import (
 )
 
 USER_CLASS, PERSONA_CLASS, CELESTIAL_CLASS = 50, 51, 71
-ANY_DOOR = 0xFFFFFFFFFFFF
+ANY_DOOR, RESUME_DOOR = 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFD
+GUEST_CONTACT = "guest@rp1.com"
 TRUST_DOOR, GRANTED_DOOR = 6, 7
 STILL_IN_WORLD = 3200
 
@@ -101,3 +102,7 @@ RECORDS = {
     ),
 }
 PARTIAL_RECORD_BYTES = {USER_CLASS: 16, PERSONA_CLASS: 96}
+
+
+def shown_name(forename: str, surname: str, sequence: int) -> str:
+    return ".".join(str(part) for part in (forename, surname, sequence) if part)

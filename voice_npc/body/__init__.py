@@ -1,0 +1,1 @@
+"""An avatar that walks, turns and gestures."""

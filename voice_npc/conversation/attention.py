@@ -1,0 +1,242 @@
+"""In a crowd: who is speaking, whether it is to this NPC, and whether the floor is free.
+
+Without a crowd, everything is meant for the NPC. NPCs on one event loop know what each other are doing.
+"""
+
+import asyncio
+import math
+import weakref
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from voice_npc.audio import TICKS_PER_S
+from voice_npc.conversation.calling import Names, called, ends_by_calling
+from voice_npc.crowd import EARSHOT_M, LIKELY_SHARE, Bystander, Crowd
+from voice_npc.providers.remote.realtime.hearing import LATE_TRANSCRIPT_S, Transcripts
+from voice_npc.scene import Visitor
+from voice_npc.transports.protocol import State
+
+CONVERSATION_S = 30.0
+_FLOOR_WITHIN_M = EARSHOT_M + 2
+_FLOOR_GAP_S = 0.3
+_SAME_LINE_S = 0.8
+_FACES_FOR_S = 12.0
+_MAX_GREETED = 10_000
+_TALLY_MEMORY = 0.5 ** (1 / (2 * TICKS_PER_S))
+
+_present: "weakref.WeakValueDictionary[Hashable, Attention]" = weakref.WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class _Talk:
+    """A visitor's conversation with an NPC."""
+
+    npc: str
+    looked_at: str | None
+    at: float
+
+
+@dataclass(frozen=True)
+class Remark:
+    """One NPC's line to another."""
+
+    text: str
+    by: str
+    turns_left: int
+
+
+class Attention:
+    """It outlives sessions and connections."""
+
+    def __init__(self, name: Callable[[], str]) -> None:
+        self.name = name
+        self.muted = False
+        self.blocked: dict[str, str] = {}
+        self.greeted: dict[tuple[str, str], None] = {}
+        self.transcripts = Transcripts()
+        self.crowd: Crowd | None = None
+        # What other NPCs read and write:
+        self.state: State = "listening"
+        self.last_stir = self.floor_held_at = self.next_banter = self.voice_at = -math.inf
+        self.banter_turns = 0
+        self.remark: Remark | None = None
+
+        self._now = self._claimed_line = self._attending_until = -math.inf
+        self._attending: str | None = None
+        self._talks: dict[str, _Talk] = {}
+        self._tally: dict[str, float] = {}
+        self._speakers: dict[str, Bystander] = {}  # as they stood when they spoke
+
+    def observe(self, crowd: Crowd | None, state: State, now: float) -> None:
+        if (crowd and crowd.own_id) != (self.crowd and self.crowd.own_id):
+            loop = asyncio.get_running_loop()
+            _present.pop((loop, self.crowd and self.crowd.own_id), None)
+            _present.update({(loop, crowd.own_id): self} if crowd else {})
+        self.crowd, self.state, self._now = crowd, state, now
+        if state != "listening":
+            self.last_stir = now
+
+    def peers(self, within_m: float = _FLOOR_WITHIN_M) -> dict[str, "Attention"]:
+        loop = asyncio.get_running_loop()
+        near = (
+            each.id for each in (self.crowd.people if self.crowd else ()) if each.is_npc and each.distance_m <= within_m
+        )
+        return {someone: peer for someone in near if (peer := _present.get((loop, someone)))}
+
+    @property
+    def names(self) -> Names:
+        if self.crowd is None:
+            return ()
+        peers = self.peers(math.inf)
+        others = ((each.id, peers[each.id].name() if each.id in peers else each.name) for each in self.crowd.people)
+        return (self.crowd.own_id, self.name()), *((someone, name) for someone, name in others if name)
+
+    @property
+    def attending(self) -> str | None:
+        return self._attending if self.state == "thinking" or self._now < self._attending_until else None
+
+    def attend(self, someone: str | None) -> None:
+        self._attending, self._attending_until = someone, self._now + _FACES_FOR_S
+
+    def begin_turn(self) -> None:
+        self._tally, self._speakers = {}, {}
+
+    def note_voice(self) -> None:
+        """On each tick of speech."""
+        self.voice_at = self._now
+        self._tally = {someone: weight * _TALLY_MEMORY for someone, weight in self._tally.items()}
+        for someone, share in self.crowd.shares if self.crowd else ():
+            if self.crowd and (speaker := self.crowd.find(someone)):
+                self._tally[someone], self._speakers[someone] = self._tally.get(someone, 0) + share, speaker
+
+    def takes_typed(self, text: str, typist: str | None) -> bool:
+        """Judged as a turn of its own, beside any spoken one."""
+        spoken, speaker = (self._tally, self._speakers), self.crowd and self.crowd.find(typist)
+        self._tally, self._speakers = ({speaker.id: 1}, {speaker.id: speaker}) if speaker else ({}, {})
+        self.voice_at = self._now
+        addressed = typist not in self.blocked and bool(self.is_addressed(text))
+        self.settle(text, addressed=addressed)
+        self._tally, self._speakers = spoken
+        return addressed
+
+    @property
+    def speaker(self) -> Visitor:
+        """Of this turn; certain only if nobody else could have spoken at any time in it."""
+        if (likeliest := self._likeliest) is None or self._share(lambda each: each is likeliest) < LIKELY_SHARE:
+            return Visitor()
+        return Visitor(likeliest.id, likeliest.name, certain=len(self._tally) == 1)
+
+    @property
+    def is_blocked(self) -> bool:
+        return self._share(lambda each: each.id in self.blocked) > 0.5
+
+    def is_addressed(self, text: str) -> bool | None:
+        """None until the words that would tell have come."""
+        if self.muted or self.is_blocked:
+            return False
+        if self.crowd is None:
+            return True
+        if self._share(lambda each: each.is_npc) > 0.5:  # of another process; it would answer back for ever
+            return False
+        turned_to_me = self._share(self.is_turned_to_me) > 0.5
+        awaited = self.transcripts.is_pending(text) and self._now - self.voice_at < LATE_TRANSCRIPT_S
+        if awaited and not (turned_to_me and sum(each.in_earshot for each in self.crowd.people) == 1):
+            return None
+        if named := self._named_in(text):
+            if self.crowd.own_id in named:
+                self._claimed_line = self.voice_at
+            return self.crowd.own_id in named
+        if any(abs(peer._claimed_line - self.voice_at) < _SAME_LINE_S for peer in self.peers().values()):
+            return False
+        faces_nobody = self._share(lambda each: each.looks_at is None) > 0.5
+        return turned_to_me or (faces_nobody and ends_by_calling(self.transcripts.fill_in(text), self.name()))
+
+    def is_challenged(self) -> bool:
+        """Whether this voice is reason to pause, before any of its words are known."""
+        return self.crowd is None or self._share(self.is_turned_to_me) > 0.5
+
+    def gives_way_to(self, text: str) -> bool:
+        """To words for itself, or for the NPC that its own visitor has moved on to."""
+        if self.is_addressed(text) is not False:
+            return True
+        speaker = self._likeliest
+        return speaker is not None and speaker.id == self._attending and bool(self._other_npc_for(speaker, text))
+
+    def is_distraction(self) -> bool:
+        """Whether the voice of this moment is somebody else's talk, which would spoil a turn that is meant for it."""
+        if self.crowd is None or self.state not in ("hearing", "thinking") or (speaker := self.speaker).id is None:
+            return False
+        other = self.crowd.find(next((each for each, share in self.crowd.shares if share > 0.9), None))
+        mine = self.is_challenged() or self._claimed_line == self.voice_at
+        return mine and other is not None and other.id != speaker.id and not self.is_turned_to_me(other)
+
+    def may_start(self) -> bool:
+        return all(self._now - peer.floor_held_at > _FLOOR_GAP_S for peer in self.peers().values())
+
+    def is_turned_to_me(self, person: Bystander) -> bool:
+        """A conversation holds until the visitor turns to somebody else, whoever they faced when it began."""
+        if self.crowd is None or person.is_npc or person.id in self.blocked or not person.in_earshot:
+            return False
+        own_id, talk = self.crowd.own_id, self._talks.get(person.id)
+        if talk and self._now - talk.at < CONVERSATION_S and person.looks_at in (None, talk.looked_at):
+            return talk.npc == own_id
+        return person.looks_at == own_id or (person.looks_at is None and person.id == self.crowd.companion)
+
+    def settle(self, text: str, *, addressed: bool) -> None:
+        """Notes whom the speaker is now talking with."""
+        if self.crowd is None or (speaker := self._likeliest) is None:
+            return
+        npc = self.crowd.own_id if addressed else self._other_npc_for(speaker, text)
+        self._talks = {
+            someone: talk
+            for someone, talk in self._talks.items()
+            if self._now - talk.at < CONVERSATION_S and someone != speaker.id
+        }
+        if npc:
+            self._talks[speaker.id] = _Talk(npc, speaker.looks_at, self._now)
+        if addressed:
+            self.attend(speaker.id)
+            self.note_greeted(speaker.id)
+
+    def take_floor(self, *, answering: bool) -> None:
+        self.floor_held_at = self._now
+        if answering:
+            self._claimed_line = self.voice_at
+
+    def hold_floor(self) -> None:
+        """On each tick of a reply. The visitor's time to answer counts from its end, for everyone who hears it."""
+        self.floor_held_at = self._now
+        self.attend(visitor := self._attending)
+        for listener in (self, *self.peers().values()):
+            if visitor and self.crowd and (talk := listener._talks.get(visitor)) and talk.npc == self.crowd.own_id:
+                listener._talks[visitor] = _Talk(talk.npc, talk.looked_at, self._now)
+
+    def greet(self, newcomer: Bystander) -> None:
+        assert self.crowd is not None
+        self._talks[newcomer.id] = _Talk(self.crowd.own_id, self.crowd.own_id, self._now)
+        self.attend(newcomer.id)
+        self.note_greeted(newcomer.id)
+
+    def note_greeted(self, someone: str) -> None:
+        self.greeted[self.name(), someone] = None
+        if len(self.greeted) > _MAX_GREETED:
+            del self.greeted[next(iter(self.greeted))]
+
+    @property
+    def _likeliest(self) -> Bystander | None:
+        return self._speakers[max(self._tally, key=self._tally.__getitem__)] if self._tally else None
+
+    def _share(self, test: Callable[[Bystander], bool]) -> float:
+        passing = sum(weight for someone, weight in self._tally.items() if test(self._speakers[someone]))
+        return passing / (sum(self._tally.values()) or 1)
+
+    def _named_in(self, text: str) -> frozenset[str]:
+        """A visitor who says their own name calls nobody."""
+        return called(self.transcripts.fill_in(text), self.names) - {self.speaker.id or ""}
+
+    def _other_npc_for(self, speaker: Bystander, text: str) -> str | None:
+        assert self.crowd is not None
+        talk = self._talks.get(speaker.id)
+        going_on = talk and self._now - talk.at < CONVERSATION_S and speaker.looks_at in (None, talk.looked_at)
+        meant = self._named_in(text) or {talk.npc if talk and going_on else speaker.looks_at}
+        return next((each.id for each in self.crowd.people if each.is_npc and each.id in meant), None)

@@ -1,0 +1,23 @@
+"""What waits for the floor, as opposed to speech, which takes it."""
+
+import asyncio
+from dataclasses import dataclass
+
+from voice_npc.events import Said
+from voice_npc.scene import Scene
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    scene: Scene
+    finished: "asyncio.Future[Said] | None" = None
+    scripted: bool = False
+    """A line to say, as opposed to one to answer. Without text it is the greeting."""
+    fault_source: str = ""
+    """Set for the persona's fault line."""
+    is_cue: bool = False
+    """To be remarked on, though no visitor said it."""
+    peer: str | None = None
+    """The NPC that this is small talk with."""
+    turns_left: int = 0

@@ -1,0 +1,83 @@
+"""An NPC's place in a world: its body, the places it knows, and what its operator has decided there."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from voice_npc.body.embodied import Embodied
+from voice_npc.conversation.attention import Attention
+from voice_npc.errors import InputError, TransportError
+from voice_npc.scene import Visitor
+from voice_npc.transports.rp1.avatar import Avatar
+from voice_npc.transports.rp1.discovery import Address, fetch_json
+from voice_npc.transports.rp1.geography import Spot
+from voice_npc.transports.rp1.keeping import Keeping
+from voice_npc.transports.rp1.login import Account
+from voice_npc.transports.rp1.places import destinations_in, find_spot
+
+
+async def places_in(address: Address, keeping: Keeping, tell: Callable[[str], None]) -> dict[str, Spot]:
+    listed = {}
+    if address.destinations:
+        try:
+            listed = destinations_in(await fetch_json(address.destinations, "a list of destinations"))
+        except TransportError as error:
+            tell(f"{error} Only built-in and saved places are known.")
+    return listed | await keeping.spots()
+
+
+class Placement:
+    def __init__(self, body: Embodied, keeping: Keeping, attention: Attention) -> None:
+        self.body, self._keeping, self._attention = body, keeping, attention
+
+    @classmethod
+    async def prepare(
+        cls,
+        address: Address,
+        account: Account,
+        at: str | Spot | None,
+        data_dir: Path,
+        attention: Attention,
+        tell: Callable[[str], None],
+    ) -> "Placement":
+        keeping = Keeping(data_dir, address)
+        places = await places_in(address, keeping, tell)
+        avatar = Avatar(address, account, find_spot(at, places), is_npc=True, keeping=keeping, tell=tell)
+        placement = cls(Embodied(avatar, places), keeping, attention)
+        await placement.catch_up()
+        return placement
+
+    def perform(self, action: str, target: str | Spot | Visitor | None = None) -> "asyncio.Future[bool]":
+        if action == "follow" or isinstance(target, Visitor):
+            return self.body.perform(action, None, self._person(target))
+        return self.body.perform(action, target, self._person(None) if action == "tour" else None)
+
+    async def save_spot(self, name: str) -> None:
+        await self._keeping.keep_spot(name, self.body.avatar.spot)
+        await self.catch_up()
+
+    async def block(self, visitor: str, *, blocked: bool = True) -> None:
+        crowd = self._attention.crowd
+        person = crowd and crowd.find(visitor)
+        if blocked and not person:
+            raise InputError("Only somebody who is near can be blocked.")
+        await self._keeping.keep_blocked(visitor, (person.name or "") if blocked and person else None)
+        await self.catch_up()
+
+    async def catch_up(self) -> None:
+        """With the saved spots and the blocked visitors, which all NPCs of a world share."""
+        self.body.learn_places(self.body.places | await self._keeping.spots())
+        self._attention.blocked = await self._keeping.blocked()
+        self.body.avatar.mute(set(self._attention.blocked))
+
+    def _person(self, who: object) -> str | None:
+        """By default whoever the NPC talks with, or else the nearest person."""
+        people = self._attention.crowd.people if self._attention.crowd else ()
+        if who is None:
+            return self._attention.attending or next((each.id for each in people if not each.is_npc), None)
+        wanted = str((who.id or who.name) if isinstance(who, Visitor) else who).strip().casefold()
+        for each in people:
+            name = (each.name or "").casefold()
+            if wanted in (each.id, name, name.partition(".")[0]):
+                return each.id
+        raise InputError(f"Nobody called {wanted!r} is near.")

@@ -1,0 +1,1 @@
+"""The page: visiting a local world from a browser, and operating NPCs."""

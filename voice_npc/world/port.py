@@ -1,0 +1,150 @@
+"""The one port that carries a world, its services and the page, and who may come in through it."""
+
+import hashlib
+import hmac
+import ipaddress
+import os
+import ssl
+from pathlib import Path
+from typing import Self
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from yarl import URL
+
+from voice_npc.errors import InputError, TransportError
+from voice_npc.tasks import in_thread
+from voice_npc.transports.rp1.discovery import is_loopback
+
+LOOPBACK = "127.0.0.1"
+MIN_TOKEN_CHARACTERS = 16
+_MAX_BODY_BYTES = 64_000
+_CLOSE_DEADLINE_S = 0.2
+_IDLE_DEADLINE_S = 30
+_COOKIE = "voice-npc-token"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+
+
+class PortTaken(TransportError):
+    pass
+
+
+class Port:
+    """Add routes to `application`, then use it with `async with`. Number 0 takes any free one.
+
+    Off loopback every request needs the token, or the visitors' token that is derived from it. This machine's own
+    programs then get a second, plain port on loopback.
+    """
+
+    def __init__(
+        self, number: int = 0, host: str = LOOPBACK, token: str | None = None, certificate: Path | None = None
+    ) -> None:
+        if token is None and not is_loopback(host):
+            raise InputError(f"Listening on {host} needs a token. Set VOICE_NPC_TOKEN.")
+        if token is not None and len(token) < MIN_TOKEN_CHARACTERS:
+            raise InputError(f"VOICE_NPC_TOKEN needs at least {MIN_TOKEN_CHARACTERS} characters.")
+        self.number, self.local_number = number, number
+        self.application = web.Application(middlewares=[self._admit], client_max_size=_MAX_BODY_BYTES)
+        self.application.on_response_prepare.append(_add_headers)
+        self._host, self._certificate = host, certificate
+        self._token = None if is_loopback(host) else token
+        self._visitors_token = self._token and hmac.new(self._token.encode(), b"visit", hashlib.sha256).hexdigest()[:32]
+
+    @property
+    def page_url(self) -> str:
+        return str(
+            URL.build(scheme="https" if self._certificate else "http", host=self._host, port=self.number, path="/")
+        )
+
+    @property
+    def visitors_url(self) -> str | None:
+        """A link that lets its holder visit, but not operate."""
+        return self._visitors_token and f"{self.page_url}?token={self._visitors_token}"
+
+    def may_operate(self, request: web.Request) -> bool:
+        return self._is_trusted(request) or _same(_token_of(request), self._token)
+
+    async def __aenter__(self) -> Self:
+        tls = await in_thread(self._tls)
+        self._runner = web.AppRunner(
+            self.application, access_log=None, shutdown_timeout=_CLOSE_DEADLINE_S, keepalive_timeout=_IDLE_DEADLINE_S
+        )
+        await self._runner.setup()
+        try:
+            await web.TCPSite(self._runner, self._host, self.number, ssl_context=tls).start()
+            self.number = self._runner.addresses[0][1]
+            if self._host != LOOPBACK or tls:
+                await web.TCPSite(self._runner, LOOPBACK, 0).start()
+        except OSError as error:
+            await self._runner.cleanup()
+            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+            raise PortTaken(
+                f"Cannot listen on {self._host}, port {self.number}: {reason}. Choose another with --port."
+            ) from None
+        self.local_number = self._runner.addresses[-1][1]
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._runner.cleanup()
+
+    def _tls(self) -> ssl.SSLContext | None:
+        if self._certificate is None:
+            return None
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        try:
+            context.load_cert_chain(self._certificate)
+        except OSError as error:
+            raise InputError(
+                f"{self._certificate} is not a PEM file with a certificate and its key: {error.strerror}."
+            ) from None
+        return context
+
+    def _is_trusted(self, request: web.Request) -> bool:
+        arrived_at = request.get_extra_info("sockname") or ()
+        return self._token is None or tuple(arrived_at[:2]) == (LOOPBACK, self.local_number)
+
+    @web.middleware
+    async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        # Any site can make a browser call this machine, directly or through a name of its own that leads here.
+        if not self._is_own(request):
+            raise web.HTTPForbidden(text="This Host or Origin is not one of this server's own.")
+        token = _token_of(request)
+        if not (self.may_operate(request) or _same(token, self._visitors_token)):
+            raise web.HTTPUnauthorized(text="This server needs its token: add ?token=... to the address.")
+        if request.path == "/" and "token" in request.query and self._token:  # out of the address bar and the history
+            response = web.Response(status=303, headers={"Location": "/"})
+            response.set_cookie(_COOKIE, token, httponly=True, samesite="Lax", secure=request.secure)
+            return response
+        return await handler(request)
+
+    def _is_own(self, request: web.Request) -> bool:
+        try:
+            asked = URL(f"{request.scheme}://{request.headers.get('Host', '')}")
+            origin = URL(request.headers.get("Origin", asked))
+            if (origin.scheme, origin.port) != (asked.scheme, asked.port) or asked.user:
+                return False
+            if is_loopback(asked.host):
+                return is_loopback(origin.host)
+            if self._is_trusted(request) or origin.host != asked.host:
+                return False
+            return asked.host == self._host.lower() or bool(ipaddress.ip_address(asked.host or ""))
+        except ValueError:
+            return False
+
+
+def _token_of(request: web.Request) -> str:
+    bearer = request.headers.get("Authorization", "").partition("Bearer ")[2]
+    return request.query.get("token") or bearer or request.cookies.get(_COOKIE, "")
+
+
+def _same(given: str, token: str | None) -> bool:
+    return token is not None and hmac.compare_digest(given.encode(errors="replace"), token.encode())
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
