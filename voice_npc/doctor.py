@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from voice_npc.conversation.modes import STAGES, check_mode
-from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.errors import InputError, TransportError, VoiceNPCError
+from voice_npc.placement import places_in
 from voice_npc.providers import registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.local import catalog
@@ -17,6 +18,14 @@ from voice_npc.providers.remote.realtime.model import RealtimeModel
 from voice_npc.providers.voices import VoiceChoice
 from voice_npc.settings import Settings
 from voice_npc.transports.microphone import Microphone
+from voice_npc.transports.rp1.connection import Connection
+from voice_npc.transports.rp1.discovery import locate
+from voice_npc.transports.rp1.geography import START
+from voice_npc.transports.rp1.keeping import Keeping
+from voice_npc.transports.rp1.login import AskCode, Tokens, choose_account
+from voice_npc.transports.rp1.names import Names
+from voice_npc.transports.rp1.places import PLACES
+from voice_npc.transports.rp1.posture import standing_state
 
 _FIRST_RUN_BYTES = 5_000_000_000
 
@@ -51,6 +60,55 @@ async def examine(settings: Settings, mode: str, choices: dict[str, str | None])
         yield await _attempt("realtime", lambda: _use(RealtimeModel(settings)))
     if unused := registry.unused_keys(named, settings):
         yield Finding("note", "keys", f"{unused} Give doctor those options to check them.")
+
+
+async def examine_login(
+    settings: Settings,
+    world: str,
+    email: str | None,
+    avatar: str | None,
+    ask_code: AskCode,
+    tell: Callable[[Finding], None],
+) -> None:
+    """Goes through each step of an avatar's entry, up to the first that fails, and leaves again."""
+    step, tokens = "world address", Tokens()
+
+    def passed(detail: str, following: str) -> str:
+        tell(Finding("ok", step, detail))
+        return following
+
+    def note(detail: str) -> None:
+        tell(Finding("note", step, detail))
+
+    try:
+        async with contextlib.AsyncExitStack() as stack:
+            address = await locate(world)
+            step = passed(address.url, "account")
+            account = choose_account(address.url, "Doctor", settings, email, None, avatar, ask_code)
+            keeping, position = Keeping(settings.voice_npc_data_dir, address), standing_state(START)["pPosition_Head"]
+            if not account.alias:
+                tokens = await keeping.tokens(account.email)
+                stack.push_async_callback(keeping.keep_tokens, account.email, tokens)
+            connection = Connection(address.url, account, tokens, lambda _: None, note)
+            stack.push_async_callback(connection.close)
+            step = "connection"
+            await connection.connect()
+            step = passed("the world answers", "login")
+            await connection.log_in()
+            step = passed(f"as {account.email}", "avatar")
+            step = passed(await connection.choose_persona(position), "entering")
+            await connection.enter(position)
+            step = passed("at RP1 Start", "places")
+            step = passed(", ".join({**await places_in(address, keeping, note), **PLACES}), "names")
+            if address.names is None:
+                return note("This world has no name service, so visitors go unnamed.")
+            try:
+                await Names(address.names, connection).fetch([connection.persona])
+                passed("the name service answers", "")
+            except TransportError as error:
+                note(str(error))
+    except VoiceNPCError as error:
+        tell(Finding("problem", step, str(error)))
 
 
 async def _devices() -> Finding:

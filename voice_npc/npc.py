@@ -210,7 +210,7 @@ class SmartNPC:
         """Enters a world as an avatar; without `world`, a local one of its own. Returns once it stands there."""
         from voice_npc.placement import Placement
         from voice_npc.transports.rp1.discovery import locate
-        from voice_npc.transports.rp1.login import Account, choose_account
+        from voice_npc.transports.rp1.login import ANONYMOUS, choose_account
         from voice_npc.world.server import LocalWorld
 
         def tell(news: str) -> None:
@@ -219,10 +219,8 @@ class SmartNPC:
         self._require_nowhere()
         async with contextlib.AsyncExitStack() as stack:
             address = await locate(world or (await stack.enter_async_context(LocalWorld())).url)
-            if world is None:
-                account = Account.made_up(self.name)
-            else:
-                account = choose_account(address.url, self.name, self._settings, email, password, avatar, ask_code)
+            email = email if world else ANONYMOUS
+            account = choose_account(address.url, self.name, self._settings, email, password, avatar, ask_code)
             placement = await Placement.prepare(
                 address, account, at, self._settings.voice_npc_data_dir, self.attention, tell
             )

@@ -14,6 +14,9 @@ from voice_npc.transports.rp1.geography import Spot
 from voice_npc.transports.rp1.keeping import Keeping
 from voice_npc.transports.rp1.login import Account
 from voice_npc.transports.rp1.places import destinations_in, find_spot
+from voice_npc.world.services import LOCAL_PLACES
+
+_ARC_M, _ARC_DEGREES = 5.5, (0, 32, -32, 64, -64)
 
 
 async def places_in(address: Address, keeping: Keeping, tell: Callable[[str], None]) -> dict[str, Spot]:
@@ -24,6 +27,17 @@ async def places_in(address: Address, keeping: Keeping, tell: Callable[[str], No
         except TransportError as error:
             tell(f"{error} Only built-in and saved places are known.")
     return listed | await keeping.spots()
+
+
+async def spots_for(count: int, at: str | None, address: Address | None, data_dir: Path) -> list[Spot]:
+    """The first at the place, the others in an arc beside it. Without an address, in a local world yet to start."""
+    keeping = Keeping(data_dir, address or Address("ws://localhost"))
+    places = await places_in(address, keeping, lambda _: None) if address else LOCAL_PLACES | await keeping.spots()
+    first, spots = find_spot(at, places), []
+    for number in range(count):
+        row, seat = divmod(number, len(_ARC_DEGREES))
+        spots.append(first.ahead(_ARC_M, turn=180 + _ARC_DEGREES[seat]).ahead(_ARC_M + 3 * row, turn=180))
+    return [first, *spots[1:]]
 
 
 class Placement:

@@ -12,18 +12,27 @@ def doctor(
     tts: options.Tts = None,
     mode: options.Mode = "cascade",
     data_dir: options.DataDir = None,
+    world: options.World = None,
+    avatar: options.Avatar = None,
+    guest: options.Guest = False,
 ) -> None:
-    """Check devices, models, keys and endpoints. A remote language model is asked for one word."""
+    """Check devices, models, keys and endpoints, and with --world a login. A remote model is asked for one word."""
+    from voice_npc.cli.credentials import CodePrompt
     from voice_npc.cli.running import run
-    from voice_npc.doctor import examine
+    from voice_npc.doctor import Finding, examine, examine_login
     from voice_npc.settings import load_settings
 
-    levels = []
+    settings, levels = load_settings(data_dir), []
+
+    def tell(finding: Finding) -> None:
+        show(f"{finding.level:8}{finding.subject}: {finding.detail}", _STYLES[finding.level])
+        levels.append(finding.level)
 
     async def report() -> None:
-        async for finding in examine(load_settings(data_dir), mode, {"stt": stt, "llm": llm, "tts": tts}):
-            show(f"{finding.level:8}{finding.subject}: {finding.detail}", _STYLES[finding.level])
-            levels.append(finding.level)
+        async for finding in examine(settings, mode, {"stt": stt, "llm": llm, "tts": tts}):
+            tell(finding)
+        if world:
+            await examine_login(settings, world, "guest" if guest else None, avatar, CodePrompt(), tell)
 
     run(report())
     if "problem" in levels:

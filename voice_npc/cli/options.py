@@ -35,7 +35,12 @@ Lore = Annotated[
 Memory = Annotated[
     str | None, Option(metavar="on|off|URL", help="Remember visitors: in the data folder, or PostgreSQL.")
 ]
-Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="The local world's port. Default: 8765.")]
+Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="The page's port. Default: 8765.")]
+Host = Annotated[str, Option(metavar="ADDRESS", help="Where to listen. Off loopback it needs VOICE_NPC_TOKEN.")]
+Cert = Annotated[Path | None, Option(metavar="PEM", help="A certificate with its key, to serve HTTPS.")]
+World = Annotated[str | None, Option(metavar="ADDRESS", help="rp1, an MSF URL, a connect string or a ws(s):// URL.")]
+Avatar = Annotated[str | None, Option(metavar="NAME", help="Which of the account's avatars. Default: its usual one.")]
+Guest = Annotated[bool, Option("--guest", help="Log in as a guest, with no account.")]
 
 DEFAULT_PORT = 8765
 

@@ -9,7 +9,7 @@ from typing import BinaryIO, Protocol
 
 from voice_npc.cli.console import note, show
 from voice_npc.errors import InputError, TransportError
-from voice_npc.events import Acted, Error, Event, Heard, Level, Outcome, Phase, Report, Said, Timing
+from voice_npc.events import Acted, Error, Event, Heard, Level, Outcome, Phase, Presence, Report, Said, Timing
 from voice_npc.tasks import in_thread
 
 
@@ -25,8 +25,12 @@ class Source(Protocol):
 
 def show_spoken(event: Event) -> None:
     match event:
-        case Heard():
+        case Heard() if event.addressed:
             show(f"{event.speaker or 'Visitor'}: {event.text}", "cyan")
+        case Heard():
+            show(f"  {event.npc} overhears {event.speaker or 'somebody'}: {event.text}", "dim")
+        case Presence(connected=True):
+            note(f"{event.npc} is back in the world.", "green")
         case Said():
             show(f"{event.npc}: {event.text}{' [interrupted]' if event.interrupted else ''}", "bold")
         case Timing():

@@ -1,1 +1,1 @@
-"""The page: visiting a local world from a browser, and operating NPCs."""
+"""The page: visit the local world from a browser, and operate running NPCs."""

@@ -30,19 +30,22 @@ _HEADERS = {
 }
 
 
-class PortTaken(TransportError):
-    pass
-
-
 class Port:
-    """Add routes to `application`, then use it with `async with`. Number 0 takes any free one.
+    """Add routes to `application`, then use it with `async with`. Number 0 takes any free one, as does
+    `or_any` when the number is taken.
 
     Off loopback every request needs the token, or the visitors' token that is derived from it. This machine's own
     programs then get a second, plain port on loopback.
     """
 
     def __init__(
-        self, number: int = 0, host: str = LOOPBACK, token: str | None = None, certificate: Path | None = None
+        self,
+        number: int = 0,
+        host: str = LOOPBACK,
+        token: str | None = None,
+        certificate: Path | None = None,
+        *,
+        or_any: bool = False,
     ) -> None:
         if token is None and not is_loopback(host):
             raise InputError(f"Listening on {host} needs a token. Set VOICE_NPC_TOKEN.")
@@ -51,7 +54,7 @@ class Port:
         self.number, self.local_number = number, number
         self.application = web.Application(middlewares=[self._admit], client_max_size=_MAX_BODY_BYTES)
         self.application.on_response_prepare.append(_add_headers)
-        self._host, self._certificate = host, certificate
+        self._host, self._certificate, self._or_any = host, certificate, or_any
         self._token = None if is_loopback(host) else token
         self._visitors_token = self._token and hmac.new(self._token.encode(), b"visit", hashlib.sha256).hexdigest()[:32]
 
@@ -76,14 +79,19 @@ class Port:
         )
         await self._runner.setup()
         try:
-            await web.TCPSite(self._runner, self._host, self.number, ssl_context=tls).start()
+            try:
+                await web.TCPSite(self._runner, self._host, self.number, ssl_context=tls).start()
+            except OSError:
+                if not self._or_any:
+                    raise
+                await web.TCPSite(self._runner, self._host, 0, ssl_context=tls).start()
             self.number = self._runner.addresses[0][1]
             if self._host != LOOPBACK or tls:
                 await web.TCPSite(self._runner, LOOPBACK, 0).start()
         except OSError as error:
             await self._runner.cleanup()
             reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-            raise PortTaken(
+            raise TransportError(
                 f"Cannot listen on {self._host}, port {self.number}: {reason}. Choose another with --port."
             ) from None
         self.local_number = self._runner.addresses[-1][1]

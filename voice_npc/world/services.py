@@ -18,6 +18,8 @@ LANDMARKS = {  # metres north and east of the centre, where one stands to see ea
     "Observatory": (14, 0),
 }
 
+LOCAL_PLACES = {name: PLAZA_CENTRE.moved(*offset) for name, offset in LANDMARKS.items()}
+
 
 class Services:
     def __init__(self, space: Space, tokens: Passes) -> None:
@@ -47,8 +49,7 @@ class Services:
 
     async def _destinations(self, request: web.Request) -> web.Response:
         entries = []
-        for name, offset in LANDMARKS.items():
-            spot = PLAZA_CENTRE.moved(*offset)
+        for name, spot in LOCAL_PLACES.items():
             position = [spot.latitude, spot.longitude, EARTH_RADIUS_M]
             entries.append(
                 {"name": name, "location": {"type": "terrestrial", "celestialID": EARTH, "geoPos": position}}

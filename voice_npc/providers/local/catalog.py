@@ -28,7 +28,10 @@ CHAT_MODELS = {
 }
 PHRASE_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
 PASSAGE_EMBEDDINGS = Recipe(
-    "all-mpnet-base-v2-int8", "sentence-transformers/all-mpnet-base-v2", ("config.json", "tokenizer.json", "model.safetensors"), "mpnet"
+    "all-mpnet-base-v2-int8",
+    "sentence-transformers/all-mpnet-base-v2",
+    ("config.json", "tokenizer.json", "model.safetensors"),
+    "mpnet",
 )
 SECOND_VOICE = "en_US-john-medium"
 

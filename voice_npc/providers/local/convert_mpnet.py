@@ -59,7 +59,7 @@ def _bias_by_distance(table: NDArray[np.float32]) -> NDArray[np.float32]:
     ahead, exact = np.arange(MAX_TOKENS)[None] - np.arange(MAX_TOKENS)[:, None], len(table) // 4
     far = exact + (np.log(np.maximum(abs(ahead), exact) / exact) / np.log(_MAX_DISTANCE / exact) * exact).astype(int)
     buckets = np.where(abs(ahead) < exact, abs(ahead), np.minimum(far, 2 * exact - 1)) + 2 * exact * (ahead > 0)
-    return table[buckets].transpose(2, 0, 1)[None]
+    return np.asarray(table[buckets].transpose(2, 0, 1)[None])
 
 
 def convert_mpnet(source: Path, target: Path) -> None:
@@ -70,7 +70,10 @@ def convert_mpnet(source: Path, target: Path) -> None:
     words = apply("Gather", graph["embeddings.word_embeddings.weight"].astype(np.float16), "input_ids")
     positions = graph["embeddings.position_embeddings.weight"][None, config["pad_token_id"] + 1 :]
     placed = apply("Slice", positions, np.array([0]), length, np.array([1]))
-    biases, square = _bias_by_distance(graph["encoder.relative_attention_bias.weight"]), apply("Concat", length, length, axis=0)
+    biases, square = (
+        _bias_by_distance(graph["encoder.relative_attention_bias.weight"]),
+        apply("Concat", length, length, axis=0),
+    )
     bias = apply("Slice", biases, np.array([0, 0]), square, np.array([2, 3]))
     hidden = graph.normalised_sum(apply("Cast", words, to=onnx.TensorProto.FLOAT), placed, "embeddings")
     for layer in (f"encoder.layer.{index}" for index in range(config["num_hidden_layers"])):

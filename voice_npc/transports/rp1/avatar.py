@@ -58,6 +58,10 @@ class Avatar:
         self._has_chat, self._caption = False, ""
         self._next_complaint = float("-inf")
 
+    @property
+    def is_connected(self) -> bool:
+        return self._stay.connection is not None
+
     async def open(self) -> None:
         await self._stay.open()
         await asyncio.sleep(0)  # for `inhabit` to begin
@@ -94,16 +98,8 @@ class Avatar:
             if typist := crowd.find(self.surroundings.id_of(line["twRPersonaIx"])):
                 messages.append(TypedMessage(line["sText"], Scene(Visitor(typist.id, typist.name, certain=True))))
         likely = next((someone for someone, share in crowd.shares if share >= LIKELY_SHARE), None)
-        audio, connected = self.surroundings.sound.read(), self._stay.connection is not None
-        return Inbound(
-            audio,
-            Scene(crowd.visitor(likely)),
-            tuple(messages),
-            problems,
-            crowd,
-            connected,
-            self.surroundings.mix.read(),
-        )
+        audio, mix = self.surroundings.sound.read(), self.surroundings.mix.read()
+        return Inbound(audio, Scene(crowd.visitor(likely)), tuple(messages), problems, crowd, self.is_connected, mix)
 
     def write(self, outbound: Outbound) -> None:
         if (connection := self._stay.connection) is None:

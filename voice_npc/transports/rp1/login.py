@@ -14,6 +14,9 @@ from voice_npc.transports.rp1.wire.structures import ANY_DOOR, GRANTED_DOOR, GUE
 AskCode = Callable[[str], Awaitable[str]]
 """Shows a question and returns the one-time code; or "done", once a confirmation link has been followed."""
 
+ANONYMOUS = "anonymous"
+"""As an address in a local world: an account that is made up, whatever the settings hold."""
+
 _MAX_ROUNDS = 8
 _MAX_CODES = 3
 _NO_TRUST_TOKEN = "X"
@@ -80,7 +83,7 @@ def choose_account(
     password = password or (settings.rp1_password.get_secret_value() if settings.rp1_password else None)
     if is_guest_address(email):
         return Account.guest(name)
-    if email and password:
+    if email and password and email != ANONYMOUS:
         return Account(email, password, avatar or settings.rp1_avatar, ask_code=ask_code)
     if is_local(url):
         return Account.made_up(name)

@@ -1,0 +1,113 @@
+// Walking about in the local world.
+
+import { Controls } from "./controls.js";
+import { $, addLine, element, fill, notify, onLine, setText } from "./dom.js";
+import { figure } from "./figure.js";
+import { Link } from "./link.js";
+import { View } from "./renderer.js";
+import { FIELD, PLAZA, isBlocked } from "./scenery.js";
+import { Speakers, microphoneOn } from "./sound.js";
+
+const WALK_M_PER_S = 1.8;
+const RANGE_M = 2000;
+const FRAME_MS = 30; // the models may be running on the same cores
+
+export function startVisit() {
+  const camera = { x: 0, y: 11.5, z: 1.75, heading: 180, pitch: -5 };
+  const view = new View($("view"));
+  const controls = new Controls($("view"), camera);
+  const avatars = new Map();
+  let scenery = PLAZA;
+  let speakers, name, lastStand, lastSent;
+  let arrived = false;
+
+  const link = new Link("/visit", {
+    open() {
+      link.send({ do: "enter", name: $("name").value, secret: secret() });
+      restateMicrophone();
+    },
+    arrived(where) {
+      // After a lost link, the visitor stays where they were.
+      if (arrived || !name) Object.assign(camera, { x: where.x, y: where.y, heading: where.heading });
+      [scenery, name, arrived, lastStand] = [where.plaza ? PLAZA : FIELD, where.name, true, null];
+      setText($("whereabouts"), `You are ${name}`);
+    },
+    scene({ avatars: present }) {
+      for (const id of avatars.keys()) if (!present.some((each) => each.id === id)) avatars.delete(id);
+      for (const each of present) avatars.set(each.id, { goal: each, shown: avatars.get(each.id)?.shown ?? each });
+      fill($("callers"), present.filter((each) => each.npc).map((each) => [each.id, each.name]), ([npc, called]) =>
+        element("button", { onclick: () => link.send({ do: "call_on", npc }) && $("view").focus() }, `Go to ${called}`));
+    },
+    line({ name: who, text, final }) {
+      setText($("caption"), final ? "" : `${who}: ${text}`);
+      if (final && text) addLine($("chat"), "said", who, text);
+    },
+    audio: (data) => speakers.play(data),
+    refused: ({ message }) => notify(message),
+    lost() {
+      arrived = false;
+      avatars.clear();
+      setText($("caption"), "");
+      setText($("whereabouts"), "Reconnecting…");
+    },
+    ended(reason) {
+      notify(reason);
+      $("door").hidden = false;
+    },
+  });
+  const restateMicrophone = microphoneOn($("microphone"), link, notify);
+
+  $("name").value = localStorage.name ?? "";
+  $("door").addEventListener("submit", (event) => {
+    event.preventDefault();
+    localStorage.name = $("name").value;
+    speakers ??= new Speakers();
+    $("door").hidden = true;
+    $("talk").inert = false;
+    $("view").focus();
+    link.connect();
+  });
+  onLine($("talk"), (text) => {
+    const sent = link.send({ do: "type", text });
+    if (sent) addLine($("chat"), "heard", name, text);
+    return sent;
+  });
+
+  function walk(seconds) {
+    const pace = WALK_M_PER_S * (controls.held.has("sprint") ? 2 : 1) * seconds;
+    const [east, north] = controls.steer(seconds).map((part) => part * pace);
+    const isFree = (x, y) => Math.hypot(x, y) < RANGE_M && (!isBlocked(scenery, x, y) || isBlocked(scenery, camera.x, camera.y));
+    if (isFree(camera.x + east, camera.y)) camera.x += east;
+    if (isFree(camera.x, camera.y + north)) camera.y += north;
+    const stand = { do: "stand", x: camera.x, y: camera.y, heading: camera.heading };
+    const isNews = JSON.stringify(stand) !== lastStand || Date.now() - lastSent > 60000;
+    if (isNews && link.send(stand)) [lastStand, lastSent] = [JSON.stringify(stand), Date.now()];
+  }
+
+  let before = 0;
+  let lastDrawn;
+  requestAnimationFrame(function frame(now) {
+    requestAnimationFrame(frame);
+    if (now - before < FRAME_MS) return;
+    if (arrived) walk(Math.min(0.25, (now - before) / 1000));
+    before = now;
+    const shown = [...avatars.values()].map((each) => (each.shown = eased(each.shown, each.goal)));
+    view.fit();
+    const picture = JSON.stringify([camera, shown, view.canvas.width, view.canvas.height, shown.some((each) => each.speaking) && now]);
+    if (picture === lastDrawn) return;
+    lastDrawn = picture;
+    const near = shown.filter((each) => Math.hypot(each.x - camera.x, each.y - camera.y) < 120);
+    view.draw(camera, { ...scenery, things: [...scenery.things, ...near.map((each) => figure(each, camera, now))] });
+  });
+}
+
+function eased(shown, goal) {
+  const step = (gap) => (Math.abs(gap) < 0.005 ? gap : gap / 2);
+  const turn = ((goal.heading - shown.heading + 540) % 360) - 180;
+  const [x, y] = ["x", "y"].map((axis) => shown[axis] + step(goal[axis] - shown[axis]));
+  return { ...goal, x, y, heading: (shown.heading + step(turn) + 360) % 360 };
+}
+
+function secret() {
+  return (localStorage.secret ??= crypto.getRandomValues(new Uint32Array(6)).join("-"));
+}

@@ -1,0 +1,167 @@
+"""A browser's avatar in the local world. The page counts in metres east (x) and north (y) of an origin."""
+
+import contextlib
+import math
+from typing import Annotated, Any, Literal
+
+from aiohttp import web
+from pydantic import Field, TypeAdapter
+
+from voice_npc.audio import SAMPLE_RATE_HZ, PcmReader, to_pcm16
+from voice_npc.audio.jitter import JitterBuffer
+from voice_npc.audio.resampler import Resampler
+from voice_npc.transports.rp1.avatar import Avatar
+from voice_npc.transports.rp1.geography import FORWARD, HEAD_HEIGHT_M, START, dot, head_of, rotate, spot_under
+from voice_npc.transports.rp1.names import plain_name
+from voice_npc.transports.rp1.posture import is_npc, standing_state
+from voice_npc.transports.rp1.wire.poses import unpack_offset, unpack_rotation
+from voice_npc.web.messages import Degrees, Message, Metres, Microphone, Typed, read, tell
+from voice_npc.world.accounts import index_for
+from voice_npc.world.server import LocalWorld
+from voice_npc.world.services import PLAZA_CENTRE
+from voice_npc.world.sockets import Allowance, Client, Misbehaving, Sockets
+from voice_npc.world.space import Presence
+
+MAX_VISITORS = 32
+_MAX_SHOWN = 64
+_PLAZA_WITHIN_M = 100.0
+_ARRIVES_AT_M, _CALLS_AT_M = 5.5, 2.2
+_SCENE_EVERY_TICKS = 4
+_SPEAKING_PEAK = 0.03
+_CUSHION_SAMPLES = SAMPLE_RATE_HZ // 25  # a browser hands its microphone over in bursts
+
+
+class _Enter(Message):
+    do: Literal["enter"]
+    name: str
+    secret: str = Field(min_length=16)
+    """The browser keeps it, so that NPCs know the visitor again and nobody else can pass for them."""
+
+
+class _Stand(Message):
+    do: Literal["stand"]
+    x: Metres
+    y: Metres
+    heading: Degrees
+
+
+class _CallOn(Message):
+    do: Literal["call_on"]
+    npc: int
+
+
+_Request = _Stand | _CallOn | Typed | Microphone
+_ENTER, _REQUEST = TypeAdapter(_Enter), TypeAdapter[_Request](Annotated[_Request, Field(discriminator="do")])
+
+
+class Gate:
+    def __init__(self, world: LocalWorld) -> None:
+        self._world, self._sockets = world, Sockets(MAX_VISITORS)
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        async with self._sockets.accept(request) as (client, socket), contextlib.AsyncExitStack() as stack:
+            visit = None
+            async for message in client.messages():
+                if visit:
+                    visit.take(message)
+                    continue
+                entry = read(_ENTER, message)
+                name = plain_name(entry.name) or "Visitor"
+                if (index := index_for(f"{entry.secret} {name}") + 1) in self._world.space.present:
+                    await socket.close(code=4000, message=b"You are already here under that name, in another tab.")
+                    break
+                visit = _Visit(self._world, client, index, name)
+                stack.callback(visit.leave)
+        return socket
+
+
+class _Visit:
+    def __init__(self, world: LocalWorld, client: Client, index: int, name: str) -> None:
+        self._world, self._space, self._client = world, world.space, client
+        self._presence = Presence(index, standing_state(START), name, JitterBuffer(1, _CUSHION_SAMPLES))
+        self._pcm, self._resampler = PcmReader(), Resampler(SAMPLE_RATE_HZ, SAMPLE_RATE_HZ)
+        self._typing, self._retuning = Allowance(1, 10), Allowance(1, 10)
+        self._loud = set[int]()
+        self._arrive(next(iter(self._npcs()), None), _ARRIVES_AT_M)
+        self._space.present[index] = self._presence
+        world.on_tick.add(self._tick)
+
+    def leave(self) -> None:
+        self._world.on_tick.discard(self._tick)
+        del self._space.present[self._presence.index]
+
+    def take(self, message: bytes | str) -> None:
+        if isinstance(message, bytes):
+            if len(samples := self._pcm.push(message)) > 8192:
+                raise Misbehaving("more than 8,192 samples at once")
+            return self._presence.voice.write(self._resampler.push(samples))
+        match read(_REQUEST, message):
+            case _Stand(x=x, y=y, heading=heading):
+                self._presence.state = standing_state(self._origin.moved(y, x, heading))
+            case _CallOn(npc=index) if npc := next((each for each in self._npcs() if each.index == index), None):
+                self._arrive(npc, _CALLS_AT_M)
+            case Typed(text=text) if self._typing.take():
+                self._space.say(self._presence, {"bCaption": 0, "bFinal": 1, "sText": text})
+            case Typed():
+                tell(self._client, "refused", message="That line was not sent: the limit is one a second.")
+            case Microphone(rate=rate):
+                if not self._retuning.take():
+                    raise Misbehaving("more than one new microphone a second")
+                self._resampler = Resampler(rate, SAMPLE_RATE_HZ)
+
+    def _npcs(self) -> list[Presence]:
+        return [each for each in self._space.present.values() if is_npc(each.state) and head_of(each.state)]
+
+    def _arrive(self, host: Presence | None, metres: float) -> None:
+        theirs = START
+        if host and (head := head_of(host.state)):
+            theirs = spot_under(head)
+            facing = rotate(unpack_rotation(host.state["pRotation_Body"]["dwV"]), FORWARD)
+            theirs = theirs.moved(turn=theirs.heading_along(facing))
+        in_plaza = theirs.distance_to(PLAZA_CENTRE) < _PLAZA_WITHIN_M
+        self._origin = PLAZA_CENTRE if in_plaza else theirs.moved(turn=-theirs.heading)
+        taken = [
+            head
+            for each in self._space.present.values()
+            if each is not self._presence and (head := head_of(each.state))
+        ]
+        spots = [theirs.moved(turn=turn).ahead(metres, turn=180) for turn in (0, 25, -25, 50, -50, 75, -75)]
+        spot = next((each for each in spots if all(math.dist(each.head, head) > 0.9 for head in taken)), spots[0])
+        self._presence.state = standing_state(spot)
+        y, x, _ = self._origin.offset_to(spot.head)
+        tell(self._client, "arrived", x=x, y=y, heading=spot.heading, plaza=in_plaza, name=self._presence.name)
+
+    def _tick(self, tick: int) -> None:
+        client, presence, space = self._client, self._presence, self._space
+        if client.is_behind:
+            return
+        if (mix := space.mix_for(presence)) is not None:
+            client.send(to_pcm16(mix.T * Avatar.input_gain).tobytes())
+        self._loud |= {index for index, sound in space.sounds.items() if sound.max() > _SPEAKING_PEAK}
+        while presence.chat:
+            line = presence.chat.popleft()
+            if speaker := space.present.get(line["twRPersonaIx"]):
+                final = bool(line["bFinal"] or not line["bCaption"])
+                tell(client, "line", id=speaker.index, name=speaker.name, text=line["sText"], final=final)
+        if tick % _SCENE_EVERY_TICKS == 0:
+            npcs = self._npcs()[:_MAX_SHOWN]
+            shown = dict.fromkeys([*space.near(presence)[:_MAX_SHOWN], *npcs])
+            tell(client, "scene", avatars=[self._figure(each) for each in shown])
+            self._loud.clear()
+
+    def _figure(self, other: Presence) -> dict[str, Any]:
+        state, origin = other.state, self._origin
+        y, x, up = origin.offset_to(head_of(state) or origin.head)
+        looks = rotate(unpack_rotation(state["pRotation_Head"]["dwV"]), FORWARD)
+        return {
+            "id": other.index,
+            "name": other.name,
+            "npc": is_npc(state),
+            "speaking": other.index in self._loud,
+            "x": round(x, 3),
+            "y": round(y, 3),
+            "z": round(up + HEAD_HEIGHT_M, 3),
+            "heading": round(origin.heading_along(looks), 1),
+            "nod": round(dot(origin.axes[2], looks), 2),
+            "hands": [unpack_offset(state[f"pPosition_Hand_{side}"]["dwV"]) for side in ("Left", "Right")],
+        }
