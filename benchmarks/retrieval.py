@@ -1,8 +1,8 @@
 """Whether the right passage of lore is found, and how the time for that grows with the lore.
 
 The setting is original; its questions are model-written and model-labelled. Thresholds were chosen on `tuning`.
-The larger lores are the setting's passages with their words shuffled between them and a new name in each. Their
-embeddings are real passages' with noise, since making 100,000 takes minutes and the search does not care.
+The larger lores are the setting and made-up passages: its words, shuffled, under a new name. Their embeddings are
+blends of three real passages', with noise, since making 100,000 takes an hour.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import arguments, progress, publish
+from voice_npc.memory.lore.cache import embed_cached
 from voice_npc.memory.lore.library import Lore, files_in, read_passages
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
@@ -55,37 +56,39 @@ async def accuracy(lore, labels, verbose):
 
 
 class QuickEmbedder:
-    """Real for questions."""
-
-    name = "quick"
+    """Real for questions and for the setting's own passages."""
 
     def __init__(self, embedder, vectors):
-        self._embedder, self._vectors, self._random = embedder, vectors, np.random.default_rng(0)
+        self.name, self.open = embedder.name, embedder.open
+        self._embedder, self._vectors, self._random = embedder, np.array(vectors), np.random.default_rng(0)
 
     async def embed(self, texts):
-        if not texts[0].startswith("Made "):
+        if not texts[-1].startswith("Made "):
             return await self._embedder.embed(texts)
-        noisy = self._random.choice(self._vectors, len(texts))
+        noisy = sum(self._random.choice(self._vectors, (3, len(texts))))
         noisy += self._random.normal(0, 0.02, noisy.shape)
         return noisy / np.linalg.norm(noisy, axis=1, keepdims=True)
 
 
-async def growth(embedder, passages, questions, folder):
-    quick = QuickEmbedder(embedder, await embedder.embed([str(passage) for passage in passages]))
+async def growth(embedders, passages, questions, folder):
+    texts = [" ".join((str(passage), *passage.keywords)) for passage in passages]
+    small, large = [QuickEmbedder(each, await embed_cached(texts, each, folder / "cache.db")) for each in embedders]
     words, chance, times_ms = " ".join(passage.text for passage in passages).split(), random.Random(0), {}
     for size in SIZES:
         names = ("".join(chance.choices("abcdefghiklmnoprstuvw", k=8)).title() for _ in range(size))
-        (file := folder / "large.md").write_text(
-            "".join(f"## Made {name}\n{' '.join(chance.choices(words, k=30))}\n" for name in names), encoding="utf-8"
-        )
-        await (lore := Lore([file], "", quick, folder / "cache.db")).load()
+        made = [f"## Made {name}\n{' '.join(chance.choices(words, k=30))}\n" for name in names][len(passages) :]
+        (file := folder / "large.md").write_text("".join(made), encoding="utf-8")
+        await (lore := Lore([SETTING / "lore", file], "", small, folder / "cache.db", large)).load()
         times = []
         for question in questions:
             began = time.perf_counter()
             await lore.refresh(progress)
             await lore.look_up(*context(question), 2)
             times.append(1000 * (time.perf_counter() - began))
-        times_ms[size] = {"median": round(statistics.median(times), 1), "max": round(max(times), 1)}
+        times_ms[size] = {
+            "median": round(statistics.median(times), 1),
+            "slowest_tenth": round(np.percentile(times, 90), 1),
+        }
     return {
         "lookup_ms": times_ms,
         "ratio_100000_to_10000": round(times_ms[100_000]["median"] / times_ms[10_000]["median"], 1),
@@ -93,14 +96,22 @@ async def growth(embedder, passages, questions, folder):
 
 
 async def measure(options):
-    embedder, passages = Embedder(load_settings(), for_passages=True), read_passages(files_in([SETTING / "lore"]))
+    small, large = Embedder(load_settings()), Embedder(load_settings(), large=True)
+    passages = read_passages(files_in([SETTING / "lore"]))
     with tempfile.TemporaryDirectory() as folder:
-        await (lore := Lore([SETTING / "lore"], "", embedder, Path(folder, "cache.db"))).load()
+        began = time.perf_counter()
+        await (lore := Lore([SETTING / "lore"], "", small, Path(folder, "cache.db"), large)).load()
+        first_load_s = round(time.perf_counter() - began, 1)
         labels = labelled("tuning" if options.tuning else "held_out")
-        results = {"passages": len(passages), **await accuracy(lore, labels, options.tuning)}
+        results = {
+            "passages": len(passages),
+            "first_load_s": first_load_s,
+            **await accuracy(lore, labels, options.tuning),
+        }
         if not options.tuning:
-            results |= await growth(embedder, passages, labels["questions"], Path(folder))
-    await embedder.close()
+            results |= await growth((small, large), passages, labels["questions"], Path(folder))
+    await small.close()
+    await large.close()
     return results
 
 

@@ -10,8 +10,9 @@ from voice_npc.audio import silence
 from voice_npc.errors import TransportError
 from voice_npc.transports.rp1.avatar import Avatar
 from voice_npc.transports.rp1.discovery import discover
-from voice_npc.transports.rp1.geography import START, standing_state
+from voice_npc.transports.rp1.geography import START
 from voice_npc.transports.rp1.login import Account
+from voice_npc.transports.rp1.posture import standing_state
 from voice_npc.transports.rp1.wire.codecs import decode_audio
 from voice_npc.transports.rp1.wire.packets import Endpoint
 from voice_npc.world.server import LocalWorld

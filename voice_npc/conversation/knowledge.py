@@ -49,7 +49,8 @@ class Knowledge:
     """`lore` is added to each persona's own. `memory` is as the option; None leaves it to the settings."""
 
     def __init__(self, lore: Sequence[Path], memory: bool | str | None, settings: Settings, log: EventLog) -> None:
-        self.embedder, self._lore_embedder = Embedder(settings), Embedder(settings, for_passages=True)
+        self.embedder = Embedder(settings)
+        self._large_embedder = None if settings.voice_npc_embeddings else Embedder(settings, large=True)
         self._shared_lore, self._store, self._log = lore, settings.memory_store(memory), log
         self._cache = settings.voice_npc_data_dir / "lore-cache.db"
         self._lores: dict[tuple[tuple[Path, ...], str], Lore] = {}
@@ -59,7 +60,8 @@ class Knowledge:
 
     async def open(self) -> None:
         self._closing.push_async_callback(self.embedder.close)
-        self._closing.push_async_callback(self._lore_embedder.close)
+        if self._large_embedder:
+            self._closing.push_async_callback(self._large_embedder.close)
         if self._store is None or self._keeper:
             return
         self._keeper = Keeper(await asyncio.to_thread(_connect, self._store), self.embedder, self._complaint("memory"))
@@ -83,7 +85,8 @@ class Knowledge:
     async def make_ready_for(self, engine: PersonaEngine) -> None:
         persona = engine.persona
         if not self._lore_of(persona):
-            lore = Lore((*persona.lore, *self._shared_lore), persona.lore_text, self._lore_embedder, self._cache)
+            paths = (*persona.lore, *self._shared_lore)
+            lore = Lore(paths, persona.lore_text, self.embedder, self._cache, self._large_embedder)
             await lore.load()
             self._lores[persona.lore, persona.lore_text] = lore
             self._closing.push_async_callback(lore.close)

@@ -68,6 +68,11 @@ class Index:
             self._names[name[0]][name] = None
         return number
 
+    def with_other_cosines(self, matches: Sequence[Match], vector: Vectors, cosines: Vectors) -> list[Match]:
+        """The matches that `vector` found, scored as if another model had."""
+        gains = cosines - np.einsum("ij,j->i", self._vectors[[each.number for each in matches]], vector)
+        return [Match(each.number, each.score + gain) for each, gain in zip(matches, gains.tolist(), strict=True)]
+
     def remove(self, number: int) -> None:
         self._removed.append(number)
 

@@ -74,6 +74,9 @@ class Session:
         )
         self.items[f"item{next(_ids)}"] = [item["role"], content["text"]]
 
+    async def conversation_item_delete(self, item_id):
+        self.cloud.require(self.items.pop(item_id, None) is not None, "deleting an unknown item")
+
     async def conversation_item_truncate(self, item_id, content_index, audio_end_ms):
         self.cloud.require(content_index == 0 and 0 <= audio_end_ms <= self.items[item_id][2], "truncating too far")
         self.items[item_id][1:] = ["(truncated)", audio_end_ms]

@@ -14,8 +14,10 @@ from voice_npc.audio import silence
 from voice_npc.errors import InputError, TransportError
 from voice_npc.transports.rp1.avatar import Avatar
 from voice_npc.transports.rp1.discovery import discover
-from voice_npc.transports.rp1.geography import Spot, find_spot, rotate, standing_state, upright
+from voice_npc.transports.rp1.geography import Spot, rotate, upright
 from voice_npc.transports.rp1.login import Account
+from voice_npc.transports.rp1.places import find_spot
+from voice_npc.transports.rp1.posture import standing_state
 from voice_npc.transports.rp1.wire.codecs import DELTA, encode_audio
 from voice_npc.transports.rp1.wire.packets import Endpoint, Packet, Reply, encode
 from voice_npc.world.guest import Guest
@@ -76,7 +78,7 @@ async def test_the_member_login_is_byte_for_byte_the_sdks():
         await avatar.open()
     assert encode(server.received[0]).hex() == transcript[0]["hex"]
     for sent, case in zip(server.received[1:4], logins[::2], strict=True):
-        assert sent.fields == {**case["fields"], "bRemember": 0}
+        assert sent.fields == case["fields"]
     assert server.received[6].fields["twRPersonaIx"] == 79145
 
 

@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from voice_npc import wording
 from voice_npc.documents import read_text
 from voice_npc.errors import InputError, VoiceNPCError
-from voice_npc.memory.index import Index
+from voice_npc.memory.index import Index, Match
 from voice_npc.memory.lore.cache import embed_cached
 from voice_npc.memory.lore.passages import Passage, split
 from voice_npc.providers.local.embeddings import Embedder, Vectors
@@ -22,6 +24,8 @@ MAX_FILE_BYTES = 50_000_000
 MAX_STANDING_CHARACTERS = 1200
 _RELEVANT = {True: 0.32, False: 0.42}  # by whether the visitor asks anything
 _ALMOST_AS_GOOD = 0.85
+_SURE, _CLEAR_LEAD = 0.55, 0.15
+_MAX_FOUND, _RECONSIDERED = 10, 300
 _RELOAD_WAIT_S = 0.5  # then the reply goes ahead on the lore as it was
 _OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b")
 _POINTS_BACK = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|there|more|else)\b")
@@ -71,8 +75,16 @@ class _View:
 class _Shelf:
     passages: list[Passage] = field(default_factory=list)
     index: Index = field(default_factory=Index)
+    large_vectors: list[Vectors] = field(default_factory=list)
     _views: dict[frozenset[int], _View] = field(default_factory=dict)
     _audiences: dict[Readers, _View] = field(default_factory=dict)
+
+    def search(self, query: str, vector: Vectors, place: str, view: _View, large_vector: Vectors | None) -> list[Match]:
+        if large_vector is None:
+            return self.index.search(query, vector, _MAX_FOUND, place, view.unsearched)
+        matches = self.index.search(query, vector, _RECONSIDERED, place, view.unsearched)
+        theirs = np.reshape([self.large_vectors[each.number] for each in matches], (-1, len(large_vector)))
+        return self.index.with_other_cosines(matches, vector, np.einsum("ij,j->i", theirs, large_vector))
 
     def view(self, readers: Readers) -> _View:
         if readers not in self._audiences:
@@ -99,10 +111,15 @@ def _is_small(passages: Iterable[Passage]) -> bool:
 
 
 class Lore:
-    """Characters share it. Each is given only what is for its `readers`: its names and factions."""
+    """Characters share it. Each is given only what is for its `readers`: its names and factions.
 
-    def __init__(self, paths: Sequence[Path], inline: str, embedder: Embedder, cache: Path) -> None:
-        self._paths, self._inline, self._embedder, self._cache = paths, inline, embedder, cache
+    Where `embedder` finds no clear winner, `large` has the last word.
+    """
+
+    def __init__(
+        self, paths: Sequence[Path], inline: str, embedder: Embedder, cache: Path, large: Embedder | None = None
+    ) -> None:
+        self._paths, self._inline, self._embedder, self._cache, self._large = paths, inline, embedder, cache, large
         self._shelf = _Shelf()
         self._stamps: Stamps | None = None
         self._reloading: asyncio.Task[None] | None = None
@@ -120,11 +137,15 @@ class Lore:
         if stamps == self._stamps:
             return
         self._stamps = stamps  # a file that cannot be read is not tried again until it changes
-        passages, index = await asyncio.to_thread(read_passages, stamps, self._inline), Index()
+        shelf = _Shelf(passages := await asyncio.to_thread(read_passages, stamps, self._inline))
         if not _is_small(passages):
             texts = [" ".join((str(passage), *passage.keywords)) for passage in passages]
-            index = await asyncio.to_thread(_indexed, passages, await embed_cached(texts, self._embedder, self._cache))
-        self._shelf = _Shelf(passages, index)
+            vectors = await embed_cached(texts, self._embedder, self._cache)
+            shelf.index = await asyncio.to_thread(_indexed, passages, vectors)
+            if self._large:
+                await self._large.open()
+                shelf.large_vectors = await embed_cached(texts, self._large, self._cache)
+        self._shelf = shelf
 
     async def refresh(self, complain: Callable[[str], None]) -> None:
         """Picks up edits. After a bad one, the lore stays as it was."""
@@ -144,18 +165,26 @@ class Lore:
         if not (view := shelf.view(readers)).is_searched or not text:
             return []
         queries = [text]
-        if place and _OF_THIS_PLACE.search(text):
-            queries.append(f"{place}. {text}")
-        if last_exchange and _POINTS_BACK.search(text) and len(wording.content_words(text)) <= 5:
-            queries.append(f"{last_exchange} {text}")
-        vectors, scores = await self._embedder.embed(queries), dict[int, float]()
-        for query, vector in zip(queries, vectors, strict=True):
-            # Context says what a question is about, but must not make a question out of "That's nice."
-            if query is text or wording.asks(text):
-                for match in await asyncio.to_thread(shelf.index.search, query, vector, limit, place, view.unsearched):
+        if wording.asks(text):  # context says what a question is about, but must not make one out of "That's nice."
+            if place and _OF_THIS_PLACE.search(text):
+                queries.append(f"{place}. {text}")
+            if last_exchange and _POINTS_BACK.search(text) and len(wording.content_words(text)) <= 5:
+                queries.append(f"{last_exchange} {text}")
+
+        def ranked(large_vectors: Iterable[Vectors | None]) -> list[tuple[Passage, float]]:
+            scores = dict[int, float]()
+            for query, vector, large_vector in zip(queries, vectors, large_vectors, strict=False):
+                for match in shelf.search(query, vector, place, view, large_vector):
                     scores[match.number] = max(match.score, scores.get(match.number, 0))
-        best = sorted(scores, key=lambda number: -scores[number])[:limit]
-        return [(shelf.passages[number], scores[number]) for number in best]
+            best = sorted(scores, key=lambda number: -scores[number])[:_MAX_FOUND]
+            return [(shelf.passages[number], scores[number]) for number in best]
+
+        vectors = await self._embedder.embed(queries)
+        found = await asyncio.to_thread(ranked, itertools.repeat(None))
+        first, _, third, *_ = *(score for _, score in found), 0, 0, 0
+        if self._large and first < _SURE and first - third < _CLEAR_LEAD:
+            found = await asyncio.to_thread(ranked, await self._large.embed(queries))
+        return found[:limit]
 
     async def look_up(self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()) -> list[str]:
         found = await self.find(text, last_exchange, place, limit, readers)

@@ -26,8 +26,8 @@ CHAT_MODELS = {
     "fast": Recipe("smollm2-360m-q8_0", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "Q8_0"),
     "tiny": Recipe("smollm2-135m-q8_0", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "Q8_0"),
 }
-PHRASE_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
-PASSAGE_EMBEDDINGS = Recipe(
+SMALL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
+LARGE_EMBEDDINGS = Recipe(
     "all-mpnet-base-v2-int8",
     "sentence-transformers/all-mpnet-base-v2",
     ("config.json", "tokenizer.json", "model.safetensors"),
@@ -55,7 +55,7 @@ def chat_recipe(model: str) -> Recipe:
 
 
 def embedding_recipe(model: str | None) -> Recipe:
-    model = model or PHRASE_EMBEDDINGS
+    model = model or SMALL_EMBEDDINGS
     if not (hub_file := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)/(\w[\w./-]*\.onnx)", model)):
         raise InputError(f"VOICE_NPC_EMBEDDINGS must be OWNER/REPO/FILE.onnx on Hugging Face, not {model!r}.")
     return Recipe(model.replace("/", "--").removesuffix(".onnx"), hub_file[1], ("tokenizer.json", hub_file[2]))

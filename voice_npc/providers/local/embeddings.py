@@ -1,4 +1,4 @@
-"""Sentence embeddings. One takes milliseconds on one thread, so they need no place in the scheduler."""
+"""Sentence embeddings. One takes milliseconds, so they need no place in the scheduler."""
 
 import asyncio
 import contextlib
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from voice_npc.providers.local.catalog import PASSAGE_EMBEDDINGS, embedding_recipe
+from voice_npc.providers.local.catalog import LARGE_EMBEDDINGS, embedding_recipe
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.shared import Lease
 from voice_npc.providers.local.store import ensure
@@ -21,13 +21,13 @@ _BATCH_TEXTS = 16  # a cancelled caller waits for at most this many
 
 
 class _Encoder:
-    def __init__(self, model: Path) -> None:
-        self._model = model
+    def __init__(self, model: Path, threads: int) -> None:
+        self._model, self._threads = model, threads
 
     def load(self) -> None:
         from tokenizers import Tokenizer
 
-        self._session = open_session(self._model, threads=2)
+        self._session = open_session(self._model, threads=self._threads)
         self._tokenizer = Tokenizer.from_file(str(self._model.with_name("tokenizer.json")))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
@@ -45,14 +45,11 @@ class _Encoder:
 
 
 class Embedder:
-    """Loaded on first use. Vectors have unit length.
+    """Loaded on first use. Vectors have unit length. The large model is eight times the work, and better at paraphrases."""
 
-    Passages get a larger model than phrases do, since a question may share no word with its answer.
-    """
-
-    def __init__(self, settings: Settings, *, for_passages: bool = False) -> None:
-        chosen = settings.voice_npc_embeddings
-        self.source = PASSAGE_EMBEDDINGS if for_passages and not chosen else embedding_recipe(chosen)
+    def __init__(self, settings: Settings, *, large: bool = False) -> None:
+        self.source = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
+        self._threads = 2 if large else 1
         self.name = self.source.name
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
@@ -64,7 +61,7 @@ class Embedder:
             if self._closing is None:
                 folder = await ensure(self.source, self._models_dir)
                 model = folder / Path(self.source.files[-1]).with_suffix(".onnx").name
-                await self._lease.acquire(folder, lambda: _Encoder(model))
+                await self._lease.acquire(folder, lambda: _Encoder(model, self._threads))
                 self._closing = contextlib.AsyncExitStack()
                 self._closing.push_async_callback(self._lease.release)
 
