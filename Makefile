@@ -28,6 +28,7 @@ bench: install
 	$(BIN)/python -m benchmarks.word_errors
 	$(BIN)/python -m benchmarks.turn_taking
 	$(BIN)/python -m benchmarks.stopping
+	$(BIN)/python -m benchmarks.crowd
 	$(BIN)/python -m benchmarks.retrieval
 	$(BIN)/python -m benchmarks.remembering
 	$(BIN)/python -m benchmarks.town

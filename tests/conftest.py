@@ -5,6 +5,9 @@ import pytest
 from hypothesis import settings
 
 from tests.support.data import SHARED
+from tests.support.plaza import Plaza
+from tests.support.tones import EnergyDetector
+from tests.support.virtual_time import run_virtual
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -39,3 +42,18 @@ def own_folder(tmp_path, monkeypatch):
         if name.startswith(_SETTINGS) and name not in _KEPT:
             monkeypatch.delenv(name)
     monkeypatch.setenv("VOICE_NPC_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def in_plaza(monkeypatch):
+    """Runs a test body in a local world, on the virtual clock."""
+    monkeypatch.setattr("voice_npc.conversation.modes.SileroDetector", EnergyDetector)
+
+    def run(body, rules=None):
+        async def play():
+            async with Plaza(rules) as plaza:
+                await body(plaza)
+
+        run_virtual(play())
+
+    return run

@@ -9,7 +9,7 @@ from tests.support.speech import spoken
 from tests.support.stand_ins import ScriptedModel, ToneSpeaker
 from tests.support.tones import ToneLanguage
 from voice_npc import SmartNPC, VoiceNPCError
-from voice_npc.errors import InputError, TransportError
+from voice_npc.errors import InputError
 from voice_npc.events import MAX_BUFFERED_EVENTS, Error, EventLog, Timeline
 from voice_npc.settings import load_settings
 from voice_npc.world.server import LocalWorld
@@ -29,7 +29,7 @@ async def test_an_avatar_on_real_models_answers_a_visitor_and_leaves_nothing_beh
     async with SmartNPC("shopkeeper_ada", stt="local:tiny", llm="local:tiny") as npc:
         await npc.spawn()
         assert await visit(npc.world, [question], lambda: npc.status.state) > 0.2
-    heard, _, said = [event async for event in npc.events()]
+    heard, said = [event async for event in npc.events() if event.type in ("heard", "said")]
     assert heard.text.startswith("How much") and heard.speaker_id.startswith("rp1:") and said.text
     assert len(asyncio.all_tasks()) == 1
     assert all(thread.name.startswith("asyncio") for thread in set(threading.enumerate()) - threads)
@@ -46,15 +46,6 @@ async def test_it_can_leave_and_come_back_and_an_exception_takes_it_out_of_the_w
                     assert (await npc.say("Hello *bows* there.")).text == "Hello there."
                 raise ZeroDivisionError
         assert not world.space.present
-
-
-async def test_losing_the_world_ends_the_events_with_the_reason():
-    async with stand_in() as npc:
-        async with LocalWorld() as world:
-            await npc.spawn(world.url)
-        with pytest.raises(TransportError, match="closed the connection"):
-            async for event in npc.events():
-                assert event.type == "error"
 
 
 async def test_misuse_is_explained():

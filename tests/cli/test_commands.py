@@ -28,7 +28,7 @@ def test_the_demo_converses_over_the_wire():
         done = run("demo", "--llm", "openai", "--stt", "local:tiny", "--events", "events.jsonl", **llm)
     assert done.returncode == 0, done.stderr
     assert "Ada: Twelve silver, friend." in done.stdout and "round trip" in done.stdout
-    assert "lantern" in " ".join(event["text"] for event in read_events("heard")).lower()
+    assert "how much" in read_events("heard")[1]["text"].lower()
     assert [event["turn"] for event in read_events("said")] == [1, 2, 3]
 
     stereo, rate = soundfile.read("conversation.wav")
@@ -55,7 +55,7 @@ def test_talk_takes_lines_of_text_as_people_save_them():
     assert done.returncode == 2 and "the limit is 4,000" in done.stderr
 
 
-async def test_an_echo_avatar_in_a_separate_world_answers_a_visitor():
+async def test_an_echo_avatar_in_a_separate_world_answers_a_visitor_and_comes_back_when_the_world_is_killed():
     with started("world", "--port", "0") as world:
         url = re.search(r"ws://\S+", wait_for_text("Ctrl-C"))[0]
         Path("output.txt").unlink()
@@ -65,9 +65,13 @@ async def test_an_echo_avatar_in_a_separate_world_answers_a_visitor():
             wait_for_text('"said"', "events.jsonl")
             assert read_events("said")[0]["text"].startswith("How much")
             assert "input level" in wait_for_text("round trip")
-            world.send_signal(signal.SIGTERM)
-            assert (world.wait(20), npc.wait(20)) == (0, 1)
-    assert Path("output.txt").read_text().count("The world closed the connection.") == 1
+            world.kill()
+            wait_for_text("Reconnecting")
+            with started("world", "--port", re.search(r":(\d+)/", url)[1]) as again:
+                wait_for_text('"connected": true', "events.jsonl")
+                for process in (npc, again):
+                    process.send_signal(signal.SIGTERM)
+                    assert process.wait(20) == 0
 
 
 def test_the_spawn_sample():

@@ -98,7 +98,7 @@ async def test_updates_carry_server_ticks_and_leaving_logs_out():
 
 async def test_a_stereo_mix_is_averaged_and_the_nearest_avatar_is_the_speaker():
     server, here = Server(), find_spot(None)
-    near = [{"twRPersonaIx": metres, "pState": standing_state(here.moved(metres))} for metres in (9, 2)]
+    near = [{"twRPersonaIx": metres, "pState": standing_state(here.moved(metres))} for metres in (7, 2)]
     audio = encode_audio(DELTA, np.array([[3000] * 375, [1000] * 375], np.int16))
     mix = {"tmBase": 1, "update": near, "wCodec": DELTA, "wSamples": 375, "bChannels": 2, "abData": audio}
     async with server.avatar() as avatar:
@@ -108,7 +108,7 @@ async def test_a_stereo_mix_is_averaged_and_the_nearest_avatar_is_the_speaker():
         assert np.allclose(inbound.audio, 2000 / 32768)
         assert (inbound.scene.speaker.id, inbound.scene.speaker.certain) == ("rp1:local/2", False)
         await server.socket.send(encode(Packet("PROXIMITY", 0, {"tmBase": 2, "close": [2]})))
-        assert (await first(avatar, lambda inbound: inbound.scene.speaker.certain)).scene.speaker.id == "rp1:local/9"
+        assert (await first(avatar, lambda inbound: inbound.scene.speaker.certain)).scene.speaker.id == "rp1:local/7"
 
 
 @pytest.mark.parametrize(("fields", "result"), [({}, 2564), ({"twSecureDoorTypeIx": 7, "dwResult": 2564}, 0)])
@@ -136,7 +136,7 @@ async def test_being_cancelled_while_entering_leaves_and_logs_out():
         assert server.messages[-2:] == ["RPERSONA_LEAVE", "LOGOUT"]
 
 
-async def test_malformed_notifications_get_one_message_and_a_broken_packet_ends_the_visit():
+async def test_malformed_notifications_get_one_message_and_a_broken_packet_makes_it_reconnect():
     server, truncated = Server(), encode(Packet("PROXIMITY", 0, {"tmBase": 1}))[:-3]
     async with server.avatar() as avatar:
         await avatar.open()
@@ -144,8 +144,9 @@ async def test_malformed_notifications_get_one_message_and_a_broken_packet_ends_
         assert "malformed PROXIMITY" in (await first(avatar, lambda inbound: inbound.problems)).problems[0]
         for packet in (truncated, truncated, b"short"):
             await server.socket.send(packet)
-        with pytest.raises(TransportError, match="5 bytes, shorter than a header"):
-            await first(avatar, lambda inbound: inbound.problems)
+        (problem,) = (await first(avatar, lambda inbound: inbound.problems)).problems
+        assert "5 bytes, shorter than a header" in problem
+        await first(avatar, lambda inbound: inbound.connected and server.messages.count("RPERSONA_ENTER") == 2)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ class _Encoder:
 
 
 class Embedder:
-    """Loaded on first use. Vectors have unit length. The large model is eight times the work, and better at paraphrases."""
+    """Loaded on first use. Vectors have unit length. The large model is slower, and better at paraphrases."""
 
     def __init__(self, settings: Settings, *, large: bool = False) -> None:
         self.source = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
