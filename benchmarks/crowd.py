@@ -97,10 +97,14 @@ class Scene:
         await asyncio.sleep(0.8)
         before = len(self.plaza.events)
         answered = await self.plaza.turn(person, await self.clip(person, text), idle_s=0.9)
-        heard = [each for each in self.plaza.events[before:] if each.type == "heard" and each.npc == meant]
+        heard = [each for each in self.plaza.events[before:] if each.type == "heard" and each.addressed]
+        progress(f"{len(self.results) + 1}: {kind}")
         self.results.append((kind, answered == [meant], person.name, heard))
         if answered != [meant]:
-            progress(f"{kind}, for {meant}: {text!r} was answered by {answered}; {[each.text for each in heard]}")
+            versions = [
+                (each.npc, each.speaker, each.text) for each in self.plaza.events[before:] if each.type == "heard"
+            ]
+            progress(f"{kind}, for {meant}: {text!r} was answered by {answered}; {versions}")
 
     async def aside(self, person, *, over_a_reply):
         """Returns how many NPCs answered it."""

@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     voice_npc_stt: str = "local"
     voice_npc_llm: str = "local"
     voice_npc_tts: str = "local"
+    voice_npc_vision: str = "local"
+    voice_npc_director: str | None = None
     voice_npc_embeddings: str | None = None
     voice_npc_memory: SecretStr = SecretStr("on")
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"

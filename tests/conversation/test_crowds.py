@@ -43,7 +43,7 @@ def test_the_npc_that_is_faced_named_or_talked_with_answers_and_the_other_hears_
         assert await plaza.turn(brin, "how far?") == ["Wren"]
         heard = plaza.of_type("heard")
         assert {(each.speaker, each.certain) for each in heard} == {("Brin", True)}
-        assert len(heard) == 6 and not any("beep" in each.text for each in heard)
+        assert sum(each.addressed for each in heard) == 3 and not any("beep" in each.text for each in heard)
         assert sorted(await plaza.turn(brin, "Ada and Wren, ready?")) == ["Ada", "Wren"]
         assert plaza.overlap_ticks == 0
 

@@ -18,10 +18,16 @@ AudioBufferSourceNode.prototype.start = function (...times) {
   return start.apply(this, times);
 };
 """
+# A browser takes steady tones for noise.
+_UNTREATED = """
+const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
+navigator.mediaDevices.getUserMedia = () => open({ audio });
+"""
 
 
 @contextlib.asynccontextmanager
-async def browsing(url, microphone=None, **options):
+async def browsing(url, microphone=None, *, untreated=False, **options):
     """A script error, or a breach of the page's own policy, fails the test."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
@@ -35,6 +41,8 @@ async def browsing(url, microphone=None, **options):
         page.on("pageerror", errors.append)
         page.on("console", lambda line: errors.append(line.text) if "Content Security" in line.text else None)
         await page.add_init_script(_LISTEN)
+        if untreated:
+            await page.add_init_script(_UNTREATED)
         await page.goto(url)
         try:
             yield page

@@ -1,5 +1,7 @@
 """Streaming signal stages. Audio is mono float32 in -1..1, and no stage's output depends on how its input was cut."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,11 +18,11 @@ def silence(count: int = SLICE_SAMPLES) -> Samples:
 
 
 def rms(samples: Samples) -> float:
-    return float(np.sqrt(np.mean(np.square(samples)))) if len(samples) else 0.0
+    return math.sqrt(np.add.reduce(np.square(samples), None) / samples.size) if len(samples) else 0.0
 
 
 def peak(samples: Samples) -> float:
-    return float(np.abs(samples).max(initial=0.0))
+    return float(np.maximum.reduce(np.abs(samples), None, initial=0.0))
 
 
 def to_pcm16(samples: Samples) -> NDArray[np.int16]:

@@ -47,7 +47,7 @@ class AutomaticGain:
     def push(self, samples: Samples, *, speech: bool) -> Samples:
         self._input = np.concatenate([self._input, samples])
         self._is_speech = np.concatenate([self._is_speech, np.full(len(samples), speech)])
-        output = [self._output]
+        output = [self._output, *self._release_steadily()]
         while len(self._input) >= self._size:
             block, self._input = self._input[: self._size], self._input[self._size :]
             if self._is_speech[: self._size].all():
@@ -60,6 +60,17 @@ class AutomaticGain:
 
     def flush(self) -> Samples:
         return self.push(silence(2 * self._size), speech=False)
+
+    def _release_steadily(self) -> list[Samples]:
+        """All whole blocks at once, if the gain would be the same for each: so it is whenever nobody speaks."""
+        whole = len(self._input) - len(self._input) % self._size
+        if self._applied != self.gain or self._is_speech.any():
+            return []
+        blocks = np.concatenate([self._held, self._input[:whole]])
+        if peak(blocks) * self.gain >= CEILING:
+            return []
+        self._held, self._input, self._is_speech = blocks[whole:], self._input[whole:], self._is_speech[whole:]
+        return [blocks[:whole] * np.float32(self.gain)]
 
     def _adapt(self, block: Samples) -> None:
         # A plain mean at first, so that the first words set the level; then a moving one.

@@ -36,7 +36,7 @@ class JitterBuffer:
         samples = self.ring.read(count)
         if len(samples) < count:
             self._waited = self._surplus = self._least_backlog = 0
-            return np.pad(samples, (0, count - len(samples)))
+            return np.concatenate([samples, np.zeros(count - len(samples), np.float32)])
         return self._skip_backlog(samples) if self._catch_up else samples
 
     def _skip_backlog(self, samples: Samples) -> Samples:

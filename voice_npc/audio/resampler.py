@@ -7,7 +7,6 @@ import functools
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from voice_npc.audio import Samples, silence
 
@@ -47,6 +46,8 @@ class Resampler:
     def push(self, samples: Samples) -> Samples:
         if self._up == self._down or not len(samples):
             return samples
+        if len(samples) <= _BLOCK_SAMPLES:
+            return self._filter(samples)
         starts = range(0, len(samples), _BLOCK_SAMPLES)
         return np.concatenate([self._filter(samples[start : start + _BLOCK_SAMPLES]) for start in starts])
 
@@ -62,7 +63,8 @@ class Resampler:
         inputs, phases = np.divmod(np.arange(self._next, span, self._down), self._up)
         self._next += len(inputs) * self._down - span
         self._history = signal[len(block) :]
-        windows = sliding_window_view(signal, self._bank.shape[1])
+        # `sliding_window_view` makes the same view, and takes as long over its checks as the filter does.
+        windows = np.ndarray((len(block), self._bank.shape[1]), signal.dtype, signal, strides=signal.strides * 2)
         output: Samples = np.einsum("ij,ij->i", windows[inputs], self._bank[phases])
         return output
 

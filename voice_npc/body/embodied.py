@@ -81,6 +81,7 @@ class Embodied:
         self.places = dict(places)
         self.scene = Scene(actions=actions_at(self._walker.post, places))
         self._landmarks = _landmarks(self._walker.post, places)
+        self._place: tuple[Spot | None, str] = None, ""
 
     async def open(self) -> None:
         await self.avatar.open()
@@ -92,15 +93,19 @@ class Embodied:
     def read(self) -> Inbound:
         inbound = self.avatar.read()
         assert inbound.crowd is not None
-        crowd = self._walker.crowd = replace(inbound.crowd, companion=self._companion)
-        place = next(
-            (name for name, at in self._landmarks.items() if at.distance_to(self.avatar.spot) < _AT_PLACE_M), ""
+        crowd = self._walker.crowd = (
+            replace(inbound.crowd, companion=self._companion) if self._companion else inbound.crowd
         )
-        scene = Scene(inbound.scene.speaker, actions=self.scene.actions, place=place)
+        if (spot := self.avatar.spot) is not self._place[0]:
+            self._place = (
+                spot,
+                next((name for name, at in self._landmarks.items() if at.distance_to(spot) < _AT_PLACE_M), ""),
+            )
+        scene = Scene(inbound.scene.speaker, actions=self.scene.actions, place=self._place[1])
         typed = [TypedMessage(each.text, replace(scene, speaker=each.scene.speaker)) for each in inbound.messages]
         cues = [TypedMessage(cue, replace(scene, speaker=crowd.visitor(self._companion)), True) for cue in self._cues]
         self._cues.clear()
-        return replace(inbound, scene=scene, messages=(*typed, *cues), crowd=crowd)
+        return Inbound(inbound.audio, scene, (*typed, *cues), inbound.problems, crowd, inbound.connected, inbound.mix)
 
     def write(self, outbound: Outbound) -> None:
         walker, self._attending = self._walker, outbound.attending

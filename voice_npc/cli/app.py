@@ -3,6 +3,7 @@
 import typer
 
 from voice_npc.cli import memory, nwn, personas
+from voice_npc.cli.arena import arena
 from voice_npc.cli.demo import demo
 from voice_npc.cli.doctor import doctor
 from voice_npc.cli.evaluate import evaluate
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, talk, spawn, world, doctor):
+for command in (demo, talk, spawn, world, arena, doctor):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(personas.app, name="personas")

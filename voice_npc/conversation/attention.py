@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from voice_npc.audio import TICKS_PER_S
 from voice_npc.conversation.calling import Names, called, ends_by_calling
+from voice_npc.conversation.cues import is_backchannel
 from voice_npc.crowd import EARSHOT_M, LIKELY_SHARE, Bystander, Crowd
 from voice_npc.providers.remote.realtime.hearing import LATE_TRANSCRIPT_S, Transcripts
 from voice_npc.scene import Visitor
@@ -21,6 +22,9 @@ _FLOOR_WITHIN_M = EARSHOT_M + 2
 _FLOOR_GAP_S = 0.3
 _SAME_LINE_S = 0.8
 _FACES_FOR_S = 12.0
+_RELAY_WITHIN_S, _AFTER_BARE_NAME_S = 30.0, 1.0
+_CLEARLY_LOUDER = 1.15
+_FACED_COUNTS_FOR = 2.5  # an NPC that hears its own visitor answers sooner than one that is told
 _MAX_GREETED = 10_000
 _TALLY_MEMORY = 0.5 ** (1 / (2 * TICKS_PER_S))
 
@@ -45,6 +49,18 @@ class Remark:
     turns_left: int
 
 
+@dataclass(frozen=True)
+class Relayed:
+    """A visitor's words for one NPC, as another heard them."""
+
+    text: str
+    speaker: Visitor
+    stood: Bystander
+    began: float
+    due: float
+    """A bare name is answered only if nothing follows it."""
+
+
 class Attention:
     """It outlives sessions and connections."""
 
@@ -60,6 +76,12 @@ class Attention:
         self.last_stir = self.floor_held_at = self.next_banter = self.voice_at = -math.inf
         self.banter_turns = 0
         self.remark: Remark | None = None
+        self._relayed: Relayed | None = None
+        self.is_outheard = False
+        """Another NPC hears this turn better. That one judges whom it is for, and passes it on."""
+        self._energy = 0.0
+        self._energies_before: dict[Attention, float] = {}
+        self._turn_began = self._dealt_with_at = -math.inf
 
         self._now = self._claimed_line = self._attending_until = -math.inf
         self._attending: str | None = None
@@ -99,7 +121,19 @@ class Attention:
         self._attending, self._attending_until = someone, self._now + _FACES_FOR_S
 
     def begin_turn(self) -> None:
-        self._tally, self._speakers = {}, {}
+        self._tally, self._speakers, self._turn_began = {}, {}, self._now
+        self._energies_before, self.is_outheard = {each: each._energy for each in (self, *self.peers().values())}, False
+
+    def note_loudness(self, level: float) -> None:
+        """On each tick of speech."""
+        challenged, speaker = self.is_challenged(), self.speaker.id
+        self._energy += level**2 * (_FACED_COUNTS_FOR if challenged else 1)
+        gains = {each: each._energy - before for each, before in self._energies_before.items()}
+        self.is_outheard = any(
+            gain > _CLEARLY_LOUDER * gains[self]
+            and not (challenged and speaker and peer.is_challenged() and peer.speaker.id not in (speaker, None))
+            for peer, gain in gains.items()
+        )
 
     def note_voice(self) -> None:
         """On each tick of speech."""
@@ -114,8 +148,8 @@ class Attention:
         spoken, speaker = (self._tally, self._speakers), self.crowd and self.crowd.find(typist)
         self._tally, self._speakers = ({speaker.id: 1}, {speaker.id: speaker}) if speaker else ({}, {})
         self.voice_at = self._now
-        addressed = typist not in self.blocked and bool(self.is_addressed(text))
-        self.settle(text, addressed=addressed)
+        addressed = typist not in self.blocked and bool(self._is_meant(text))
+        self._note_talk(text, addressed=addressed)
         self._tally, self._speakers = spoken
         return addressed
 
@@ -132,6 +166,9 @@ class Attention:
 
     def is_addressed(self, text: str) -> bool | None:
         """None until the words that would tell have come."""
+        return False if self.is_outheard else self._is_meant(text)
+
+    def _is_meant(self, text: str) -> bool | None:
         if self.muted or self.is_blocked:
             return False
         if self.crowd is None:
@@ -157,7 +194,7 @@ class Attention:
 
     def gives_way_to(self, text: str) -> bool:
         """To words for itself, or for the NPC that its own visitor has moved on to."""
-        if self.is_addressed(text) is not False:
+        if self._is_meant(text) is not False:
             return True
         speaker = self._likeliest
         return speaker is not None and speaker.id == self._attending and bool(self._other_npc_for(speaker, text))
@@ -183,9 +220,32 @@ class Attention:
         return person.looks_at == own_id or (person.looks_at is None and person.id == self.crowd.companion)
 
     def settle(self, text: str, *, addressed: bool) -> None:
-        """Notes whom the speaker is now talking with."""
-        if self.crowd is None or (speaker := self._likeliest) is None:
+        """At the end of a spoken turn. Over chatter, an NPC that stands further off may not have understood it."""
+        if self.is_outheard or (speaker := self._likeliest) is None:
             return
+        assert self.crowd is not None
+        named, words = self._named_in(text), self.transcripts.fill_in(text)
+        due = self._now + (_AFTER_BARE_NAME_S if named and len(words.split()) <= 2 else 0)
+        meant = {self._note_talk(text, addressed=addressed), *named}
+        for someone, each in {self.crowd.own_id: self, **self.peers()}.items():
+            if named and someone not in named:  # whatever another, who missed the name, passes on
+                each._dealt_with_at = self._now
+        for someone, peer in self.peers().items():
+            if talk := self._talks.get(speaker.id):
+                peer._talks[speaker.id] = talk
+            else:
+                peer._talks.pop(speaker.id, None)
+            if (
+                someone in meant
+                and words
+                and not (is_backchannel(words) or self.is_blocked or speaker.is_npc or peer.muted)
+            ):
+                peer._relayed = Relayed(words, self.speaker, speaker, self._turn_began, due)
+
+    def _note_talk(self, text: str, *, addressed: bool) -> str | None:
+        """Returns the NPC that the speaker is now talking with."""
+        if self.crowd is None or (speaker := self._likeliest) is None:
+            return None
         npc = self.crowd.own_id if addressed else self._other_npc_for(speaker, text)
         self._talks = {
             someone: talk
@@ -195,8 +255,23 @@ class Attention:
         if npc:
             self._talks[speaker.id] = _Talk(npc, speaker.looks_at, self._now)
         if addressed:
+            self._dealt_with_at = self._now
             self.attend(speaker.id)
             self.note_greeted(speaker.id)
+        return npc
+
+    @property
+    def relayed(self) -> Relayed | None:
+        """A line that was meant for this NPC, and that it has not made out itself."""
+        if (line := self._relayed) and (self._dealt_with_at >= line.began or self._now - line.began > _RELAY_WITHIN_S):
+            self._relayed = None
+        return self._relayed if self._relayed and self._now >= self._relayed.due else None
+
+    def take_relayed(self) -> None:
+        if self.crowd and (line := self._relayed):
+            self._dealt_with_at = self._now
+            self.attend(line.stood.id)
+            self.note_greeted(line.stood.id)
 
     def take_floor(self, *, answering: bool) -> None:
         self.floor_held_at = self._now

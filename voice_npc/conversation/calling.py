@@ -21,6 +21,7 @@ _GOES_ON_TO_THEM = re.compile(
     r"|let's|take|look|go|wait|help"
     r"|(?:can|could|do|did|would|will|have|are|is|was|does) (?:you|i|we|there|it|this|that))\b"
 )
+_INVERTED = re.compile(r"(?:is|are|was|were|do|does|did|has|can|will|any)\b")
 _MISHEARD_LIKENESS = 80
 
 
@@ -53,6 +54,7 @@ def _bearers(spoken: str, names: Names, *, loosely: bool) -> set[str]:
 def called(text: str, names: Names) -> frozenset[str]:
     found = set[str]()
     for sentence in wording.sentences(text[-1000:]):
+        asks = sentence.endswith("?")
         for number, clause in enumerate(re.split(r"[,;:—]", sentence)):
             spoken = _OPENING.sub("", " ".join(wording.words(clause)), 1)
             each_called = [_bearers(part, names, loosely=True) for part in spoken.split(" and ")]
@@ -60,8 +62,8 @@ def called(text: str, names: Names) -> frozenset[str]:
                 found = found.union(*each_called)
             for length in (1, 2) if number == 0 else ():
                 *first, rest = spoken.split(" ", length)
-                if len(first) == length and _GOES_ON_TO_THEM.match(rest):
-                    found |= _bearers(" ".join(first), names, loosely=False)
+                if len(first) == length and (_GOES_ON_TO_THEM.match(rest) or (asks and _INVERTED.match(rest))):
+                    found |= _bearers(" ".join(first), names, loosely=length == 1)
     return frozenset(found)
 
 

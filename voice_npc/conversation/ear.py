@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, Samples, peak, rms
+from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, Samples, peak, rms, silence
 from voice_npc.audio.agc import AutomaticGain
 from voice_npc.audio.resampler import Resampler
 from voice_npc.audio.slicer import Slicer
@@ -16,6 +16,10 @@ _ONSET_PROBABILITY, _HOLD_PROBABILITY = 0.5, 0.35
 _SUSTAINED_FRAMES = 3
 _STOPPED_FRAMES = 3
 _CLIPPED = 0.99
+# After this much digital silence every stage holds only zeros and the detector sleeps, so there is nothing to work out.
+_AT_REST_AFTER_SAMPLES = 2 * SAMPLE_RATE_HZ
+_FRAME_INPUT_SAMPLES = FRAME_SAMPLES * SAMPLE_RATE_HZ // RECOGNITION_RATE_HZ
+_SILENT_FRAME = Frame(silence(FRAME_SAMPLES), silence(FRAME_SAMPLES), 0.0, voiced=False, in_speech=False)
 
 VoiceSignal = VoiceBegan | VoiceSustained | VoiceStopped
 
@@ -32,9 +36,18 @@ class Ear:
         self._in_speech = False
         self._voiced_frames = self._quiet_frames = 0
         self._peak = self._power = 0.0
-        self._slices = self._clipped = 0
+        self._slices = self._clipped = self._silent_samples = self._owed_samples = 0
 
     def push(self, samples: Samples, *, playing: bool) -> Iterator[VoiceSignal | Frame]:
+        self._silent_samples = 0 if samples.any() else self._silent_samples + len(samples)
+        if self._silent_samples > _AT_REST_AFTER_SAMPLES and not self._in_speech:
+            self._owed_samples += len(samples)
+            while self._owed_samples >= _FRAME_INPUT_SAMPLES:
+                self._owed_samples -= _FRAME_INPUT_SAMPLES
+                yield _SILENT_FRAME
+            return
+        if self._owed_samples:
+            samples, self._owed_samples = np.concatenate([silence(self._owed_samples), samples]), 0
         if self._in_speech:
             self._meter(samples)
         for frame in self._framer.push(self._resampler.push(samples)):

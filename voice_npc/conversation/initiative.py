@@ -1,4 +1,4 @@
-"""Lines that an NPC begins by itself: a greeting, or small talk with another NPC while somebody is there to hear."""
+"""Lines that an NPC begins by itself: a greeting, small talk with another NPC, or an answer to what another relayed."""
 
 import math
 from dataclasses import replace
@@ -36,6 +36,8 @@ class Initiative:
             is_new = (self._mind.engine, scene.speaker) != self._greeted  # tried once, even if the greeting fails
             return Line("", scene, scripted=True) if is_new and self._mind.owes_greeting(scene.speaker) else None
         self._look_around(crowd, now)
+        if relayed := attention.relayed:
+            return Line(relayed.text, replace(scene, speaker=relayed.speaker))
         if remark := attention.remark:
             return self._to_peer(remark.text, remark.by, remark.turns_left, scene)
         if not self._lingering and self._audience_since > now - BANTER_AFTER_S:
@@ -54,7 +56,9 @@ class Initiative:
 
     def begin(self, line: Line, now: float) -> None:
         attention = self._attention
-        if line.peer:
+        if line.text and not line.peer:
+            attention.take_relayed()
+        elif line.peer:
             attention.remark = None
             attention.attend(line.peer)
             for each in (attention, *attention.peers().values()):  # the others are next to begin

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import assert_never
 
-from voice_npc.audio import TICKS_PER_S, Samples, peak, silence
+from voice_npc.audio import TICKS_PER_S, Samples, peak, rms, silence
 from voice_npc.audio.pacer import Tick, ticks
 from voice_npc.conversation import signals
 from voice_npc.conversation.announcer import Announcer
@@ -181,7 +181,8 @@ class Session:
         deaf = deaf or attention.is_distraction()
         for item in self._ear.push(silence(len(audio)) if deaf else audio, playing=speaking):
             if isinstance(item, Frame):
-                self._listener.recognition.feed(item)
+                overheard = attention.is_outheard and not (self._core.has_floor and attention.is_challenged())
+                self._listener.recognition.feed(replace(item, overheard=True) if overheard else item)
                 continue
             self._signals.append(item)
             if isinstance(item, signals.VoiceBegan) and not self._core.is_in_turn:
@@ -193,6 +194,7 @@ class Session:
                 self._unprepared = self._listener.somebody_spoke = True
         if attention.crowd and self._core.hears_voice and not deaf:
             self._note_speaker()
+            attention.note_loudness(rms(audio))
 
     def _note_speaker(self) -> None:
         self._attention.note_voice()
@@ -201,7 +203,9 @@ class Session:
 
     def _take_line(self, now: float) -> None:
         own = None if self._mode.echo else self._initiative.next_line(self._scene, now)
-        if self._line and self._line.peer and (self._lines or self._initiative.must_yield(now)):
+        if (self._line and self._line.peer and (self._lines or self._initiative.must_yield(now))) or (
+            self._attention.relayed and self._core.has_floor and self._core.manners.interruptible
+        ):
             self._carry_out(self._core.handle(signals.Silenced(), now))
         line = self._lines[0] if self._lines else own
         if (
@@ -219,7 +223,7 @@ class Session:
         self._turn_scene, self._line, self._attention.last_stir = line.scene, line, now
         if line.text and not (line.scripted or line.is_cue):
             self._announcer.add(line.text, line.scene.speaker)
-            self._attention.attend(line.scene.speaker.id)
+            self._attention.attend(line.scene.speaker.id or self._attention.attending)
         self._stop_preparing()
         reply = SpokenReply(line.text, line.scene, line.scripted, now, line.is_cue, fault_source=line.fault_source)
         self._mouth.draft(reply_id, reply, line.finished)

@@ -5,7 +5,7 @@ one `close`.
 """
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from voice_npc.audio import RECOGNITION_RATE_HZ, Samples
@@ -39,6 +39,8 @@ class Frame:
     """The detector's verdict on this frame alone."""
     in_speech: bool
     """The same, but bridging the gaps between words."""
+    overheard: bool = False
+    """Another NPC hears this better and will pass it on, so a recogniser may spare itself the work."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ class SpeechToText(Provider, Protocol):
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+    jpeg: bytes = field(default=b"", repr=False)
+    """A picture that comes before the words, for a vision model."""
 
 
 @dataclass(frozen=True)

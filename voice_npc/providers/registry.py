@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from voice_npc.errors import InputError
+from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
 from voice_npc.providers.failover import FailoverChat, FailoverSpeaker
 from voice_npc.providers.failover_listening import FailoverRecogniser
@@ -21,8 +22,19 @@ _MODULES = {
         "claude": "remote.claude_chat",
     },
     "tts": {"local": "local.piper", "deepgram": "remote.deepgram.speak"},
+    "vision": {
+        "local": "local.smolvlm",
+        "openai": "remote.openai_chat",
+        "nim": "remote.nim_chat",
+        "ollama": "remote.ollama_chat",
+    },
 }
-_WRAPPERS: dict[str, Any] = {"stt": FailoverRecogniser, "llm": FailoverChat, "tts": FailoverSpeaker}
+_WRAPPERS: dict[str, Any] = {
+    "stt": FailoverRecogniser,
+    "llm": FailoverChat,
+    "tts": FailoverSpeaker,
+    "vision": FailoverChat,
+}
 
 
 def parse(stage: str, choice: str) -> list[tuple[str, str]]:
@@ -37,7 +49,11 @@ def parse(stage: str, choice: str) -> list[tuple[str, str]]:
 
 
 def create(stage: str, choice: str, context: Context) -> Any:
-    modules = [(f"{__package__}.{_MODULES[stage][name]}", model) for name, model in parse(stage, choice)]
+    unless_named = defaults.VISION if stage == "vision" else {}
+    modules = [
+        (f"{__package__}.{_MODULES[stage][name]}", model or unless_named.get(name, ""))
+        for name, model in parse(stage, choice)
+    ]
     pools = [importlib.import_module(module).create(model, context) for module, model in modules]
     return _WRAPPERS[stage](pools, stage, context.emit)
 

@@ -5,13 +5,18 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from voice_npc.audio import SAMPLE_RATE_HZ, PcmReader
+from voice_npc.audio.jitter import JitterBuffer
+from voice_npc.audio.resampler import Resampler
 from voice_npc.scene import MAX_TEXT_CHARACTERS
-from voice_npc.world.sockets import Client, Misbehaving
+from voice_npc.world.sockets import Allowance, Client, Misbehaving
 
 T = TypeVar("T")
 
 Metres = Annotated[float, Field(ge=-10_000, le=10_000)]
-Degrees = Annotated[float, Field(ge=-360, le=360)]
+
+MAX_BLOCK_SAMPLES = 2048
+CUSHION_SAMPLES = SAMPLE_RATE_HZ // 25  # a browser hands its microphone over in bursts
 
 
 class Message(BaseModel):
@@ -28,6 +33,31 @@ class Microphone(Message):
 class Typed(Message):
     do: Literal["type"]
     text: str = Field(min_length=1)
+
+
+class Stand(Message):
+    do: Literal["stand"]
+    x: Metres
+    y: Metres
+    heading: float = Field(ge=-360, le=360)
+
+
+class Uplink:
+    """Brings a browser's microphone to our rate, and into `voice`."""
+
+    def __init__(self, voice: JitterBuffer) -> None:
+        self._voice, self._retuning = voice, Allowance(1, 10)
+        self._pcm, self._resampler = PcmReader(), Resampler(SAMPLE_RATE_HZ, SAMPLE_RATE_HZ)
+
+    def take(self, message: bytes | Microphone) -> None:
+        if isinstance(message, Microphone):
+            if not self._retuning.take():
+                raise Misbehaving("more than one new microphone a second")
+            self._resampler = Resampler(message.rate, SAMPLE_RATE_HZ)
+        elif len(samples := self._pcm.push(message)) > MAX_BLOCK_SAMPLES:
+            raise Misbehaving(f"more than {MAX_BLOCK_SAMPLES:,} samples at once")
+        else:
+            self._voice.write(self._resampler.push(samples))
 
 
 def read(schema: TypeAdapter[T], message: bytes | str) -> T:

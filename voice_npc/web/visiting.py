@@ -7,19 +7,18 @@ from typing import Annotated, Any, Literal
 from aiohttp import web
 from pydantic import Field, TypeAdapter
 
-from voice_npc.audio import SAMPLE_RATE_HZ, PcmReader, to_pcm16
+from voice_npc.audio import to_pcm16
 from voice_npc.audio.jitter import JitterBuffer
-from voice_npc.audio.resampler import Resampler
 from voice_npc.transports.rp1.avatar import Avatar
 from voice_npc.transports.rp1.geography import FORWARD, HEAD_HEIGHT_M, START, dot, head_of, rotate, spot_under
 from voice_npc.transports.rp1.names import plain_name
 from voice_npc.transports.rp1.posture import is_npc, standing_state
 from voice_npc.transports.rp1.wire.poses import unpack_offset, unpack_rotation
-from voice_npc.web.messages import Degrees, Message, Metres, Microphone, Typed, read, tell
+from voice_npc.web.messages import CUSHION_SAMPLES, Message, Microphone, Stand, Typed, Uplink, read, tell
 from voice_npc.world.accounts import index_for
 from voice_npc.world.server import LocalWorld
 from voice_npc.world.services import PLAZA_CENTRE
-from voice_npc.world.sockets import Allowance, Client, Misbehaving, Sockets
+from voice_npc.world.sockets import Allowance, Client, Sockets
 from voice_npc.world.space import Presence
 
 MAX_VISITORS = 32
@@ -28,7 +27,6 @@ _PLAZA_WITHIN_M = 100.0
 _ARRIVES_AT_M, _CALLS_AT_M = 5.5, 2.2
 _SCENE_EVERY_TICKS = 4
 _SPEAKING_PEAK = 0.03
-_CUSHION_SAMPLES = SAMPLE_RATE_HZ // 25  # a browser hands its microphone over in bursts
 
 
 class _Enter(Message):
@@ -38,19 +36,12 @@ class _Enter(Message):
     """The browser keeps it, so that NPCs know the visitor again and nobody else can pass for them."""
 
 
-class _Stand(Message):
-    do: Literal["stand"]
-    x: Metres
-    y: Metres
-    heading: Degrees
-
-
 class _CallOn(Message):
     do: Literal["call_on"]
     npc: int
 
 
-_Request = _Stand | _CallOn | Typed | Microphone
+_Request = Stand | _CallOn | Typed | Microphone
 _ENTER, _REQUEST = TypeAdapter(_Enter), TypeAdapter[_Request](Annotated[_Request, Field(discriminator="do")])
 
 
@@ -78,9 +69,8 @@ class Gate:
 class _Visit:
     def __init__(self, world: LocalWorld, client: Client, index: int, name: str) -> None:
         self._world, self._space, self._client = world, world.space, client
-        self._presence = Presence(index, standing_state(START), name, JitterBuffer(1, _CUSHION_SAMPLES))
-        self._pcm, self._resampler = PcmReader(), Resampler(SAMPLE_RATE_HZ, SAMPLE_RATE_HZ)
-        self._typing, self._retuning = Allowance(1, 10), Allowance(1, 10)
+        self._presence = Presence(index, standing_state(START), name, JitterBuffer(1, CUSHION_SAMPLES))
+        self._uplink, self._typing = Uplink(self._presence.voice), Allowance(1, 10)
         self._loud = set[int]()
         self._arrive(next(iter(self._npcs()), None), _ARRIVES_AT_M)
         self._space.present[index] = self._presence
@@ -91,12 +81,10 @@ class _Visit:
         del self._space.present[self._presence.index]
 
     def take(self, message: bytes | str) -> None:
-        if isinstance(message, bytes):
-            if len(samples := self._pcm.push(message)) > 8192:
-                raise Misbehaving("more than 8,192 samples at once")
-            return self._presence.voice.write(self._resampler.push(samples))
-        match read(_REQUEST, message):
-            case _Stand(x=x, y=y, heading=heading):
+        match message if isinstance(message, bytes) else read(_REQUEST, message):
+            case bytes() | Microphone() as sound:
+                self._uplink.take(sound)
+            case Stand(x=x, y=y, heading=heading):
                 self._presence.state = standing_state(self._origin.moved(y, x, heading))
             case _CallOn(npc=index) if npc := next((each for each in self._npcs() if each.index == index), None):
                 self._arrive(npc, _CALLS_AT_M)
@@ -104,10 +92,6 @@ class _Visit:
                 self._space.say(self._presence, {"bCaption": 0, "bFinal": 1, "sText": text})
             case Typed():
                 tell(self._client, "refused", message="That line was not sent: the limit is one a second.")
-            case Microphone(rate=rate):
-                if not self._retuning.take():
-                    raise Misbehaving("more than one new microphone a second")
-                self._resampler = Resampler(rate, SAMPLE_RATE_HZ)
 
     def _npcs(self) -> list[Presence]:
         return [each for each in self._space.present.values() if is_npc(each.state) and head_of(each.state)]

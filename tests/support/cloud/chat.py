@@ -10,6 +10,7 @@ from aiohttp import web
 from tests.support.cloud.common import KEY, refusal
 
 MODELS = ("gpt-6-luna", "gpt-6-astra", "gpt-4o", "llama3.2", "claude-haiku-4-5", "meta/llama-3.1-8b-instruct")
+MODELS += ("gemma3", "nvidia/llama-3.1-nemotron-nano-vl-8b-v1", "nvidia/llama-3.3-nemotron-super-49b-v1")
 
 
 def _event(data, name=None):
@@ -76,7 +77,9 @@ def _refuse(service, request, body, fault):
 
 async def _serve(cloud, service, render, request):
     cloud.requests[service].append(body := await request.json())
-    roles = [message["role"] for message in body["messages"]][service != "claude" :]
+    roles = [message["role"] for message in body["messages"]]
+    roles = roles[service != "claude" and roles[0] == "system" :]
+    cloud.require(len(json.dumps(body)) < 180_000, "a picture of more than 180 KB")
     cloud.require(body["stream"] and roles == [*["user", "assistant"] * (len(roles) // 2), "user"], "roles alternate")
     cloud.require(service != "claude" or ("system" in body and "max_tokens" in body), "system and max_tokens")
     if (refused := _refuse(service, request, body, fault := cloud.fault(service))) is not None:

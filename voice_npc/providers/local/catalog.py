@@ -14,7 +14,7 @@ class Recipe:
     name: str
     repo: str
     files: tuple[str, ...]
-    conversion: Literal["whisper", "mpnet", "Q4_0", "Q8_0"] | None = None
+    conversion: Literal["whisper", "mpnet", "smolvlm", "Q4_0", "Q8_0"] | None = None
 
 
 _WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
@@ -33,6 +33,7 @@ LARGE_EMBEDDINGS = Recipe(
     ("config.json", "tokenizer.json", "model.safetensors"),
     "mpnet",
 )
+VISION = Recipe("smolvlm-256m-onnx", "HuggingFaceTB/SmolVLM-256M-Instruct", _LLAMA_FILES, "smolvlm")
 SECOND_VOICE = "en_US-john-medium"
 
 

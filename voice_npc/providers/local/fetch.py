@@ -40,12 +40,14 @@ def build(recipe: Recipe, folder: Path) -> None:
         for file in files:
             file.rename(staged / file.name)
     else:
-        from voice_npc.providers.local import convert, convert_mpnet
+        from voice_npc.providers.local import convert, convert_mpnet, convert_smolvlm
 
         if recipe.conversion == "whisper":
             convert.convert_whisper(downloads, staged)
         elif recipe.conversion == "mpnet":
             convert_mpnet.convert_mpnet(downloads, staged)
+        elif recipe.conversion == "smolvlm":
+            convert_smolvlm.convert_smolvlm(downloads, staged)
         else:
             convert.convert_smollm(downloads, staged, recipe.conversion)
     for file in staged.iterdir():

@@ -138,6 +138,8 @@ class PiecewiseRecognition:
         self._work.set()
 
     async def _read(self, piece: _Piece, *, preview: bool) -> str:
+        if piece.frames[-1].overheard:
+            return ""
         doubtful = all(frame.speech_probability < _SURE_PROBABILITY for frame in piece.frames)
         return await self._transcribe(piece.audio(), preview=preview, doubtful=doubtful)
 

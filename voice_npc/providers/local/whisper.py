@@ -66,7 +66,10 @@ class _Whisper:
     def decode(self, encoded: Any, duration_s: float, names: Sequence[str], least_score: float) -> str | None:
         """The words, which are empty for a noise, or None if the model ran on without end."""
         limit = 12 + int(duration_s * _TOKENS_PER_S)
-        hint = self._tokenizer.encode(f" {', '.join(names)}.", add_special_tokens=False).tokens[:50]
+        # After a bare list of names, Whisper takes a name that opens the speech as already written, and leaves it out.
+        calls = "".join(f" {name}, how are you?" for name in names[:6]) + " I see."
+        earlier = calls if len(names) > 1 else f" {''.join(names)}."
+        hint = self._tokenizer.encode(earlier, add_special_tokens=False).tokens[:50]
         prompt = [*(["<|startofprev|>", *hint] if names else []), *_TASK]
         (result,) = self._model.generate(
             encoded,

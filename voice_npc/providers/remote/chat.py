@@ -1,14 +1,15 @@
 """What all remote language models share: a cap on concurrent requests, deadlines, and the budget."""
 
 import asyncio
+import base64
 import contextlib
 import weakref
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from voice_npc.errors import InputError, ProviderError
-from voice_npc.providers.protocols import Prompt, Provider
+from voice_npc.providers.protocols import Message, Prompt, Provider
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.service import Service
 from voice_npc.settings import Settings
@@ -38,8 +39,15 @@ def endpoints(addresses: str, settings: Settings) -> list[tuple[str, int]]:
     return pool or [("", settings.voice_npc_max_requests)]
 
 
-def as_dicts(prompt: Prompt) -> list[dict[str, str]]:
-    return [{"role": message.role, "content": message.content} for message in prompt.messages]
+def as_dicts(prompt: Prompt) -> list[dict[str, Any]]:
+    return [{"role": message.role, "content": _content(message)} for message in prompt.messages]
+
+
+def _content(message: Message) -> object:
+    if not message.jpeg:
+        return message.content
+    url = f"data:image/jpeg;base64,{base64.b64encode(message.jpeg).decode()}"
+    return [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": message.content}]
 
 
 @dataclass

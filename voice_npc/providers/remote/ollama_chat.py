@@ -11,7 +11,7 @@ from voice_npc.events import Usage
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import Prompt
-from voice_npc.providers.remote.chat import RemoteChat, as_dicts, endpoints
+from voice_npc.providers.remote.chat import RemoteChat, endpoints
 from voice_npc.providers.remote.service import Service, checked_url, import_sdk
 
 _DEADLINE_S = 20.0  # it often runs on a CPU
@@ -72,7 +72,10 @@ class OllamaDialect:
         try:
             stream = await self._client.chat(
                 self.service.model,
-                as_dicts(prompt),
+                [
+                    {"role": each.role, "content": each.content, "images": [each.jpeg] if each.jpeg else None}
+                    for each in prompt.messages
+                ],
                 stream=True,
                 think=False,  # thinking is silence, and can use up every token
                 format={"type": "string", "enum": list(prompt.choices)} if prompt.choices else prompt.schema,

@@ -11,13 +11,14 @@ const TURN_DEGREES_PER_S = 110;
 
 export class Controls {
   held = new Set();
+  tapped = new Set(); // until whoever acts on a tap deletes it
 
   constructor(canvas, camera) {
     this.camera = camera;
     canvas.addEventListener("keydown", (event) => {
       if (!KEYS[event.code] || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
-      this.held.add(KEYS[event.code]);
+      this.press(KEYS[event.code]);
     });
     addEventListener("keyup", (event) => this.held.delete(KEYS[event.code]));
     canvas.addEventListener("blur", () => this.held.clear());
@@ -33,12 +34,17 @@ export class Controls {
       last = event;
     });
     for (const button of document.querySelectorAll("[data-hold]")) {
-      button.addEventListener("pointerdown", () => this.held.add(button.dataset.hold));
+      button.addEventListener("pointerdown", () => this.press(button.dataset.hold));
       button.addEventListener("contextmenu", (event) => event.preventDefault());
       for (const end of ["pointerup", "pointerleave", "pointercancel"]) {
         button.addEventListener(end, () => this.held.delete(button.dataset.hold));
       }
     }
+  }
+
+  press(control) {
+    this.held.add(control);
+    this.tapped.add(control);
   }
 
   look(right, up) {

@@ -7,8 +7,8 @@ const SKINS = ["#f2c9a5", "#d9a173", "#a9714b", "#7c5136"];
 const AT_REST = [[-0.2, -0.6, -0.1], [0.2, -0.6, -0.1]];
 
 export function figure({ name, x, y, z = 1.75, heading, nod = 0, hands = AT_REST, speaking, colour }, camera, time) {
-  const seed = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 9973, 7);
-  const [coat, skin] = [colour ?? COATS[seed % COATS.length], SKINS[(seed >> 3) % SKINS.length]];
+  const seed = [...name].reduce((sum, letter) => (sum * 37 + letter.codePointAt(0)) % 9973, 7);
+  const [coat, skin] = [colour ?? COATS[seed % COATS.length], SKINS[colour ? 0 : (seed >> 3) % SKINS.length]];
   const [sin, cos] = [Math.sin(radians(heading)), Math.cos(radians(heading))];
   const point = (right, up, ahead) => [x + right * cos + ahead * sin, y - right * sin + ahead * cos, z + up];
   const nearer = (at) => (at[0] - x) * (camera.x - x) + (at[1] - y) * (camera.y - y);
@@ -30,9 +30,16 @@ export function figure({ name, x, y, z = 1.75, heading, nod = 0, hands = AT_REST
     ...(faces(point(0, 0, 1)) ? [{ at: point(0, -0.015, 0.03), radius: 0.18, colour: skin }] : []),
     ...features.filter((feature) => faces(feature.at)),
     ...palms.filter((hand) => nearer(hand.at) > 0),
-    speaking
-      ? { at: point(0, 0.33, 0), text: `${name} · speaking`, colour: "#5fe0ae", ink: "#06251a" }
-      : { at: point(0, 0.33, 0), text: name, colour: "#141824cc" },
   ];
+  const label = speaking ? { text: `${name} · speaking`, colour: "#5fe0ae", ink: "#06251a" } : { text: name, colour: "#141824cc" };
+  if (name) parts.push({ at: point(0, 0.33, 0), ...label });
   return { x, y, parts };
+}
+
+/** Goes `share` of the way from where an avatar is shown to where it is. */
+export function eased(shown, goal, share) {
+  const step = (gap) => (Math.abs(gap) < 0.005 ? gap : gap * share);
+  const turn = ((goal.heading - shown.heading + 540) % 360) - 180;
+  const [x, y] = ["x", "y"].map((axis) => shown[axis] + step(goal[axis] - shown[axis]));
+  return { ...goal, x, y, heading: (shown.heading + step(turn) + 360) % 360 };
 }

@@ -42,7 +42,7 @@ export function prism(outline, bottom, top, colour, taper = 1) {
 }
 
 export class View {
-  constructor(canvas, fieldOfView = 70) {
+  constructor(canvas, fieldOfView) {
     this.canvas = canvas;
     this.pen = canvas.getContext("2d");
     this.fieldOfView = fieldOfView;

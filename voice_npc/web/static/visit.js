@@ -2,7 +2,7 @@
 
 import { Controls } from "./controls.js";
 import { $, addLine, element, fill, notify, onLine, setText } from "./dom.js";
-import { figure } from "./figure.js";
+import { eased, figure } from "./figure.js";
 import { Link } from "./link.js";
 import { View } from "./renderer.js";
 import { FIELD, PLAZA, isBlocked } from "./scenery.js";
@@ -14,7 +14,7 @@ const FRAME_MS = 30; // the models may be running on the same cores
 
 export function startVisit() {
   const camera = { x: 0, y: 11.5, z: 1.75, heading: 180, pitch: -5 };
-  const view = new View($("view"));
+  const view = new View($("view"), 80);
   const controls = new Controls($("view"), camera);
   const avatars = new Map();
   let scenery = PLAZA;
@@ -91,7 +91,7 @@ export function startVisit() {
     if (now - before < FRAME_MS) return;
     if (arrived) walk(Math.min(0.25, (now - before) / 1000));
     before = now;
-    const shown = [...avatars.values()].map((each) => (each.shown = eased(each.shown, each.goal)));
+    const shown = [...avatars.values()].map((each) => (each.shown = eased(each.shown, each.goal, 0.5)));
     view.fit();
     const picture = JSON.stringify([camera, shown, view.canvas.width, view.canvas.height, shown.some((each) => each.speaking) && now]);
     if (picture === lastDrawn) return;
@@ -99,13 +99,6 @@ export function startVisit() {
     const near = shown.filter((each) => Math.hypot(each.x - camera.x, each.y - camera.y) < 120);
     view.draw(camera, { ...scenery, things: [...scenery.things, ...near.map((each) => figure(each, camera, now))] });
   });
-}
-
-function eased(shown, goal) {
-  const step = (gap) => (Math.abs(gap) < 0.005 ? gap : gap / 2);
-  const turn = ((goal.heading - shown.heading + 540) % 360) - 180;
-  const [x, y] = ["x", "y"].map((axis) => shown[axis] + step(goal[axis] - shown[axis]));
-  return { ...goal, x, y, heading: (shown.heading + step(turn) + 360) % 360 };
 }
 
 function secret() {

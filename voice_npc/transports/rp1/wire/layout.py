@@ -1,5 +1,6 @@
 """Fixed little-endian structures, declared as tables and read into nested dictionaries."""
 
+import functools
 import struct
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -101,6 +102,25 @@ class Layout:
         return {name: kind.unpack(data[start:end]) for name, start, end, kind in self._fields if end <= len(data)}
 
 
+class Repeating:
+    """For a structure that is sent again and again unchanged. Its dictionaries are shared, so none may be edited."""
+
+    def __init__(self, layout: Layout, remembered: int = 256) -> None:
+        self.size, self._layout, self._remembered = layout.size, layout, remembered
+        self._packed: dict[int, tuple[Fields, bytes]] = {}  # holding a value keeps its id from being used again
+        self._unpack = functools.lru_cache(remembered)(layout.unpack)
+
+    def pack(self, value: Fields) -> bytes:
+        if (known := self._packed.get(id(value))) is None:
+            if len(self._packed) >= self._remembered:
+                self._packed.clear()
+            known = self._packed[id(value)] = value, self._layout.pack(value)
+        return known[1]
+
+    def unpack(self, data: bytes) -> Fields:
+        return self._unpack(data)
+
+
 class Reader:
     """Walks through a body. Reading past its end is a `MalformedPacket`."""
 
@@ -115,6 +135,9 @@ class Reader:
 
     def read(self, kind: Kind) -> Any:
         return kind.unpack(self.take(kind.size))
+
+    def unpacked(self, form: struct.Struct) -> tuple[Any, ...]:
+        return form.unpack(self.take(form.size))
 
     def end(self) -> None:
         if self._position != len(self._data):

@@ -1,12 +1,12 @@
 """Every message: its action id, and the layouts of its body and of its reply."""
 
+import struct
 from dataclasses import dataclass
 from typing import Protocol
 
 from voice_npc.transports.rp1.wire import Fields
 from voice_npc.transports.rp1.wire.layout import (
     I16,
-    I64,
     U8,
     U16,
     U32,
@@ -59,23 +59,18 @@ class _Counted:
 
 
 class _UpdateBody:
-    _HEAD = Layout(
-        112,
-        twRPersonaIx=(0, U64),
-        tmStamp=(8, I64),
-        pState=(16, STATE),
-        wSamples=(106, U16),
-        wCodec=(108, U16),
-        wSize=(110, U16),
-    )
+    _HEAD = struct.Struct(f"<Qq{STATE.size}s2xHHH")  # a plain struct, since every avatar sends 64 a second
 
     def write(self, fields: Fields) -> bytes:
-        audio: bytes = fields.get("abData", b"")
-        return self._HEAD.pack({**fields, "wSize": len(audio)}) + audio
+        get, audio = fields.get, fields.get("abData", b"")
+        state = STATE.pack(fields["pState"]) if "pState" in fields else b""
+        head = get("twRPersonaIx", 0), get("tmStamp", 0), state, get("wSamples", 0), get("wCodec", 0), len(audio)
+        return self._HEAD.pack(*head) + bytes(audio)
 
     def read(self, reader: Reader) -> Fields:
-        head = reader.read(self._HEAD)
-        return {**head, "abData": reader.take(head["wSize"])}
+        persona, stamp, state, samples, codec, size = reader.unpacked(self._HEAD)
+        audio = {"wSamples": samples, "wCodec": codec, "wSize": size, "abData": reader.take(size)}
+        return {"twRPersonaIx": persona, "tmStamp": stamp, "pState": STATE.unpack(state), **audio}
 
 
 class _ChatBody:

@@ -1,14 +1,16 @@
 """Packets: the header, and the matching of replies to requests."""
 
+import struct
 from dataclasses import dataclass, field
 
 from voice_npc.transports.rp1.wire import BrokenConversation, Fields, MalformedPacket
-from voice_npc.transports.rp1.wire.layout import U16, U32, U48, Array, Layout, Reader, Text
+from voice_npc.transports.rp1.wire.layout import U32, Array, Layout, Reader, Text
 from voice_npc.transports.rp1.wire.messages import NOTIFICATIONS, REQUESTS, Body
 
 MAX_PACKET_BYTES = 16 + 0xFFFF
 _WANTS_REPLY, _IS_REPLY = 1, 2
-_HEADER = Layout(16, packet=(0, U48), control=(6, U16), action=(8, U32), size=(12, U16), errors=(14, U16))
+_HEADER = struct.Struct("<QIHH")  # 48 bits of packet number under 16 of control; action, size, errors
+_NUMBER_BITS = 48
 _ERROR = Layout(128, dwError=(0, U32), sError=(4, Text(124)))
 _MESSAGES = REQUESTS | NOTIFICATIONS
 
@@ -41,8 +43,7 @@ def encode(packet: Packet | Reply) -> bytes:
         failed = errors or packet.result
         body = b"".join(map(_ERROR.pack, errors)) if failed else message.reply.write(packet.fields)
         control, action = _IS_REPLY, packet.result
-    header = {"packet": packet.number, "control": control, "action": action, "size": len(body), "errors": len(errors)}
-    return _HEADER.pack(header) + body
+    return _HEADER.pack(control << _NUMBER_BITS | packet.number, action, len(body), len(errors)) + body
 
 
 class Endpoint:
@@ -64,8 +65,10 @@ class Endpoint:
         """None for an unknown action. After a `MalformedPacket` the socket can go on, unless it is broken."""
         if len(data) < _HEADER.size:
             raise BrokenConversation(f"a packet of {len(data)} bytes, shorter than a header")
-        header, body = _HEADER.unpack(data), data[_HEADER.size :]
-        if header["control"] & _IS_REPLY:
+        (first, action, size, errors), body = _HEADER.unpack_from(data), data[_HEADER.size :]
+        control, number = divmod(first, 1 << _NUMBER_BITS)
+        header = {"packet": number, "action": action, "size": size, "errors": errors}
+        if control & _IS_REPLY:
             return self._receive_reply(header, body)
         if (name := self._incoming.get(header["action"])) is None:
             return None

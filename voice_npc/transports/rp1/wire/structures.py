@@ -12,6 +12,7 @@ from voice_npc.transports.rp1.wire.layout import (
     Array,
     Binary,
     Layout,
+    Repeating,
     Text,
     wide_text,
 )
@@ -30,7 +31,7 @@ POSITION = Layout(
     32, pParent=(0, Layout(8, twObjectIx=(0, U48), wClass=(6, U16))), pRelative=(8, Layout(24, vPosition=(0, _VECTOR)))
 )
 NAME = Layout(80, wsForename=(0, wide_text(19)), wsSurname=(38, wide_text(19)), dwSequence=(76, U32))
-STATE = Layout(
+_STATE = Layout(
     88,
     bControl=(0, U8),
     bVolume=(1, U8),
@@ -50,6 +51,7 @@ STATE = Layout(
     bHand_Right=(78, Binary(6)),
     bFace=(84, Binary(4)),
 )
+STATE = Repeating(_STATE)
 FINGERPRINT = Layout(
     32,
     bBrowser_Brand=(0, U8),

@@ -1,0 +1,90 @@
+"""What holds whatever a model says."""
+
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voice_npc.arena.game import CHART, ROLES, THINGS
+from voice_npc.sight.chart import MOVES, Pose
+from voice_npc.sight.commands import addressed, command_in
+from voice_npc.sight.conduct import STATES, Directive, StateMachine, checked
+from voice_npc.sight.director import read_orders
+from voice_npc.sight.looking import Sighting, read_look
+
+HERE = (1, 2)
+OPEN_POINTS = st.tuples(st.floats(-11, 11), st.floats(-11, 11)).filter(CHART.has_room)
+
+
+def understood(text):
+    names, words = addressed(text, list(ROLES))
+    command = command_in(words, CHART.places, HERE)
+    return command and (names, command.verb, command.point)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "verb", "point"),
+    [
+        ("ally come here", ["ally"], "come", HERE),
+        ("Allie, could you come over here please?", ["ally"], "come", HERE),
+        ("hostile go to blue zone", ["hostile"], "go", (-9, 9)),
+        ("Head for the pink one, hostel!", ["hostile"], "go", (9, -9)),
+        ("Wander, dance.", ["wanderer"], "dance", None),
+        ("hostile run away", ["hostile"], "flee", HERE),
+        ("Ally and wanderer, back off", ["ally", "wanderer"], "flee", HERE),
+        ("everyone stop", list(ROLES), "stop", None),
+        ("Freeze, all of you!", list(ROLES), "stop", None),
+    ],
+)
+def test_commands(text, names, verb, point):
+    assert understood(text) == (names, verb, point)
+
+
+@pytest.mark.parametrize(
+    "text", ["Ally, do you like to dance?", "hostile don't run away", "Where is the blue zone?", "ally", "go to hell"]
+)
+def test_other_speech_is_no_command(text):
+    assert understood(text) is None
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '```json\n{"Scene": "A red figure on the left, no coin, a blue zone ahead.", "action": "Pick up"}\n```',
+        "<think>hm | stop</think> A red figure on the left, no coin, a blue zone ahead | PICK_UP.",
+    ],
+)
+def test_both_forms_of_answer(answer):
+    look = read_look(answer, THINGS)
+    assert look.move == "pick_up"
+    assert look.sightings == (Sighting("red figure", "left"), Sighting("blue zone", "ahead"))
+
+
+@given(st.text() | st.lists(st.sampled_from([*'{}[]":,| \\', '"scene"', '"action"', "left", "1"])).map("".join))
+def test_any_answer_gives_a_valid_move_or_none_and_orders_stay_in_range(answer):
+    assert read_look(answer, THINGS).move in (*MOVES, None)
+    assert read_orders(f"ally: EVADE 9999 9 Run{answer}", ["ally"])["ally"].priority == 5
+
+
+def test_a_state_lasts_two_frames_and_a_strong_order_beats_fear():
+    machine, calm = StateMachine(), Directive()
+    states = [machine.advance(calm, threatened=threat, tempted=False) for threat in (True, False, False, True, True)]
+    assert states == ["EVADE", "EVADE", "EXPLORE", "EXPLORE", "EVADE"]
+    assert StateMachine().advance(Directive("DEFEND", priority=4), threatened=True, tempted=True) == "DEFEND"
+
+
+def test_the_check_blocks_only_what_contradicts_the_state():
+    left = [Sighting("red figure", "left")]
+    assert {checked(move, "EVADE", left) for move in MOVES} == {"back", "right"}
+    assert checked("forward", "IDLE", []) == "stop" and checked("left", "COLLECT", left) == "left"
+    assert all(checked(None, state, []) in MOVES for state in STATES)
+
+
+@given(OPEN_POINTS, st.integers(0, 359), OPEN_POINTS)
+def test_steering_finds_its_way_round_the_pillars(start, heading, goal):
+    pose = Pose(*start, heading)
+    for _ in range(40):
+        pose = CHART.after(pose, CHART.towards(pose, goal))
+        assert CHART.has_room(pose.point)
+    assert math.dist(pose.point, goal) <= 1.5

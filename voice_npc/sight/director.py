@@ -1,0 +1,96 @@
+"""The slow model that rewrites each NPC's standing order. Tools and orders are plain lines, to suit any model."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz, process
+
+from voice_npc.providers.protocols import LanguageModel, Message, Prompt
+from voice_npc.sight.agent import Agent
+from voice_npc.sight.board import Board
+from voice_npc.sight.chart import cell_name
+from voice_npc.sight.conduct import STATES, Directive
+
+EVERY_S = 10.0
+_MAX_ROUNDS, _MAX_TOOLS = 3, 4
+_SECONDS = 5, 60
+_MAX_SENTENCE_CHARACTERS = 140
+_TASK = (
+    "You direct the characters of a game. Give each its own order, to suit its role and the score.\n"
+    f"Write one line each: name, state ({', '.join(STATES)}), seconds, priority from 1 to 5, one sentence.\n"
+    "To ask first, write only: PATH character place, or: SEEN thing."
+)
+_TOOL = re.compile(r"(?im)^\W*(PATH|SEEN)\b\W*(.+)$")
+_ORDER = re.compile(rf"(?im)^[\W\d]*(\w[\w ]*?)\W+({'|'.join(STATES)})\W+(\d{{1,4}})\s*s?\W+(\d)\W+(\w.*)$")
+
+
+@dataclass(frozen=True)
+class Director:
+    llm: LanguageModel
+    scoreboard: Callable[[], Mapping[str, object]]
+    preamble: str = ""
+    """Some models take a switch as their system prompt."""
+
+    async def orders(self, agents: Sequence[Agent], board: Board, now: float) -> dict[str, Directive]:
+        """An NPC for which no order can be read keeps the one that it has."""
+        task = Message("user" if self.preamble else "system", _TASK)
+        opening = [Message("system", self.preamble), task, Message("assistant", "Ready.")] if self.preamble else [task]
+        example = "\n".join(f"{each.name}: EXPLORE 15 2 {each.order}" for each in agents)
+        messages = [*opening, Message("user", "The game begins."), Message("assistant", example)]
+        messages.append(Message("user", self._report(agents, board)))
+        for _ in range(_MAX_ROUNDS):
+            prompt = Prompt(tuple(messages), "director", max_tokens=40 * len(agents), temperature=0, background=True)
+            answer = "".join([piece async for piece in self.llm.stream(prompt)]).rpartition("</think>")[2]
+            found, calls = read_orders(answer, [each.name for each in agents]), _TOOL.findall(answer)[:_MAX_TOOLS]
+            if found or not calls:
+                return found
+            results = (_use(tool.upper(), words, agents, board, now) for tool, words in calls)
+            messages += Message("assistant", answer), Message("user", "\n".join([*results, "Now give the orders."]))
+        return {}
+
+    def _report(self, agents: Sequence[Agent], board: Board) -> str:
+        return "\n".join(
+            (
+                "Score: " + (", ".join(f"{name} {score}" for name, score in self.scoreboard().items()) or "none"),
+                *(f"{each.name} ({each.machine.state}): {'; '.join(each.events) or 'nothing new'}" for each in agents),
+                "Seen: " + (", ".join(board.last_seen) or "nothing"),
+                "Map (# wall, . visited, ? not yet):",
+                board.grid({each.name: each.pose for each in agents}),
+            )
+        )
+
+
+def read_orders(answer: str, names: Sequence[str]) -> dict[str, Directive]:
+    found, known = {}, {name.casefold(): name for name in names}
+    for name, state, seconds, priority, sentence in _ORDER.findall(answer):
+        if name.casefold() in known:
+            found[known[name.casefold()]] = Directive(
+                state.upper(),
+                " ".join(sentence.split())[:_MAX_SENTENCE_CHARACTERS],
+                min(max(int(seconds), _SECONDS[0]), _SECONDS[1]),
+                min(max(int(priority), 1), 5),
+            )
+    return found
+
+
+def _use(tool: str, words: str, agents: Sequence[Agent], board: Board, now: float) -> str:
+    chart, wanted = board.chart, words.strip().casefold()
+    if tool == "SEEN":
+        if not (thing := _closest(wanted, list(board.last_seen))):
+            return f"Nobody has seen {wanted}."
+        seen = board.last_seen[thing]
+        return f"{seen.by} saw {thing} near {cell_name(seen.cell)}, {now - seen.at:.0f} s ago."
+    cells = {thing: seen.cell for thing, seen in board.last_seen.items()}
+    cells |= {name: chart.cell(point) for name, point in chart.places.items()}
+    cells |= {each.name: chart.cell(each.pose.point) for each in agents}
+    walker = next((each.name for each in agents if wanted.startswith(each.name.casefold())), None)
+    if not walker or not (goal := _closest(wanted[len(walker) :].strip(), list(cells))):
+        return f"PATH needs a character and one of: {', '.join(cells)}."
+    way = " ".join(map(cell_name, chart.path(cells[walker], cells[goal])))
+    return f"{walker} to {goal}: {way or ('already there' if cells[walker] == cells[goal] else 'no way')}."
+
+
+def _closest(words: str, names: list[str]) -> str | None:
+    found = process.extractOne(words, names, scorer=fuzz.WRatio, processor=str.casefold, score_cutoff=80)
+    return found[0] if found else None

@@ -1,0 +1,86 @@
+"""The question that goes with a frame, and the reading of its answer."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from voice_npc.personas.actions import folded
+from voice_npc.personas.output import read_fields
+from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.sight.chart import MOVES, Move
+
+TEMPERATURE = 0.1
+MAX_SCENE_CHARACTERS = 200
+Side = Literal["left", "ahead", "right"]
+
+_SIDES: dict[str, Side] = {"left": "left", "right": "right"}
+_DESCRIBE = "Give a short caption."
+_CHOOSE = "What do you do? Answer with one word: forward, back, left, right, pick up, jump, dance or stop."
+
+
+@dataclass(frozen=True)
+class Sighting:
+    thing: str
+    side: Side
+
+
+@dataclass(frozen=True)
+class Look:
+    move: Move | None
+    """None if the answer held no valid one."""
+    scene: str
+    sightings: tuple[Sighting, ...]
+
+
+def question(jpeg: bytes, directive: str, notes: Sequence[str], *, compact: bool) -> Prompt:
+    """The description comes before the move, so that the move can follow from it."""
+    form = "what you see and where | move" if compact else '{"scene": "what you see and where", "action": "move"}'
+    lines = (
+        "This is what you see in a game.",
+        *_briefing(directive, notes),
+        "Name each figure, coin or other thing that matters, with its colour, and say if it is left, ahead or right.",
+        f"Then choose one move: {', '.join(MOVES)}. Left and right turn you.",
+        f"Answer in one line: {form}",
+    )
+    return Prompt((Message("user", "\n".join(lines), jpeg),), max_tokens=120, temperature=TEMPERATURE)
+
+
+def describing(jpeg: bytes) -> Prompt:
+    """The embedded model only echoes a question with two parts, so it is asked this, and then `choosing`."""
+    return Prompt((Message("user", _DESCRIBE, jpeg),), max_tokens=32, temperature=TEMPERATURE, brief=True)
+
+
+def choosing(jpeg: bytes, directive: str, notes: Sequence[str]) -> Prompt:
+    words = " ".join(("You are in this game.", *_briefing(directive, notes), _CHOOSE))
+    choices = tuple(move.replace("_", " ") for move in MOVES)
+    return Prompt((Message("user", words, jpeg),), temperature=TEMPERATURE, choices=choices)
+
+
+def _briefing(directive: str, notes: Sequence[str]) -> list[str]:
+    return [*([f"Notes: {' '.join(notes)}"] if notes else []), *([f"Your order: {directive}"] if directive else [])]
+
+
+def scene_so_far(answer: str) -> str:
+    """Of an answer that is still coming."""
+    scene = re.search(r'(?i)"scene"\s*:\s*"([^"]*)', answer)
+    text = scene[1] if scene else "" if answer.lstrip().startswith(("{", "`")) else answer.partition("|")[0]
+    return " ".join(text.split())[:MAX_SCENE_CHARACTERS]
+
+
+def read_look(answer: str, things: Mapping[str, str]) -> Look:
+    """Either form is read, whichever was asked for. `things` has a pattern for the words that mean each."""
+    answer = answer.rpartition("</think>")[2]
+    given = read_fields(answer).get("action") if "{" in answer else answer.rpartition("|")[2]
+    move = next((each for each in MOVES if folded(each) == folded(given)), None)
+    return Look(move, scene := scene_so_far(answer), sightings_in(scene, things))
+
+
+def sightings_in(scene: str, things: Mapping[str, str]) -> tuple[Sighting, ...]:
+    found: dict[str, Sighting] = {}
+    for clause in re.split(r"[.,;]| and | but | with ", scene.lower()):
+        side: Side = next((_SIDES[word] for word in clause.split() if word in _SIDES), "ahead")
+        for thing, pattern in things.items() if not re.search(r"\b(no|not|nothing)\b", clause) else ():
+            if re.search(rf"\b(?:{pattern})s?\b", clause):
+                found.setdefault(thing, Sighting(thing, side))
+    return tuple(found.values())
