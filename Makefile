@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench constraints
+.PHONY: install demo test test-live test-rest lint bench constraints
 
 install: .venv/installed
 
@@ -20,8 +20,16 @@ lint: install
 	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
-test: lint
-	$(BIN)/python -m pytest
+# Tests on real models and real time run one by one. Everything else fills the time that they spend waiting.
+test: install
+	$(MAKE) --no-print-directory --keep-going -j2 test-live test-rest
+
+test-live:
+	$(BIN)/python -m pytest -m live -o cache_dir=.pytest_cache/live
+
+test-rest:
+	nice -n 19 $(MAKE) --no-print-directory lint
+	nice -n 19 $(BIN)/python -m pytest -m "not live"
 
 bench: install
 	$(BIN)/python -m benchmarks.latency

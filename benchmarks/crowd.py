@@ -4,7 +4,8 @@ The detector, the recogniser and the voices are real; the language model is a st
 that recognition takes no time. Visitors speak with Piper, and the bots play public recordings without pause, 11 and
 14 m away. `bVolume` is always 0. Half of the 40 lines name an NPC, while the speaker faces anywhere. Of the others,
 half are said facing it, and half go on with a conversation. Eight more lines are for the other visitor, and every
-second one of those is said while an NPC is speaking. The seed picks the order, the places and the words.
+second one of those is said while an NPC is speaking. The seed picks the order, the places and the words. The rules
+were developed on seeds 0 and 1.
 """
 
 import asyncio
@@ -25,7 +26,7 @@ from voice_npc.providers.local.piper import LocalSpeaker
 from voice_npc.providers.voices import VoiceChoice
 from voice_npc.settings import load_settings
 
-NPCS = ("Ada", "Wren", "Maren")
+NPCS = ("Ada", "Wren", "Corvin")
 VISITORS = {"Brin": SECOND_VOICE, "Cass": "en_GB-cori-high"}
 REPLY = "That is a good question, and I wish I knew."
 QUESTIONS = (
@@ -98,7 +99,6 @@ class Scene:
         before = len(self.plaza.events)
         answered = await self.plaza.turn(person, await self.clip(person, text), idle_s=0.9)
         heard = [each for each in self.plaza.events[before:] if each.type == "heard" and each.addressed]
-        progress(f"{len(self.results) + 1}: {kind}")
         self.results.append((kind, answered == [meant], person.name, heard))
         if answered != [meant]:
             versions = [
@@ -157,7 +157,7 @@ async def measure(seed):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     options = parser.parse_args()
     require_recordings()
     publish(run_virtual(measure(options.seed)), options.json)

@@ -12,6 +12,18 @@ from tests.support.virtual_time import run_virtual
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+_LIVE = (
+    "arena/",
+    "cli/",
+    "evaluation/",
+    "providers/local/",
+    "sight/test_screen",
+    "test_npc",
+    "town/test_bridge",
+    "town/test_end_to_end",
+    "transports/test_",
+    "web/test_browser",
+)
 _KEPT = ("VOICE_NPC_MODELS_DIR", "VOICE_NPC_SHARED")
 _SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC_", "NVIDIA_")
 
@@ -19,6 +31,14 @@ _SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC
 def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     config.addinivalue_line("markers", "shared: needs the public data beside the checkout")
+    config.addinivalue_line("markers", "live: needs the cores to itself, for a real model or for real time")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(_LIVE):
+            item.add_marker("live")
 
 
 def pytest_runtest_setup(item):

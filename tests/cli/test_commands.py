@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import urllib3
 
 from tests.support.cloud import chat_server
 from tests.support.commands import SMALLEST, SMALLEST_ENVIRONMENT, read_events, run, started, wait_for_text
@@ -72,6 +73,12 @@ async def test_an_echo_avatar_in_a_separate_world_answers_a_visitor_and_comes_ba
                 for process in (npc, again):
                     process.send_signal(signal.SIGTERM)
                     assert process.wait(20) == 0
+
+
+def test_the_plaza_sample():
+    with chat_server("Hello.") as llm, started("plaza.py", **SMALLEST_ENVIRONMENT | llm | {"VOICE_NPC_LLM": "openai"}):
+        url = re.search(r"http://\S+", wait_for_text("Walk in at"))[0]
+        assert urllib3.request("GET", f"{url}about").json() == {"visit": True, "operate": True}
 
 
 def test_the_spawn_sample():

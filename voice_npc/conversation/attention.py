@@ -24,7 +24,9 @@ _SAME_LINE_S = 0.8
 _FACES_FOR_S = 12.0
 _RELAY_WITHIN_S, _AFTER_BARE_NAME_S = 30.0, 1.0
 _CLEARLY_LOUDER = 1.15
+_LEAST_SECOND_OPINION = 0.15  # the other may be hearing somebody else
 _FACED_COUNTS_FOR = 2.5  # an NPC that hears its own visitor answers sooner than one that is told
+_MOSTLY = 0.6
 _MAX_GREETED = 10_000
 _TALLY_MEMORY = 0.5 ** (1 / (2 * TICKS_PER_S))
 
@@ -139,9 +141,18 @@ class Attention:
         """On each tick of speech."""
         self.voice_at = self._now
         self._tally = {someone: weight * _TALLY_MEMORY for someone, weight in self._tally.items()}
-        for someone, share in self.crowd.shares if self.crowd else ():
+        # Two people who are in line as one NPC hears them are not as another does.
+        others = [
+            dict(peer.crowd.shares) for peer in self.peers().values() if peer.crowd and self._now - peer.voice_at < 0.1
+        ]
+        odds = {
+            someone: share * math.prod(max(theirs.get(someone, 0), _LEAST_SECOND_OPINION) for theirs in others)
+            for someone, share in (self.crowd.shares if self.crowd else ())
+        }
+        for someone, each in odds.items():
             if self.crowd and (speaker := self.crowd.find(someone)):
-                self._tally[someone], self._speakers[someone] = self._tally.get(someone, 0) + share, speaker
+                self._tally[someone] = self._tally.get(someone, 0) + each / sum(odds.values())
+                self._speakers[someone] = speaker
 
     def takes_typed(self, text: str, typist: str | None) -> bool:
         """Judged as a turn of its own, beside any spoken one."""
@@ -175,7 +186,7 @@ class Attention:
             return True
         if self._share(lambda each: each.is_npc) > 0.5:  # of another process; it would answer back for ever
             return False
-        turned_to_me = self._share(self.is_turned_to_me) > 0.5
+        turned_to_me = self._share(self.is_turned_to_me) > _MOSTLY
         awaited = self.transcripts.is_pending(text) and self._now - self.voice_at < LATE_TRANSCRIPT_S
         if awaited and not (turned_to_me and sum(each.in_earshot for each in self.crowd.people) == 1):
             return None

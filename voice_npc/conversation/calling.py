@@ -11,7 +11,7 @@ Names = tuple[tuple[str, str], ...]
 """Ids with their names."""
 
 _OPENING = re.compile(
-    r"(?:(?:hey|hi|hello|hiya|oh|ah|okay|ok|so|well|and|but|now|um|uh|yes|no|yeah|sorry|please|thanks|thank you|cheers"
+    r"(?:(?:hey|a|hi|hello|hiya|oh|ah|okay|ok|so|well|and|but|now|um|uh|yes|no|yeah|sorry|please|thanks|thank you|cheers"
     r"|bye|goodbye|excuse me|pardon me|good (?:morning|afternoon|evening|night|day)|morning|evening|there|dear|mr|mrs"
     r"|miss|listen)(?: |$))*"
 )
@@ -38,7 +38,8 @@ def _forms(name: str) -> set[str]:
     }
 
 
-def _bearers(spoken: str, names: Names, *, loosely: bool) -> set[str]:
+def _bearers(spoken: str, names: Names, *, loosely: bool, set_apart: bool = False) -> set[str]:
+    """A word that is `set_apart` by commas is most likely a name, so its first letters are enough."""
     exact = {someone for someone, name in names if spoken in _forms(name)}
     if exact or not loosely or not wording.content_words(spoken):
         return exact
@@ -46,7 +47,9 @@ def _bearers(spoken: str, names: Names, *, loosely: bool) -> set[str]:
         someone
         for someone, name in names
         for form in _forms(name)
-        if _sound(form) == _sound(spoken) or fuzz.ratio(form, spoken) >= _MISHEARD_LIKENESS
+        if _sound(form) == _sound(spoken)
+        or fuzz.ratio(form, spoken) >= _MISHEARD_LIKENESS
+        or (set_apart and " " not in spoken and spoken[:3] == form[:3] and abs(len(spoken) - len(form)) <= 1)
     }
 
 
@@ -57,7 +60,9 @@ def called(text: str, names: Names) -> frozenset[str]:
         asks = sentence.endswith("?")
         for number, clause in enumerate(re.split(r"[,;:—]", sentence)):
             spoken = _OPENING.sub("", " ".join(wording.words(clause)), 1)
-            each_called = [_bearers(part, names, loosely=True) for part in spoken.split(" and ")]
+            each_called = [
+                _bearers(part, names, loosely=True, set_apart="," in sentence) for part in spoken.split(" and ")
+            ]
             if all(each_called):
                 found = found.union(*each_called)
             for length in (1, 2) if number == 0 else ():

@@ -23,8 +23,8 @@ _MISFIT = 0.01
 _REPORTS_VOLUME = 30.0
 _MEMORY = 0.5 ** (1 / (0.15 * TICKS_PER_S))
 _LEVEL_MEMORY = 0.5 ** (1 / (20 * TICKS_PER_S))
-_HOLD_SLICES = round(0.3 * TICKS_PER_S)
-_PRE_ROLL_SLICES = 8
+_HOLD_SLICES = round(0.6 * TICKS_PER_S)  # a weak syllable is no louder than the chatter, and must not be cut off
+_PRE_ROLL_SLICES = 16
 _ONSET_SLICES = 2
 
 
