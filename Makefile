@@ -28,8 +28,8 @@ test-live:
 	$(BIN)/python -m pytest -m live -o cache_dir=.pytest_cache/live
 
 test-rest:
-	nice -n 19 $(MAKE) --no-print-directory lint
-	nice -n 19 $(BIN)/python -m pytest -m "not live"
+	nice -n 8 $(MAKE) --no-print-directory lint
+	nice -n 8 $(BIN)/python -m pytest -m "not live"
 
 bench: install
 	$(BIN)/python -m benchmarks.latency

@@ -16,6 +16,7 @@ _LIVE = (
     "arena/",
     "cli/",
     "evaluation/",
+    "personas/test_coach.py::test_the_sample",
     "providers/local/",
     "sight/test_screen",
     "test_npc",

@@ -1,8 +1,8 @@
 """The commands, in their own process, on the smallest real models."""
 
+import asyncio
 import re
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,11 +13,14 @@ import soundfile
 import urllib3
 
 from tests.support.cloud import chat_server
-from tests.support.commands import SMALLEST, SMALLEST_ENVIRONMENT, read_events, run, started, wait_for_text
+from tests.support.commands import SMALLEST, quick_models, read_events, run, started, wait_for_text
 from tests.support.speech import spoken, spoken_file
 from voice_npc.cli.console import printable
 from voice_npc.cli.meter import Controls, status_line
 from voice_npc.conversation.session import Status
+from voice_npc.providers.local.catalog import chat_recipe
+from voice_npc.providers.local.store import ensure
+from voice_npc.settings import load_settings
 from voice_npc.transports.microphone import Microphone
 from voice_npc.world.visitor import visit
 
@@ -76,13 +79,13 @@ async def test_an_echo_avatar_in_a_separate_world_answers_a_visitor_and_comes_ba
 
 
 def test_the_plaza_sample():
-    with chat_server("Hello.") as llm, started("plaza.py", **SMALLEST_ENVIRONMENT | llm | {"VOICE_NPC_LLM": "openai"}):
+    with quick_models() as models, started("plaza.py", **models):
         url = re.search(r"http://\S+", wait_for_text("Walk in at"))[0]
         assert urllib3.request("GET", f"{url}about").json() == {"visit": True, "operate": True}
 
 
 def test_the_spawn_sample():
-    with started("spawn_avatar.py", **SMALLEST_ENVIRONMENT) as process:
+    with quick_models() as models, started("spawn_avatar.py", **models) as process:
         assert "Come and have a look" in wait_for_text("Said(")
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 0
@@ -109,15 +112,13 @@ def test_bad_input_gets_one_message_and_status_2(arguments, cause):
     assert done.returncode == 2 and cause in done.stderr and len(done.stderr.splitlines()) == 1
 
 
-def test_a_failed_download_gets_one_message_and_leaves_no_model(tmp_path):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+def test_a_failed_download_gets_one_message_and_a_fetched_model_needs_no_hub(tmp_path):
+    with chat_server("") as empty:  # it answers 404, which the hub's client does not spend a minute retrying
+        hub = empty["OPENAI_BASE_URL"].removesuffix("/v1")
         done = run("talk", "--text", *SMALLEST, HF_ENDPOINT=hub, VOICE_NPC_MODELS_DIR=str(tmp_path / "models"))
         assert done.returncode == 1 and "Could not fetch smollm2-135m" in done.stderr.splitlines()[-1]
         assert not (tmp_path / "models" / "smollm2-135m-q8_0").exists()
-        # Once fetched, a model needs no hub.
-        assert run("talk", "--text", *SMALLEST).returncode == 0
+        asyncio.run(ensure(chat_recipe("tiny"), load_settings().voice_npc_models_dir))
         assert "Sam: " in run("talk", "--text", *SMALLEST, stdin=b"Hello\n", HF_ENDPOINT=hub).stdout
 
 

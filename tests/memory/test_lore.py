@@ -13,6 +13,7 @@ from voice_npc.errors import InputError
 from voice_npc.memory.lore.library import files_in, read_passages
 from voice_npc.memory.lore.passages import MAX_PASSAGE_CHARACTERS, split
 from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.settings import load_settings
 
 TOWN = """# Saltmere
 Always: yes
@@ -39,7 +40,9 @@ FILLER = "".join(
 
 
 @pytest.fixture
-def town():
+def town(tmp_path_factory):
+    Path("data").mkdir()
+    Path("data/lore-cache.db").symlink_to(tmp_path_factory.getbasetemp() / "lore-cache.db")  # embedded once for all
     Path("world").mkdir()
     Path("world/town.md").write_text(TOWN + FILLER)
     return Path("world")
@@ -83,6 +86,23 @@ async def test_a_passage_is_found_by_name_or_by_meaning(town, asked):
     assert "Pellam" in found and "Barley" not in found
 
 
+async def test_the_large_model_is_asked_only_when_the_small_one_finds_no_clear_winner(town, monkeypatch):
+    await injected("Hello.")
+    asked, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, texts: asked.append(self.name) or embed(self, texts))
+    assert "Pellam" in await injected("What is the Gullspire?") and not any("mpnet" in name for name in asked)
+    await injected("Which crop do they sow?")
+    assert any("mpnet" in name for name in asked)
+
+
+async def test_the_large_model_as_converted_knows_a_paraphrase():
+    embedder = Embedder(load_settings(), large=True)
+    texts = ["The sick go to the herbalist.", "The ferry goes at noon.", "Who is the miller?"]
+    right, *wrong = await embedder.likeness(["Who can cure my fever?"], texts)
+    await embedder.close()
+    assert right > max(wrong) + 0.15
+
+
 async def test_the_last_exchange_and_the_place_say_what_is_meant(town):
     assert "two coppers" in await injected("What can I buy here?", situation=Scene(place="the Eel Market"))
     talk = await Talk.of("assistant", "Hello.", "When does it open?", model="Try the Eel Market.", lore=town)
@@ -119,7 +139,7 @@ async def test_an_edit_is_picked_up_and_only_what_changed_is_embedded_again(town
         (town / "town.md").write_bytes(TOWN.encode("utf-16"))
         for _ in range(2):
             await npc.ask("Who keeps the Gullspire?", speaker="Cass")
-    assert len([text for text in embedded if "?" not in text]) == 1 and "Young Isk" in text_of(llm.prompts[-1])
+    assert len({text for text in embedded if "?" not in text}) == 1 and "Young Isk" in text_of(llm.prompts[-1])
     assert ["Save it as UTF-8" in event.message async for event in npc.events() if event.type == "error"] == [True]
 
 

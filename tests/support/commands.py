@@ -8,10 +8,18 @@ import sys
 import time
 from pathlib import Path
 
+from tests.support.cloud import chat_server
 from tests.support.data import ROOT
 
 SMALLEST = ("--llm", "local:tiny", "--stt", "local:tiny")
 SMALLEST_ENVIRONMENT = {"VOICE_NPC_LLM": "local:tiny", "VOICE_NPC_STT": "local:tiny"}
+
+
+@contextlib.contextmanager
+def quick_models():
+    """An environment for a test that is not about the language model."""
+    with chat_server("Four silver, friend.") as llm:
+        yield SMALLEST_ENVIRONMENT | llm | {"VOICE_NPC_LLM": "openai"}
 
 
 def _command(arguments):

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.support.commands import SMALLEST_ENVIRONMENT, run
+from tests.support.commands import quick_models, run
 from tests.support.speech import spoken_file
 from tests.support.stand_ins import WORD_S, ScriptedModel, ToneSpeaker
 from tests.support.tones import ToneLanguage
@@ -57,6 +57,7 @@ def test_bad_and_excessive_input_is_refused():
 
 
 def test_the_sample_with_a_recording():
-    done = run("game_loop.py", spoken_file(), **SMALLEST_ENVIRONMENT)
+    with quick_models() as models:
+        done = run("game_loop.py", spoken_file(), **models)
     assert done.returncode == 0 and "heard: How much" in done.stdout and "said: " in done.stdout
     assert float(done.stdout.split()[-2]) > 0.2

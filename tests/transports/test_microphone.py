@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 from tests.support.cloud import chat_server
-from tests.support.commands import SMALLEST_ENVIRONMENT, read_events, run, started, wait_for_text
+from tests.support.commands import SMALLEST_ENVIRONMENT, quick_models, read_events, run, started, wait_for_text
 from tests.support.pulse import sound_server
 from tests.support.speech import INTERRUPTION, spoken, spoken_file
 
@@ -73,7 +73,11 @@ def test_a_missing_portaudio_is_explained():
 
 def test_the_microphone_and_echo_samples():
     for sample in ("microphone.py", "echo.py"):
-        with sound_server() as sound, started(sample, **SMALLEST_ENVIRONMENT, **sound.environment) as process:
+        with (
+            sound_server() as sound,
+            quick_models() as models,
+            started(sample, **models, **sound.environment) as process,
+        ):
             sound.wait_for_listener()
             sound.speak(spoken_file())
             wait_for_text("said: ")

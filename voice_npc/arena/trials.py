@@ -162,7 +162,7 @@ class Trials:
             "role_divergence_of_the_moves_made": _divergences(made),
             "grid_coverage": rate(
                 cell in troupe.board.visited
-                for cell in itertools.product(range(CELLS), repeat=2)
+                for cell in itertools.product(range(CELLS), range(CELLS))
                 if CHART.is_open(cell)
             ),
             "scores": self._game.scores,

@@ -11,9 +11,9 @@ Names = tuple[tuple[str, str], ...]
 """Ids with their names."""
 
 _OPENING = re.compile(
-    r"(?:(?:hey|a|hi|hello|hiya|oh|ah|okay|ok|so|well|and|but|now|um|uh|yes|no|yeah|sorry|please|thanks|thank you|cheers"
-    r"|bye|goodbye|excuse me|pardon me|good (?:morning|afternoon|evening|night|day)|morning|evening|there|dear|mr|mrs"
-    r"|miss|listen)(?: |$))*"
+    r"(?:(?:hey|a|hi|hello|hiya|oh|ah|okay|ok|so|well|and|but|now|um|uh|yes|no|yeah|sorry|please|thanks|thank you"
+    r"|cheers|bye|goodbye|excuse me|pardon me|good (?:morning|afternoon|evening|night|day)|morning|evening|there|dear"
+    r"|mr|mrs|miss|listen)(?: |$))*"
 )
 # What may follow a name that a recogniser gave no comma, as opposed to "Ada sells rope".
 _GOES_ON_TO_THEM = re.compile(
