@@ -48,6 +48,17 @@ def test_the_npc_that_is_faced_named_or_talked_with_answers_and_the_other_hears_
         assert plaza.overlap_ticks == 0
 
 
+def test_the_npc_that_hears_best_recognises_a_line_and_passes_it_on(in_plaza):
+    @in_plaza
+    async def _(plaza):
+        await plaza.npc("Ada")
+        await plaza.npc("Wren", START.moved(east_m=6))
+        brin = await plaza.person("Brin", FRONT, facing=START)
+        assert await plaza.turn(brin, "Wren, is it far?") == ["Wren"]
+        assert [(each.npc, each.addressed) for each in plaza.of_type("heard")] == [("Ada", False), ("Wren", True)]
+        assert len(plaza.language.clip_lengths_s) == 1 and plaza.of_type("timing")[0].response_ms >= 450
+
+
 def test_other_peoples_talk_gets_no_answer_and_reaches_no_prompt(in_plaza):
     @in_plaza
     async def _(plaza):

@@ -9,7 +9,7 @@ from voice_npc.sight.chart import CELLS, Point
 Shape = dict[str, Any]
 
 EYE_M, FIELD_OF_VIEW, PITCH = 1.6, 80, -8
-COIN: Shape = {"z": 0.6, "radius": 0.35, "colour": "#ffd21f"}
+COIN: Shape = {"z": 0.6, "radius": 0.28, "colour": "#ffd21f"}
 _WALL_M = 2.4
 
 

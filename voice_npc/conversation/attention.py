@@ -59,6 +59,7 @@ class Relayed:
     speaker: Visitor
     stood: Bystander
     began: float
+    ended: float
     due: float
     """A bare name is answered only if nothing follows it."""
 
@@ -251,7 +252,7 @@ class Attention:
                 and words
                 and not (is_backchannel(words) or self.is_blocked or speaker.is_npc or peer.muted)
             ):
-                peer._relayed = Relayed(words, self.speaker, speaker, self._turn_began, due)
+                peer._relayed = Relayed(words, self.speaker, speaker, self._turn_began, self.voice_at, due)
 
     def _note_talk(self, text: str, *, addressed: bool) -> str | None:
         """Returns the NPC that the speaker is now talking with."""

@@ -37,7 +37,7 @@ class Initiative:
             return Line("", scene, scripted=True) if is_new and self._mind.owes_greeting(scene.speaker) else None
         self._look_around(crowd, now)
         if relayed := attention.relayed:
-            return Line(relayed.text, replace(scene, speaker=relayed.speaker))
+            return Line(relayed.text, replace(scene, speaker=relayed.speaker), speech_end=relayed.ended)
         if remark := attention.remark:
             return self._to_peer(remark.text, remark.by, remark.turns_left, scene)
         if not self._lingering and self._audience_since > now - BANTER_AFTER_S:

@@ -21,3 +21,5 @@ class Line:
     peer: str | None = None
     """The NPC that this is small talk with."""
     turns_left: int = 0
+    speech_end: float | None = None
+    """For words that another NPC heard, so that the time to answer counts from the visitor's last sound."""

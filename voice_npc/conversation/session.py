@@ -225,7 +225,8 @@ class Session:
             self._announcer.add(line.text, line.scene.speaker)
             self._attention.attend(line.scene.speaker.id or self._attention.attending)
         self._stop_preparing()
-        reply = SpokenReply(line.text, line.scene, line.scripted, now, line.is_cue, fault_source=line.fault_source)
+        since = line.speech_end or now
+        reply = SpokenReply(line.text, line.scene, line.scripted, since, line.is_cue, fault_source=line.fault_source)
         self._mouth.draft(reply_id, reply, line.finished)
 
     def _decide(self, now: float) -> None:

@@ -15,8 +15,6 @@ MAX_SCENE_CHARACTERS = 200
 Side = Literal["left", "ahead", "right"]
 
 _SIDES: dict[str, Side] = {"left": "left", "right": "right"}
-_DESCRIBE = "Give a short caption."
-_CHOOSE = "What do you do? Answer with one word: forward, back, left, right, pick up, jump, dance or stop."
 
 
 @dataclass(frozen=True)
@@ -48,17 +46,20 @@ def question(jpeg: bytes, directive: str, notes: Sequence[str], *, compact: bool
 
 def describing(jpeg: bytes) -> Prompt:
     """The embedded model only echoes a question with two parts, so it is asked this, and then `choosing`."""
-    return Prompt((Message("user", _DESCRIBE, jpeg),), max_tokens=32, temperature=TEMPERATURE, brief=True)
+    return Prompt((Message("user", "Give a short caption.", jpeg),), max_tokens=32, temperature=TEMPERATURE, brief=True)
 
 
 def choosing(jpeg: bytes, directive: str, notes: Sequence[str]) -> Prompt:
-    words = " ".join(("You are in this game.", *_briefing(directive, notes), _CHOOSE))
+    words = " ".join((*_briefing(directive, notes), "What is your next move? Answer briefly."))
     choices = tuple(move.replace("_", " ") for move in MOVES)
     return Prompt((Message("user", words, jpeg),), temperature=TEMPERATURE, choices=choices)
 
 
 def _briefing(directive: str, notes: Sequence[str]) -> list[str]:
-    return [*([f"Notes: {' '.join(notes)}"] if notes else []), *([f"Your order: {directive}"] if directive else [])]
+    return [
+        *([f"Notes: {' '.join(notes)}"] if notes else []),
+        *([f'You were told: "{directive}"'] if directive else []),
+    ]
 
 
 def scene_so_far(answer: str) -> str:

@@ -29,6 +29,7 @@ EVERY_S = 0.7
 MAX_BACK_OFF_S = 30.0
 COMMANDED_EVERY_S = 0.35
 _CALLBACK_DEADLINE_S = 10.0
+_EMBEDDED_SHARE = 0.7  # of the time, since an embedded director runs only in the gaps
 _log = logging.getLogger(__name__)
 
 
@@ -101,9 +102,11 @@ class Troupe:
         async with task_group() as group:
             group.create_task(self._keep_commanding())
             if self.director:
-                group.create_task(self._keep(self.redirect, direction.EVERY_S, share=0.25))
+                group.create_task(self._keep(self.redirect, direction.EVERY_S))
             turns = itertools.cycle(self.agents)
-            await self._keep(lambda: self.step(next(turns)), EVERY_S, share=1)
+            await self._keep(
+                lambda: self.step(next(turns)), EVERY_S, _EMBEDDED_SHARE if self.is_embedded and self.director else 1
+            )
 
     def read(self, text: str, speaker_at: Point | None = None) -> tuple[list[str], Command | None]:
         """Whom the words name, and the command that they are, if any."""
@@ -188,7 +191,7 @@ class Troupe:
         self.on_step(step)
         return step
 
-    async def _keep(self, job: Callable[[], Awaitable[object]], every_s: float, share: float) -> None:
+    async def _keep(self, job: Callable[[], Awaitable[object]], every_s: float, share: float = 1) -> None:
         """A job that is slow gets at most its `share` of the time, and one that fails waits twice as long each time."""
         back_off_s = 0.0
         while True:

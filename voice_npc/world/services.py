@@ -9,7 +9,7 @@ from voice_npc.transports.rp1.geography import EARTH, EARTH_RADIUS_M, START
 from voice_npc.world.accounts import BAD_USER_SESSION, Passes
 from voice_npc.world.space import Space
 
-PLAZA_CENTRE = START.moved(north_m=-6)
+PLAZA_CENTRE = START.moved(north_m=-6, east_m=-3)
 LANDMARKS = {  # metres north and east of the centre, where one stands to see each
     "Fountain": (2.9, -1.2),
     "Brass Lantern": (0, 12),

@@ -29,7 +29,8 @@ class Priority(IntEnum):
     RECOGNITION = 1
     LIVE_REPLY = 2
     DRAFT = 3
-    BACKGROUND = 4
+    SIGHT = 4
+    BACKGROUND = 5
 
 
 def take_ticket() -> int:

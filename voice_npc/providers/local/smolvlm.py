@@ -1,8 +1,9 @@
-"""The embedded vision model, in steps of one layer or a few tokens, behind all other work in the scheduler."""
+"""The embedded vision model, in steps of one layer or a few tokens, so that speech can always come first."""
 
 import asyncio
 import functools
 import io
+import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +55,9 @@ class _SmolVLM:
         self._inputs = [each.name for each in self._decoder.get_inputs()]
         self.words = np.load(self._folder / "words.npy", mmap_mode="r")
         self.tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        self.capitalised = sorted(
+            token for text, token in self.tokenizer.get_vocab().items() if re.match("Ġ[A-Z]", text)
+        )
 
     def unload(self) -> None:
         """The memory goes with the last reference."""
@@ -102,7 +106,7 @@ class LocalVision:
         async def step(work: Callable[..., T], *arguments: Any) -> T:
             while True:
                 if prompt.is_live():
-                    return await scheduler.run(Priority.BACKGROUND, functools.partial(work, *arguments), ticket)
+                    return await scheduler.run(Priority.SIGHT, functools.partial(work, *arguments), ticket)
                 await asyncio.sleep(_PAUSE_S)
 
         async def read(state: _Read | None, rows: NDArray[Any]) -> _Read:
@@ -129,13 +133,16 @@ class LocalVision:
             firsts = [[model.tokens(f" {form}")[0] for form in (each, each.capitalize())] for each in prompt.choices]
             yield prompt.choices[drawn(np.logaddexp.reduce(state.logits[firsts], axis=1))]
             return
+        # Left to begin as it likes, it often answers a picture of plain shapes with a number.
+        token = model.capitalised[drawn(state.logits[model.capitalised])]
         for _ in range(prompt.max_tokens):
-            if (piece := model.tokenizer.decode([token := drawn(state.logits)], skip_special_tokens=False)) == _END:
+            if (piece := model.tokenizer.decode([token], skip_special_tokens=False)) == _END:
                 return
             yield piece
             if prompt.brief and piece.endswith("."):
                 return
             state = await read(state, model.words[[token]])
+            token = drawn(state.logits)
 
 
 def create(model: str, context: Context) -> list[LocalVision]:

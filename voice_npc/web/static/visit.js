@@ -9,11 +9,12 @@ import { FIELD, PLAZA, isBlocked } from "./scenery.js";
 import { Speakers, microphoneOn } from "./sound.js";
 
 const WALK_M_PER_S = 1.8;
+const PAUSE_MS = 800; // between words, somebody is still speaking
 const RANGE_M = 2000;
 const FRAME_MS = 30; // the models may be running on the same cores
 
 export function startVisit() {
-  const camera = { x: 0, y: 11.5, z: 1.75, heading: 180, pitch: -5 };
+  const camera = { x: 3, y: 11.5, z: 1.75, heading: 180, pitch: -5 };
   const view = new View($("view"), 80);
   const controls = new Controls($("view"), camera);
   const avatars = new Map();
@@ -34,7 +35,11 @@ export function startVisit() {
     },
     scene({ avatars: present }) {
       for (const id of avatars.keys()) if (!present.some((each) => each.id === id)) avatars.delete(id);
-      for (const each of present) avatars.set(each.id, { goal: each, shown: avatars.get(each.id)?.shown ?? each });
+      for (const each of present) {
+        const { shown = each, heardAt = -Infinity } = avatars.get(each.id) ?? {};
+        const speaking = each.speaking || Date.now() - heardAt < PAUSE_MS;
+        avatars.set(each.id, { goal: { ...each, speaking }, shown, heardAt: each.speaking ? Date.now() : heardAt });
+      }
       fill($("callers"), present.filter((each) => each.npc).map((each) => [each.id, each.name]), ([npc, called]) =>
         element("button", { onclick: () => link.send({ do: "call_on", npc }) && $("view").focus() }, `Go to ${called}`));
     },
