@@ -24,7 +24,7 @@ from voice_npc.world.space import Presence
 MAX_VISITORS = 32
 _MAX_SHOWN = 64
 _PLAZA_WITHIN_M = 100.0
-_ARRIVES_AT_M, _CALLS_AT_M = 5.5, 2.2
+_ARRIVES_AT_M, _CALLS_AT_M = 4.7, 2.2  # near enough to be answered without a name
 _SCENE_EVERY_TICKS = 4
 _SPEAKING_PEAK = 0.03
 

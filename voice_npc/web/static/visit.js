@@ -15,7 +15,7 @@ const FRAME_MS = 30; // the models may be running on the same cores
 
 export function startVisit() {
   const camera = { x: 3, y: 11.5, z: 1.75, heading: 180, pitch: -5 };
-  const view = new View($("view"), 80);
+  const view = new View($("view"), 90);
   const controls = new Controls($("view"), camera);
   const avatars = new Map();
   let scenery = PLAZA;
