@@ -37,6 +37,8 @@ bench: install
 	$(BIN)/python -m benchmarks.turn_taking
 	$(BIN)/python -m benchmarks.stopping
 	$(BIN)/python -m benchmarks.crowd
+	$(BIN)/python -m benchmarks.fleet
+	$(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m benchmarks.retrieval
 	$(BIN)/python -m benchmarks.remembering
 	$(BIN)/python -m benchmarks.town

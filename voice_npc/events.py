@@ -178,7 +178,9 @@ class EventLog:
 
     def emit(self, event: E, turn: int | None = None) -> E:
         turn = self.turn if turn is None else turn
-        stamped = dataclasses.replace(event, npc=self.npc, turn=turn, t=round(self.timeline.now(), 3))
+        return self.pass_on(dataclasses.replace(event, npc=self.npc, turn=turn, t=round(self.timeline.now(), 3)))
+
+    def pass_on(self, stamped: E) -> E:
         self._events.append(stamped)
         self._emitted += 1
         self._changed.set()

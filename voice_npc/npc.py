@@ -129,11 +129,14 @@ class SmartNPC:
             closing, self._closing = self._closing, None
             await closing.aclose()
 
-    async def events(self) -> AsyncIterator[Event]:
-        """Every event from the start (the newest 10,000 are kept), until the NPC is closed or loses its transport."""
+    async def events(self, *, through_faults: bool = False) -> AsyncIterator[Event]:
+        """Every event from the start (the newest 10,000 are kept), until the NPC is closed.
+
+        The fault that takes it off its transport is raised, unless the reader wants to go on `through_faults`.
+        """
         async for event in self._log.follow():
             yield event
-            if self._failure and event is self._failure[0]:
+            if self._failure and event is self._failure[0] and not through_faults:
                 raise self._failure[1]
 
     async def ask(self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene = "") -> Reply:

@@ -30,7 +30,7 @@ def show_spoken(event: Event) -> None:
         case Heard():
             show(f"  {event.npc} overhears {event.speaker or 'somebody'}: {event.text}", "dim")
         case Presence(connected=True):
-            note(f"{event.npc} is back in the world.", "green")
+            note(f"{event.npc} is in the world.", "green")
         case Said():
             show(f"{event.npc}: {event.text}{' [interrupted]' if event.interrupted else ''}", "bold")
         case Timing():

@@ -9,10 +9,11 @@ import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from voice_npc.audio import TICKS_PER_S
 from voice_npc.conversation.calling import Names, called, ends_by_calling
 from voice_npc.conversation.cues import is_backchannel
-from voice_npc.crowd import EARSHOT_M, LIKELY_SHARE, Bystander, Crowd
+from voice_npc.conversation.ear import STOPPED_AFTER_S
+from voice_npc.conversation.tally import Tally
+from voice_npc.crowd import EARSHOT_M, Bystander, Crowd
 from voice_npc.providers.remote.realtime.hearing import LATE_TRANSCRIPT_S, Transcripts
 from voice_npc.scene import Visitor
 from voice_npc.transports.protocol import State
@@ -24,11 +25,9 @@ _SAME_LINE_S = 0.8
 _FACES_FOR_S = 12.0
 _RELAY_WITHIN_S, _AFTER_BARE_NAME_S = 30.0, 1.0
 _CLEARLY_LOUDER = 1.15
-_LEAST_SECOND_OPINION = 0.15  # the other may be hearing somebody else
 _FACED_COUNTS_FOR = 2.5  # an NPC that hears its own visitor answers sooner than one that is told
 _MOSTLY = 0.6
 _MAX_GREETED = 10_000
-_TALLY_MEMORY = 0.5 ** (1 / (2 * TICKS_PER_S))
 
 _present: "weakref.WeakValueDictionary[Hashable, Attention]" = weakref.WeakValueDictionary()
 
@@ -89,8 +88,7 @@ class Attention:
         self._now = self._claimed_line = self._attending_until = -math.inf
         self._attending: str | None = None
         self._talks: dict[str, _Talk] = {}
-        self._tally: dict[str, float] = {}
-        self._speakers: dict[str, Bystander] = {}  # as they stood when they spoke
+        self._tally = Tally()
 
     def observe(self, crowd: Crowd | None, state: State, now: float) -> None:
         if (crowd and crowd.own_id) != (self.crowd and self.crowd.own_id):
@@ -124,7 +122,7 @@ class Attention:
         self._attending, self._attending_until = someone, self._now + _FACES_FOR_S
 
     def begin_turn(self) -> None:
-        self._tally, self._speakers, self._turn_began = {}, {}, self._now
+        self._tally, self._turn_began = Tally(), self._now
         self._energies_before, self.is_outheard = {each: each._energy for each in (self, *self.peers().values())}, False
 
     def note_loudness(self, level: float) -> None:
@@ -141,40 +139,26 @@ class Attention:
     def note_voice(self) -> None:
         """On each tick of speech."""
         self.voice_at = self._now
-        self._tally = {someone: weight * _TALLY_MEMORY for someone, weight in self._tally.items()}
-        # Two people who are in line as one NPC hears them are not as another does.
-        others = [
-            dict(peer.crowd.shares) for peer in self.peers().values() if peer.crowd and self._now - peer.voice_at < 0.1
-        ]
-        odds = {
-            someone: share * math.prod(max(theirs.get(someone, 0), _LEAST_SECOND_OPINION) for theirs in others)
-            for someone, share in (self.crowd.shares if self.crowd else ())
-        }
-        for someone, each in odds.items():
-            if self.crowd and (speaker := self.crowd.find(someone)):
-                self._tally[someone] = self._tally.get(someone, 0) + each / sum(odds.values())
-                self._speakers[someone] = speaker
+        if self.crowd:
+            hearing = (peer.crowd for peer in self.peers().values() if self._now - peer.voice_at < 0.1)
+            self._tally.add(self.crowd, (dict(theirs.shares) for theirs in hearing if theirs))
 
     def takes_typed(self, text: str, typist: str | None) -> bool:
         """Judged as a turn of its own, beside any spoken one."""
-        spoken, speaker = (self._tally, self._speakers), self.crowd and self.crowd.find(typist)
-        self._tally, self._speakers = ({speaker.id: 1}, {speaker.id: speaker}) if speaker else ({}, {})
+        spoken, self._tally = self._tally, Tally(self.crowd.find(typist) if self.crowd else None)
         self.voice_at = self._now
         addressed = typist not in self.blocked and bool(self._is_meant(text))
         self._note_talk(text, addressed=addressed)
-        self._tally, self._speakers = spoken
+        self._tally = spoken
         return addressed
 
     @property
     def speaker(self) -> Visitor:
-        """Of this turn; certain only if nobody else could have spoken at any time in it."""
-        if (likeliest := self._likeliest) is None or self._share(lambda each: each is likeliest) < LIKELY_SHARE:
-            return Visitor()
-        return Visitor(likeliest.id, likeliest.name, certain=len(self._tally) == 1)
+        return self._tally.speaker
 
     @property
     def is_blocked(self) -> bool:
-        return self._share(lambda each: each.id in self.blocked) > 0.5
+        return self._tally.share(lambda each: each.id in self.blocked) > 0.5
 
     def is_addressed(self, text: str) -> bool | None:
         """None until the words that would tell have come."""
@@ -185,9 +169,9 @@ class Attention:
             return False
         if self.crowd is None:
             return True
-        if self._share(lambda each: each.is_npc) > 0.5:  # of another process; it would answer back for ever
+        if self._tally.share(lambda each: each.is_npc) > 0.5:  # of another process; it would answer back for ever
             return False
-        turned_to_me = self._share(self.is_turned_to_me) > _MOSTLY
+        turned_to_me = self._tally.share(self.is_turned_to_me) > _MOSTLY
         awaited = self.transcripts.is_pending(text) and self._now - self.voice_at < LATE_TRANSCRIPT_S
         if awaited and not (turned_to_me and sum(each.in_earshot for each in self.crowd.people) == 1):
             return None
@@ -197,18 +181,18 @@ class Attention:
             return self.crowd.own_id in named
         if any(abs(peer._claimed_line - self.voice_at) < _SAME_LINE_S for peer in self.peers().values()):
             return False
-        faces_nobody = self._share(lambda each: each.looks_at is None) > 0.5
+        faces_nobody = self._tally.share(lambda each: each.looks_at is None) > 0.5
         return turned_to_me or (faces_nobody and ends_by_calling(self.transcripts.fill_in(text), self.name()))
 
     def is_challenged(self) -> bool:
         """Whether this voice is reason to pause, before any of its words are known."""
-        return self.crowd is None or self._share(self.is_turned_to_me) > 0.5
+        return self.crowd is None or self._tally.share(self.is_turned_to_me) > 0.5
 
     def gives_way_to(self, text: str) -> bool:
         """To words for itself, or for the NPC that its own visitor has moved on to."""
         if self._is_meant(text) is not False:
             return True
-        speaker = self._likeliest
+        speaker = self._tally.likeliest
         return speaker is not None and speaker.id == self._attending and bool(self._other_npc_for(speaker, text))
 
     def is_distraction(self) -> bool:
@@ -233,7 +217,7 @@ class Attention:
 
     def settle(self, text: str, *, addressed: bool) -> None:
         """At the end of a spoken turn. Over chatter, an NPC that stands further off may not have understood it."""
-        if self.is_outheard or (speaker := self._likeliest) is None:
+        if self.is_outheard or (speaker := self._tally.likeliest) is None:
             return
         assert self.crowd is not None
         named, words = self._named_in(text), self.transcripts.fill_in(text)
@@ -252,11 +236,13 @@ class Attention:
                 and words
                 and not (is_backchannel(words) or self.is_blocked or speaker.is_npc or peer.muted)
             ):
-                peer._relayed = Relayed(words, self.speaker, speaker, self._turn_began, self.voice_at, due)
+                peer._relayed = Relayed(
+                    words, self.speaker, speaker, self._turn_began, self.voice_at - STOPPED_AFTER_S, due
+                )
 
     def _note_talk(self, text: str, *, addressed: bool) -> str | None:
         """Returns the NPC that the speaker is now talking with."""
-        if self.crowd is None or (speaker := self._likeliest) is None:
+        if self.crowd is None or (speaker := self._tally.likeliest) is None:
             return None
         npc = self.crowd.own_id if addressed else self._other_npc_for(speaker, text)
         self._talks = {
@@ -308,14 +294,6 @@ class Attention:
         self.greeted[self.name(), someone] = None
         if len(self.greeted) > _MAX_GREETED:
             del self.greeted[next(iter(self.greeted))]
-
-    @property
-    def _likeliest(self) -> Bystander | None:
-        return self._speakers[max(self._tally, key=self._tally.__getitem__)] if self._tally else None
-
-    def _share(self, test: Callable[[Bystander], bool]) -> float:
-        passing = sum(weight for someone, weight in self._tally.items() if test(self._speakers[someone]))
-        return passing / (sum(self._tally.values()) or 1)
 
     def _named_in(self, text: str) -> frozenset[str]:
         """A visitor who says their own name calls nobody."""

@@ -15,6 +15,7 @@ from voice_npc.providers.protocols import FRAME_S, FRAME_SAMPLES, Frame, VoiceDe
 _ONSET_PROBABILITY, _HOLD_PROBABILITY = 0.5, 0.35
 _SUSTAINED_FRAMES = 3
 _STOPPED_FRAMES = 3
+STOPPED_AFTER_S = _STOPPED_FRAMES * FRAME_S
 _CLIPPED = 0.99
 # After this much digital silence every stage holds only zeros and the detector sleeps, so there is nothing to work out.
 _AT_REST_AFTER_SAMPLES = 2 * SAMPLE_RATE_HZ
@@ -81,7 +82,7 @@ class Ear:
             return VoiceSustained()
         if self._in_speech and self._quiet_frames == _STOPPED_FRAMES:
             self._in_speech = False
-            return VoiceStopped(_STOPPED_FRAMES * FRAME_S)
+            return VoiceStopped(STOPPED_AFTER_S)
         return None
 
     def _meter(self, samples: Samples) -> None:

@@ -39,14 +39,13 @@ class _Watched:
         self._timing: Timing | None = None
 
     async def follow(self) -> None:
-        with contextlib.suppress(Exception):  # whoever runs the NPC reports what ended it
-            async for event in self.npc.events():
-                self.events.append(event)
-                self.count += 1
-                if isinstance(event, Phase):
-                    self._phases[event.npc] = event.phase
-                elif isinstance(event, Timing):
-                    self._timing = event
+        async for event in self.npc.events(through_faults=True):
+            self.events.append(event)
+            self.count += 1
+            if isinstance(event, Phase):
+                self._phases[event.npc] = event.phase
+            elif isinstance(event, Timing):
+                self._timing = event
 
     def status(self) -> dict[str, Any]:
         npc, attention = self.npc, self.npc.attention

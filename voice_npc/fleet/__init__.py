@@ -1,0 +1,1 @@
+"""Many NPCs from one cast file, each looked after on its own."""

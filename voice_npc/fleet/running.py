@@ -1,0 +1,81 @@
+"""A whole cast in one process: its world or its accounts, its page, and one stream of events."""
+
+import asyncio
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+from typing import Self
+
+from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.events import Event, EventLog, Timeline
+from voice_npc.fleet.cast import Cast
+from voice_npc.fleet.members import Member
+from voice_npc.fleet.metrics import Metrics
+from voice_npc.placement import spots_for
+from voice_npc.settings import load_settings
+from voice_npc.tasks import stop
+from voice_npc.transports.rp1.discovery import is_local, locate
+from voice_npc.transports.rp1.geography import Spot
+from voice_npc.web.page import serve_page
+from voice_npc.world.port import Port
+
+
+class Fleet:
+    """Make it with `Fleet.of`, and use it with `async with`. Its NPCs come up in the background."""
+
+    def __init__(self, members: dict[str, Member], world: str | None, port: Port, timeline: Timeline) -> None:
+        self.members, self._world, self._port = members, world, port
+        self._metrics, self._log = Metrics(members), EventLog("", timeline)
+        port.application.add_routes(self._metrics.routes)
+
+    @classmethod
+    async def of(cls, cast: Cast, port: Port, data_dir: Path | None = None) -> "Fleet":
+        """Every mistake in the cast that can be found without loading a model is found here."""
+        address, timeline = await locate(cast.world) if cast.world else None, Timeline()
+        if (
+            address
+            and not is_local(address.url)
+            and (bare := next((each for each in cast.npcs if not each.email), None))
+        ):
+            raise InputError(
+                f'{bare.persona} needs an account in this world: email and password_variable, or email = "guest".'
+            )
+        folder, spots = load_settings(data_dir).voice_npc_data_dir, dict[str | None, Iterator[Spot]]()
+        for at, count in Counter(role.at for role in cast.npcs).items():
+            spots[at] = iter(await spots_for(count, at, address, folder))
+        members, namesakes = {}, Counter[str]()
+        for role in cast.npcs:
+            member = await asyncio.to_thread(Member, role, next(spots[role.at]), cast.memory, data_dir, timeline)
+            namesakes[name := member.npc.name] += 1
+            members[name if namesakes[name] == 1 else f"{name} #{namesakes[name]}"] = member
+        return cls(members, cast.world, port, timeline)
+
+    async def __aenter__(self) -> Self:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(self._log.close)
+            npcs = [member.npc for member in self.members.values()]
+            page = await stack.enter_async_context(serve_page(npcs, self._port, world=self._world is None))
+            self.world, self._keepers = page.world or str(self._world), []
+            for label, member in self.members.items():
+                self._keepers.append(
+                    asyncio.create_task(member.keep(self.world, functools.partial(self._report, label)))
+                )
+            stack.push_async_callback(lambda: asyncio.gather(*map(stop, self._keepers)))
+            self._closing = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._closing.aclose()
+
+    def events(self) -> AsyncIterator[Event]:
+        return self._log.follow()
+
+    async def wait(self) -> None:
+        await asyncio.wait(self._keepers)
+        raise VoiceNPCError("Every NPC of the cast has stopped.")
+
+    def _report(self, label: str, event: Event) -> None:
+        self._metrics.count(label, event)
+        self._log.pass_on(event)
