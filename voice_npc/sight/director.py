@@ -11,6 +11,7 @@ from voice_npc.sight.agent import Agent
 from voice_npc.sight.board import Board
 from voice_npc.sight.chart import cell_name
 from voice_npc.sight.conduct import STATES, Directive
+from voice_npc.wording import listed
 
 EVERY_S = 10.0
 _MAX_ROUNDS, _MAX_TOOLS = 3, 4
@@ -21,7 +22,7 @@ _TASK = (
     f"Write one line each: name, state ({', '.join(STATES)}), seconds, priority from 1 to 5, one sentence.\n"
     "To ask first, write only: PATH character place, or: SEEN thing."
 )
-_TOOL = re.compile(r"(?im)^\W*(PATH|SEEN)\b\W*(.+)$")
+_TOOL = re.compile(r"(?m)^\W*(PATH|SEEN)\b\W*(.+)$")
 _ORDER = re.compile(rf"(?im)^[\W\d]*(\w[\w ]*?)\W+({'|'.join(STATES)})\W+(\d{{1,4}})\s*s?\W+(\d)\W+(\w.*)$")
 
 
@@ -36,17 +37,18 @@ class Director:
         """An NPC for which no order can be read keeps the one that it has."""
         task = Message("user" if self.preamble else "system", _TASK)
         opening = [Message("system", self.preamble), task, Message("assistant", "Ready.")] if self.preamble else [task]
+        ask = f"Write the orders for {listed(each.name for each in agents)}."  # or a small model continues the report
         example = "\n".join(f"{each.name}: EXPLORE 15 2 {each.order}" for each in agents)
-        messages = [*opening, Message("user", "The game begins."), Message("assistant", example)]
-        messages.append(Message("user", self._report(agents, board)))
+        messages = [*opening, Message("user", f"The game begins.\n{ask}"), Message("assistant", example)]
+        messages.append(Message("user", f"{self._report(agents, board)}\n{ask}"))
         for _ in range(_MAX_ROUNDS):
             prompt = Prompt(tuple(messages), "director", max_tokens=40 * len(agents), temperature=0, background=True)
             answer = "".join([piece async for piece in self.llm.stream(prompt)]).rpartition("</think>")[2]
             found, calls = read_orders(answer, [each.name for each in agents]), _TOOL.findall(answer)[:_MAX_TOOLS]
             if found or not calls:
                 return found
-            results = (_use(tool.upper(), words, agents, board, now) for tool, words in calls)
-            messages += Message("assistant", answer), Message("user", "\n".join([*results, "Now give the orders."]))
+            results = (_use(tool, words, agents, board, now) for tool, words in calls)
+            messages += Message("assistant", answer), Message("user", "\n".join([*results, ask]))
         return {}
 
     def _report(self, agents: Sequence[Agent], board: Board) -> str:
