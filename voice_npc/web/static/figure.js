@@ -5,10 +5,11 @@ import { flat, prism, radians, ring } from "./renderer.js";
 const COATS = ["#d9634c", "#3f8fc4", "#d9a036", "#8a67c7", "#3aa389", "#cf5f95"];
 const SKINS = ["#f2c9a5", "#d9a173", "#a9714b", "#7c5136"];
 const AT_REST = [[-0.2, -0.6, -0.1], [0.2, -0.6, -0.1]];
+const met = new Map(); // in order, so that those who stand together look different
 
 export function figure({ name, x, y, z = 1.75, heading, nod = 0, hands = AT_REST, speaking, colour }, camera, time) {
-  const seed = [...name].reduce((sum, letter) => (sum * 37 + letter.codePointAt(0)) % 9973, 7);
-  const [coat, skin] = [colour ?? COATS[seed % COATS.length], SKINS[colour ? 0 : (seed >> 3) % SKINS.length]];
+  if (!colour && !met.has(name)) met.set(name, met.size);
+  const [coat, skin] = colour ? [colour, SKINS[0]] : [COATS, SKINS].map((choices) => choices[met.get(name) % choices.length]);
   const [sin, cos] = [Math.sin(radians(heading)), Math.cos(radians(heading))];
   const point = (right, up, ahead) => [x + right * cos + ahead * sin, y - right * sin + ahead * cos, z + up];
   const nearer = (at) => (at[0] - x) * (camera.x - x) + (at[1] - y) * (camera.y - y);
