@@ -94,7 +94,7 @@ def test_one_npc_is_refused_and_another_crashes_comes_back_and_is_counted(in_pla
 
 @pytest.mark.live
 def test_the_example_cast():
-    with quick_models() as models, started("fleet", ROOT / "personas" / "cast.toml", "--port", 0, **models) as process:
+    with quick_models() as models, started("fleet", ROOT / "samples" / "cast.toml", "--port", 0, **models) as process:
         url = re.search(r"http://\S+", wait_for_text("The page is at"))[0]
         for name in ("Orla", "Brannoc"):
             wait_for_text(f"{name} is in the world")
