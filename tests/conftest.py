@@ -25,6 +25,15 @@ _LIVE = (
     "transports/test_",
     "web/test_browser",
 )
+_ON_LLAMA = (
+    "cli/test_commands.py::test_a_failed_download",
+    "cli/test_commands.py::test_talk_answers",
+    "cli/test_stopping",
+    "evaluation/",
+    "personas/test_coach.py::test_the_sample",
+    "providers/local/test_llama",
+    "test_npc",
+)
 _KEPT = ("VOICE_NPC_MODELS_DIR", "VOICE_NPC_SHARED")
 _SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC_", "NVIDIA_")
 
@@ -40,6 +49,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(_LIVE):
             item.add_marker("live")
+    # llama.cpp is several times slower on cores that it has to share, so it waits until the other tests are done.
+    items.sort(key=lambda item: item.nodeid.removeprefix("tests/").startswith(_ON_LLAMA))
 
 
 def pytest_runtest_setup(item):

@@ -19,7 +19,7 @@ async def test_steps_run_by_priority_and_cancelled_ones_never_run():
     await asyncio.wait([steps[Priority.DRAFT]])
     gate.set()
     await asyncio.wait([busy, *steps.values()])
-    assert ran == [Priority.SPEECH, Priority.RECOGNITION, Priority.LIVE_REPLY, Priority.BACKGROUND]
+    assert ran == [Priority.SPEECH, Priority.RECOGNITION, Priority.LIVE_REPLY, Priority.SIGHT, Priority.BACKGROUND]
 
 
 async def test_a_failure_reaches_its_caller_and_the_thread_ends_when_idle():
