@@ -59,11 +59,12 @@ class QuickEmbedder:
     """Real for questions and for the setting's own passages."""
 
     def __init__(self, embedder, vectors):
-        self.name, self.open = embedder.name, embedder.open
+        self.name, self.open, self.questions = embedder.name, embedder.open, 0
         self._embedder, self._vectors, self._random = embedder, np.array(vectors), np.random.default_rng(0)
 
     async def embed(self, texts):
         if not texts[-1].startswith("Made "):
+            self.questions += 1
             return await self._embedder.embed(texts)
         noisy = sum(self._random.choice(self._vectors, (3, len(texts))))
         noisy += self._random.normal(0, 0.02, noisy.shape)
@@ -79,15 +80,17 @@ async def growth(embedders, passages, questions, folder):
         made = [f"## Made {name}\n{' '.join(chance.choices(words, k=30))}\n" for name in names][len(passages) :]
         (file := folder / "large.md").write_text("".join(made), encoding="utf-8")
         await (lore := Lore([SETTING / "lore", file], "", small, folder / "cache.db", large)).load()
-        times = []
+        times = {False: [], True: []}  # by whether the large model was asked
         for question in questions:
-            began = time.perf_counter()
+            began, asked = time.perf_counter(), large.questions
             await lore.refresh(progress)
             await lore.look_up(*context(question), 2)
-            times.append(1000 * (time.perf_counter() - began))
+            times[large.questions > asked].append(1000 * (time.perf_counter() - began))
         times_ms[size] = {
-            "median": round(statistics.median(times), 1),
-            "slowest_tenth": round(np.percentile(times, 90), 1),
+            "median": round(statistics.median(times[False] + times[True]), 1),
+            "small_model_alone": round(statistics.median(times[False]), 1),
+            "with_the_large_model": round(statistics.median(times[True]), 1),
+            "given_to_the_large_model": len(times[True]),
         }
     return {
         "lookup_ms": times_ms,

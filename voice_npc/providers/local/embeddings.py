@@ -21,13 +21,13 @@ _BATCH_TEXTS = 16  # a cancelled caller waits for at most this many
 
 
 class _Encoder:
-    def __init__(self, model: Path, threads: int) -> None:
-        self._model, self._threads = model, threads
+    def __init__(self, model: Path) -> None:
+        self._model = model
 
     def load(self) -> None:
         from tokenizers import Tokenizer
 
-        self._session = open_session(self._model, threads=self._threads)
+        self._session = open_session(self._model, threads=2)
         self._tokenizer = Tokenizer.from_file(str(self._model.with_name("tokenizer.json")))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
@@ -49,7 +49,6 @@ class Embedder:
 
     def __init__(self, settings: Settings, *, large: bool = False) -> None:
         self.source = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
-        self._threads = 2 if large else 1
         self.name = self.source.name
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
@@ -61,7 +60,7 @@ class Embedder:
             if self._closing is None:
                 folder = await ensure(self.source, self._models_dir)
                 model = folder / Path(self.source.files[-1]).with_suffix(".onnx").name
-                await self._lease.acquire(folder, lambda: _Encoder(model, self._threads))
+                await self._lease.acquire(folder, lambda: _Encoder(model))
                 self._closing = contextlib.AsyncExitStack()
                 self._closing.push_async_callback(self._lease.release)
 
