@@ -22,6 +22,7 @@ lint: install
 
 # Tests on real models and real time run one by one. Everything else fills the time that they spend waiting.
 test: install
+	$(BIN)/python -m compileall -q voice_npc
 	$(MAKE) --no-print-directory --keep-going -j2 test-live test-rest
 
 test-live:

@@ -28,7 +28,7 @@ SECONDS = 10
 async def cost(count):
     began, cpu_s, lateness, missed = time.monotonic(), time.process_time(), [], 0
     async for tick in ticks():
-        lateness.append(time.monotonic() - began - tick.index / TICKS_PER_S)
+        lateness.append(tick.late_s)
         missed += tick.missed
         if time.monotonic() - began > SECONDS:
             break

@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 1_000_000
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
 
 
 T = TypeVar("T", bound=BaseModel)

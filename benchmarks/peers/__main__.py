@@ -6,6 +6,7 @@ transcript, it comes a second after the speech, when every framework has finishe
 """
 
 import asyncio
+import compileall
 import json
 import subprocess
 import sys
@@ -18,6 +19,7 @@ import numpy as np
 import platformdirs
 import soundfile
 
+import voice_npc
 from benchmarks.report import arguments, progress, publish
 from voice_npc.audio.resampler import resample
 from voice_npc.providers.local.piper import LocalSpeaker
@@ -35,6 +37,7 @@ IMPORTS = {
 
 def python_for(name):
     if name not in PEERS:
+        compileall.compile_dir(Path(voice_npc.__file__).parent, quiet=1)  # as pip does for the peers
         return sys.executable
     folder = platformdirs.user_cache_path("voice-npc") / "peers" / PEERS[name]
     if not (folder / "installed").exists():

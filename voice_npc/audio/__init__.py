@@ -17,6 +17,11 @@ def silence(count: int = SLICE_SAMPLES) -> Samples:
     return np.zeros(count, np.float32)
 
 
+SILENT_SLICE = silence()
+"""Read-only, and shared, so that a stage can tell without looking at its samples that there is nothing to do."""
+SILENT_SLICE.flags.writeable = False
+
+
 def rms(samples: Samples) -> float:
     return math.sqrt(np.add.reduce(np.square(samples), None) / samples.size) if len(samples) else 0.0
 

@@ -6,11 +6,10 @@ import numpy as np
 import soundfile
 
 from voice_npc.audio import SAMPLE_RATE_HZ, Samples
-from voice_npc.audio.resampler import resample
+from voice_npc.audio.resampler import RATES_HZ, resample
 from voice_npc.errors import InputError
 
 MAX_RECORDING_S = 3600
-RATES_HZ = range(4_000, 384_001)
 
 
 def read_recording(path: Path) -> Samples:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voice_npc.audio import SAMPLE_RATE_HZ, SLICE_SAMPLES, Samples, rms
+from voice_npc.audio import SAMPLE_RATE_HZ, SILENT_SLICE, SLICE_SAMPLES, Samples, rms
 from voice_npc.audio.ring import RingBuffer
 
 _BACKLOG_WINDOW_SAMPLES = SAMPLE_RATE_HZ
@@ -32,7 +32,7 @@ class JitterBuffer:
         """Exactly `count` samples, with silence for those that have not come."""
         if self._waited < self._cushion:
             self._waited += count if len(self.ring) else 0
-            return np.zeros(count, np.float32)
+            return SILENT_SLICE if count == SLICE_SAMPLES else np.zeros(count, np.float32)
         samples = self.ring.read(count)
         if len(samples) < count:
             self._waited = self._surplus = self._least_backlog = 0

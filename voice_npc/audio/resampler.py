@@ -10,9 +10,11 @@ import numpy as np
 
 from voice_npc.audio import Samples, silence
 
+RATES_HZ = range(4_000, 384_001)
 DELAY_S = 0.00175
 _ATTENUATION_DB = 70
 _BLOCK_SAMPLES = 4096
+_FEW_PHASES = 4  # up to here, a pass for each phase is cheaper than gathering taps for each output
 
 
 @functools.lru_cache(maxsize=16)
@@ -59,13 +61,17 @@ class Resampler:
 
     def _filter(self, block: Samples) -> Samples:
         signal = np.concatenate([self._history, block])
-        span = len(block) * self._up
-        inputs, phases = np.divmod(np.arange(self._next, span, self._down), self._up)
-        self._next += len(inputs) * self._down - span
+        places = range(self._next, len(block) * self._up, self._down)
+        self._next += len(places) * self._down - places.stop
         self._history = signal[len(block) :]
         # `sliding_window_view` makes the same view, and takes as long over its checks as the filter does.
         windows = np.ndarray((len(block), self._bank.shape[1]), signal.dtype, signal, strides=signal.strides * 2)
-        output: Samples = np.einsum("ij,ij->i", windows[inputs], self._bank[phases])
+        output = np.empty(len(places), np.float32)
+        if self._up > _FEW_PHASES:
+            inputs, phases = np.divmod(np.arange(places.start, places.stop, places.step), self._up)
+            return np.vecdot(windows[inputs], self._bank[phases], output)
+        for first, place in enumerate(places[: self._up]):
+            np.vecdot(windows[place // self._up :: self._down], self._bank[place % self._up], output[first :: self._up])
         return output
 
 

@@ -4,7 +4,9 @@ import threading
 
 import numpy as np
 
-from voice_npc.audio import Samples, silence
+from voice_npc.audio import Samples
+
+_SAMPLE_BYTES = 4
 
 
 class RingBuffer:
@@ -13,33 +15,24 @@ class RingBuffer:
     def __init__(self, capacity: int) -> None:
         self.overruns = 0
         self.lost_samples = 0
-        self._store = silence(capacity)
-        self._read = self._written = 0
+        self._capacity = capacity
+        self._store = bytearray()  # cheap to cut at the front, and only as large as what it holds
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
-        with self._lock:
-            return self._written - self._read
+        return len(self._store) // _SAMPLE_BYTES
 
     def write(self, samples: Samples) -> None:
-        capacity = len(self._store)
-        kept = samples[-capacity:]
         with self._lock:
-            self._written += len(samples)
-            start = (self._written - len(kept)) % capacity
-            before_wrap = min(len(kept), capacity - start)
-            self._store[start : start + before_wrap] = kept[:before_wrap]
-            self._store[: len(kept) - before_wrap] = kept[before_wrap:]
-            if (lost := self._written - self._read - capacity) > 0:
+            self._store += np.asarray(samples, np.float32).tobytes()
+            if (lost := len(self) - self._capacity) > 0:
                 self.overruns += 1
                 self.lost_samples += lost
-                self._read += lost
+                del self._store[: lost * _SAMPLE_BYTES]
 
     def read(self, limit: int) -> Samples:
         """Takes up to `limit` samples, without waiting for more."""
         with self._lock:
-            count = min(limit, self._written - self._read)
-            start = self._read % len(self._store)
-            self._read += count
-            head = self._store[start : start + count]
-            return np.concatenate([head, self._store[: count - len(head)]])
+            taken = self._store[: limit * _SAMPLE_BYTES]
+            del self._store[: len(taken)]
+        return np.frombuffer(taken, np.float32)

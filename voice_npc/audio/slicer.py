@@ -14,7 +14,7 @@ class Slicer:
         joined = np.concatenate([self._rest, samples])
         whole = len(joined) - len(joined) % self._size
         self._rest = joined[whole:]
-        return list(joined[:whole].reshape(-1, self._size))
+        return [joined[start : start + self._size] for start in range(0, whole, self._size)]
 
     def flush(self) -> list[Samples]:
         """The last partial slice, if there is one, padded with silence."""

@@ -75,6 +75,7 @@ class Embodied:
         self._companion: str | None = None
         self._cues: list[str] = []
         self._alone_ticks: int | None = None  # counted only when a visitor has led it away
+        self._last: tuple[Inbound, object, Inbound] | None = None
         self.learn_places(places)
 
     def learn_places(self, places: Mapping[str, Spot]) -> None:
@@ -91,7 +92,14 @@ class Embodied:
         await self.avatar.close()
 
     def read(self) -> Inbound:
-        inbound = self.avatar.read()
+        inbound, own = self.avatar.read(), (self.avatar.spot, self._companion, self.scene)
+        if self._last and inbound is self._last[0] and own == self._last[1] and not self._cues:
+            return self._last[2]
+        placed = self._placed(inbound)
+        self._last = None if placed.messages else (inbound, own, placed)
+        return placed
+
+    def _placed(self, inbound: Inbound) -> Inbound:
         assert inbound.crowd is not None
         crowd = self._walker.crowd = (
             replace(inbound.crowd, companion=self._companion) if self._companion else inbound.crowd

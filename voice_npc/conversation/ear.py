@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, Samples, peak, rms, silence
+from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, SILENT_SLICE, Samples, peak, rms, silence
 from voice_npc.audio.agc import AutomaticGain
 from voice_npc.audio.resampler import Resampler
 from voice_npc.audio.slicer import Slicer
@@ -33,15 +33,20 @@ class Ear:
         self._detector = detector
         self._input_gain = np.float32(input_gain)
         self._resampler = Resampler(SAMPLE_RATE_HZ, RECOGNITION_RATE_HZ)
-        self._framer = Slicer(FRAME_SAMPLES)
+        self._framer = Slicer(_FRAME_INPUT_SAMPLES)
         self._in_speech = False
         self._voiced_frames = self._quiet_frames = 0
         self._peak = self._power = 0.0
         self._slices = self._clipped = self._silent_samples = self._owed_samples = 0
 
+    @property
+    def is_at_rest(self) -> bool:
+        return self._silent_samples > _AT_REST_AFTER_SAMPLES and not self._in_speech
+
     def push(self, samples: Samples, *, playing: bool) -> Iterator[VoiceSignal | Frame]:
-        self._silent_samples = 0 if samples.any() else self._silent_samples + len(samples)
-        if self._silent_samples > _AT_REST_AFTER_SAMPLES and not self._in_speech:
+        is_silent = samples is SILENT_SLICE or not np.count_nonzero(samples)
+        self._silent_samples = self._silent_samples + len(samples) if is_silent else 0
+        if self.is_at_rest:
             self._owed_samples += len(samples)
             while self._owed_samples >= _FRAME_INPUT_SAMPLES:
                 self._owed_samples -= _FRAME_INPUT_SAMPLES
@@ -51,8 +56,8 @@ class Ear:
             samples, self._owed_samples = np.concatenate([silence(self._owed_samples), samples]), 0
         if self._in_speech:
             self._meter(samples)
-        for frame in self._framer.push(self._resampler.push(samples)):
-            probability = self._detector.speech_probability(np.clip(frame * self._input_gain, -1, 1))
+        for frame in map(self._resampler.push, self._framer.push(samples)):
+            probability = self._detector.speech_probability((frame * self._input_gain).clip(-1, 1))
             voiced = probability >= (_HOLD_PROBABILITY if self._in_speech else _ONSET_PROBABILITY)
             if signal := self._follow(voiced):
                 yield signal

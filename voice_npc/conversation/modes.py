@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from voice_npc.conversation.mind import Mind
-from voice_npc.conversation.realtime import RealtimeResponder, idle_briefing
 from voice_npc.conversation.reply import Responder, SpokenReply
 from voice_npc.conversation.responders import CascadeResponder, EchoResponder
 from voice_npc.conversation.voice import Voice
@@ -22,10 +21,7 @@ from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.failover_listening import FailoverRecogniser
 from voice_npc.providers.local.vad import SileroDetector
 from voice_npc.providers.protocols import LanguageModel, Provider, SpeechToText, TextToSpeech, VoiceDetector
-from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.realtime.hearing import Transcripts
-from voice_npc.providers.remote.realtime.model import RealtimeModel
-from voice_npc.providers.remote.realtime.writer import RealtimeWriter
 from voice_npc.scene import Scene
 
 STAGES = {"cascade": ("stt", "llm", "tts"), "realtime": (), "echo": ("stt", "tts")}
@@ -63,6 +59,10 @@ class Pipeline:
             for stage, choice in chosen.items()
         }
         if self.mode == "realtime":
+            from voice_npc.providers.remote.budget import Budget
+            from voice_npc.providers.remote.realtime.model import RealtimeModel
+            from voice_npc.providers.remote.realtime.writer import RealtimeWriter
+
             if any(choices.values()):
                 raise InputError("Realtime mode hears, thinks and speaks by itself, so it takes no stt, llm or tts.")
             self._realtime = RealtimeModel(context.settings)
@@ -103,6 +103,8 @@ class Pipeline:
         mind, detector = self._mind, await asyncio.to_thread(SileroDetector)
         mode = functools.partial(Mode, detector, apologise=self._apologise, mind=mind, echo=self.mode == "echo")
         if self.mode == "realtime":
+            from voice_npc.conversation.realtime import RealtimeResponder, idle_briefing
+
             self._realtime.briefing = idle_briefing(mind, Scene())
             await self._open(model := self._realtime)
             stt = FailoverRecogniser([[model]], "realtime", self._context.emit)

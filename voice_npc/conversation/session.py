@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import assert_never
 
-from voice_npc.audio import TICKS_PER_S, Samples, peak, rms, silence
+from voice_npc.audio import SILENT_SLICE, TICKS_PER_S, Samples, peak, rms, silence
 from voice_npc.audio.pacer import Tick, ticks
 from voice_npc.conversation import signals
 from voice_npc.conversation.announcer import Announcer
@@ -29,6 +29,7 @@ from voice_npc.transports.protocol import Inbound, Outbound, State, Transport
 
 ECHO_HOLD_OFF_S = 0.8  # echo mode is deaf while it speaks and this long after, or it would repeat itself for ever
 MAX_WAITING_LINES = 64
+_DOZE_TICKS = 16
 
 Tap = Callable[[int, Samples, Samples | None], None]
 """Gets each tick of the timeline, with what reached the NPC and what it sent."""
@@ -67,6 +68,7 @@ class Session:
         self._last_sound = float("-inf")
         self._events_passed = log.count
         self._peak = 0.0
+        self._dozing: tuple[Inbound, Outbound] | None = None
 
     @property
     def status(self) -> Status:
@@ -101,7 +103,7 @@ class Session:
                 async for tick in ticks():
                     if self._ending or (inbound := self._transport.read()) is None:
                         break
-                    sent = self._tick(tick, inbound)
+                    sent = None if self._dozes_through(tick, inbound) else self._tick(tick, inbound)
                     for tap in self._taps:
                         tap(first_tick + tick.index, inbound.audio if inbound.mix is None else inbound.mix, sent)
             finally:
@@ -114,8 +116,21 @@ class Session:
                 recognising.cancel()
                 self._attention.observe(None, "listening", self._clock())
 
+    def _dozes_through(self, tick: Tick, inbound: Inbound) -> bool:
+        """While no person is near and nothing changes, most ticks only keep the recogniser and the transport going."""
+        if not self._dozing or inbound is not self._dozing[0] or self._lines or self._signals:
+            return False
+        if tick.index % _DOZE_TICKS == 0:
+            return False
+        for item in self._ear.push(inbound.audio, playing=False):
+            if isinstance(item, Frame):
+                self._listener.recognition.feed(item)
+        if not tick.missed:
+            self._transport.write(self._dozing[1])
+        return True
+
     def _tick(self, tick: Tick, inbound: Inbound) -> Samples | None:
-        now = self._clock()
+        now, self._dozing = self._clock(), None
         self._look(inbound, now)
         self._listen(inbound.audio, now)
         self._announcer.flush()
@@ -137,7 +152,10 @@ class Session:
             self._last_sound = now
         events, self._events_passed = self._log.since(self._events_passed), self._log.count
         state, attending = self._state(now), self._attention.attending
-        self._transport.write(Outbound(sent, state, tuple(events), self._mouth.caption, attending))
+        self._transport.write(outbound := Outbound(sent, state, tuple(events), self._mouth.caption, attending))
+        is_quiet = state == "listening" and sent is None and not events and inbound.audio is SILENT_SLICE
+        if is_quiet and self._ear.is_at_rest and inbound.crowd and all(each.is_npc for each in inbound.crowd.people):
+            self._dozing = inbound, outbound
         return sent
 
     def _state(self, now: float) -> State:
@@ -176,7 +194,7 @@ class Session:
 
     def _listen(self, audio: Samples, now: float) -> None:
         attention, speaking = self._attention, self._core.state(now) == "speaking"
-        self._peak = max(peak(audio), self._peak * 0.9)
+        self._peak = max(0 if audio is SILENT_SLICE else peak(audio), self._peak * 0.9)
         deaf = self._mode.echo and (speaking or now - self._last_sound < ECHO_HOLD_OFF_S)
         deaf = deaf or attention.is_distraction()
         for item in self._ear.push(silence(len(audio)) if deaf else audio, playing=speaking):

@@ -44,6 +44,7 @@ _RULES: list[tuple[str, str | Callable[["regex.Match[str]"], str]]] = [
     (r"(?![\n\t])[\p{Cc}\p{Cs}\p{Co}\u200d\ufe0f\u20e3\U000e0020-\U000e007f]", ""),
 ]
 _COMPILED = [(regex.compile(pattern), replacement) for pattern, replacement in _RULES]
+_PLAIN_WORDS = regex.compile(r"[A-Za-z][A-Za-z ]*")  # no rule can begin inside these
 _END = "\x00"
 
 
@@ -85,8 +86,9 @@ class SpeechFilter:
                     self._position = match.end()
                     break
             else:
-                spoken.append(self._text[self._position])
-                self._position += 1
+                words = _PLAIN_WORDS.match(self._text, self._position)
+                spoken.append(words[0] if words else self._text[self._position])
+                self._position += len(spoken[-1])
         return "".join(spoken)
 
 

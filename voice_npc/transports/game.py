@@ -8,9 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from voice_npc.audio import SAMPLE_RATE_HZ, from_pcm16, to_pcm16
-from voice_npc.audio.files import RATES_HZ
 from voice_npc.audio.jitter import JitterBuffer
-from voice_npc.audio.resampler import Resampler
+from voice_npc.audio.resampler import RATES_HZ, Resampler
 from voice_npc.audio.ring import RingBuffer
 from voice_npc.errors import InputError
 from voice_npc.events import Acted, Event

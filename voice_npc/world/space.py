@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from voice_npc.audio import SLICE_SAMPLES, Samples, to_pcm16
+from voice_npc.audio import SILENT_SLICE, SLICE_SAMPLES, Samples, to_pcm16
 from voice_npc.audio.jitter import JitterBuffer
 from voice_npc.transports.rp1.geography import RIGHT, head_of, rotate
 from voice_npc.transports.rp1.wire import Fields
@@ -49,7 +49,7 @@ class Space:
         for gone in [each for each in self.present.values() if each.leaves_at is not None and each.leaves_at <= tick]:
             del self.present[gone.index]
         slices = {index: presence.voice.read() for index, presence in self.present.items()}
-        self.sounds = {index: sound for index, sound in slices.items() if sound.any()}
+        self.sounds = {index: sound for index, sound in slices.items() if sound is not SILENT_SLICE and sound.any()}
         self._lay_out()
         if self.sounds:
             gains = self._gains[:, [self._rows[index] for index in self.sounds]]

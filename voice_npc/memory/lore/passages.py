@@ -4,16 +4,16 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from voice_npc import wording
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
 MAX_PASSAGE_CHARACTERS = 320
 _DIRECTIVE = re.compile(r"(?i)\s*(only|keywords|always)\s*:\s*(.*)")
 _FRONT_MATTER = re.compile(r"(?s)\A\s*---\n(.*?)\n---\n")
-_PARSER = MarkdownIt("commonmark").enable("table")
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,10 @@ def split(text: str) -> list[Passage]:
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
     """Headings with their level, and all else as plain text with level 0."""
+    from markdown_it import MarkdownIt
+
     level, row = 0, list[str]()
-    for token in _PARSER.parse(text):
+    for token in MarkdownIt("commonmark").enable("table").parse(text):
         if token.type in ("heading_open", "heading_close"):
             level = int(token.tag[1]) if token.type == "heading_open" else 0
         elif token.type == "inline" and token.level >= 4 and row:
@@ -95,7 +97,7 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
             yield 0, re.sub(r"(?s)<!--.*?(-->|\Z)|<[^<>]*>", "", token.content)
 
 
-def _plain(inline: Token) -> str:
+def _plain(inline: "Token") -> str:
     kept = ("text", "code_inline")
     return "".join(
         child.content if child.type in kept else "\n" * child.type.endswith("break") for child in inline.children or ()

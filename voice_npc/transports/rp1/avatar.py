@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 
-from voice_npc.audio import SLICE_SAMPLES, to_pcm16
+from voice_npc.audio import SILENT_SLICE, SLICE_SAMPLES, to_pcm16
 from voice_npc.crowd import LIKELY_SHARE
 from voice_npc.events import Said
 from voice_npc.scene import Scene, TypedMessage, Visitor
@@ -57,6 +57,7 @@ class Avatar:
         self._alias, self._muted, self._wishes_changed = account.alias, set[int](), asyncio.Event()
         self._has_chat, self._caption = False, ""
         self._next_complaint = float("-inf")
+        self._calm: Inbound | None = None
 
     @property
     def is_connected(self) -> bool:
@@ -89,17 +90,22 @@ class Avatar:
         self._wishes_changed.set()
 
     def read(self) -> Inbound:
+        """The same object again while nothing happens, so that an NPC can doze."""
         if self._stay.failure:
             raise self._stay.failure
-        problems = tuple(self._problems.popleft() for _ in range(len(self._problems)))
-        crowd, messages = self.surroundings.crowd(), []
+        crowd, audio, mix = self.surroundings.crowd(), self.surroundings.sound.read(), self.surroundings.mix.read()
+        is_calm, calm = audio is mix is SILENT_SLICE and not (self._problems or self._typed), self._calm
+        if is_calm and calm and calm.crowd is crowd and calm.connected == self.is_connected:
+            return calm
+        problems, messages = tuple(self._problems.popleft() for _ in range(len(self._problems))), []
         while self._typed:
             line = self._typed.popleft()
             if typist := crowd.find(self.surroundings.id_of(line["twRPersonaIx"])):
                 messages.append(TypedMessage(line["sText"], Scene(Visitor(typist.id, typist.name, certain=True))))
         likely = next((someone for someone, share in crowd.shares if share >= LIKELY_SHARE), None)
-        audio, mix = self.surroundings.sound.read(), self.surroundings.mix.read()
-        return Inbound(audio, Scene(crowd.visitor(likely)), tuple(messages), problems, crowd, self.is_connected, mix)
+        inbound = Inbound(audio, Scene(crowd.visitor(likely)), tuple(messages), problems, crowd, self.is_connected, mix)
+        self._calm = inbound if is_calm else None
+        return inbound
 
     def write(self, outbound: Outbound) -> None:
         if (connection := self._stay.connection) is None:
@@ -139,8 +145,7 @@ class Avatar:
 
     async def inhabit(self, connection: Connection, address: Address) -> None:
         surroundings, key = self.surroundings, (self._shared_world, connection.persona)
-        surroundings.own_index = connection.persona
-        surroundings.states.pop(connection.persona, None)
+        surroundings.enter_as(connection.persona)
         if self._is_npc:
             sent_voices[key] = self._voice
         try:

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
-from voice_npc.audio import TICKS_PER_S
 from voice_npc.errors import TransportError
 from voice_npc.tasks import stop, task_group
 from voice_npc.transports.rp1.discovery import is_local, is_loopback
@@ -20,7 +20,7 @@ REQUEST_DEADLINE_S = 10.0
 _QUIET_BEFORE_PROBE_S = 2.0
 _PROBE_DEADLINE_S = 6.0
 _CLOSE_DEADLINE_S = 0.3
-_MAX_UNSENT_UPDATES = TICKS_PER_S // 2
+_MAX_UNSENT_BYTES = 28_000  # half a second of speech
 _REASONS = {3: "bad object", 18: "bad session", 34: "bad user session", 36: "bad user", 37: "no rights"}
 _REASONS |= {40: "bad state", 45: "not for guests"}
 
@@ -42,7 +42,6 @@ class Link:
         self._url, self._notify, self._complain = url, notify, complain
         self._endpoint = Endpoint()
         self._waiting: dict[int, asyncio.Future[Reply | None]] = {}
-        self._unsent: asyncio.Queue[bytes] = asyncio.Queue(2 * _MAX_UNSENT_UPDATES)
         self._last_received = self._now()
         self._task: asyncio.Task[None] | None = None
 
@@ -81,8 +80,8 @@ class Link:
 
     def post(self, message: str, fields: Fields) -> None:
         """For what is never answered. Dropped when the socket is half a second behind: old audio is of no use."""
-        if self._unsent.qsize() < _MAX_UNSENT_UPDATES:
-            self._unsent.put_nowait(self._endpoint.send(message, fields))
+        if self._socket.transport.get_write_buffer_size() < _MAX_UNSENT_BYTES:
+            self._write(message, fields)
 
     async def request(self, message: str, fields: Fields, deadline_s: float = REQUEST_DEADLINE_S) -> Fields:
         if self.failure:
@@ -91,7 +90,7 @@ class Link:
         self._waiting[number] = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(deadline_s):
-                await self._unsent.put(self._endpoint.send(message, fields))
+                self._write(message, fields)
                 reply = await self._waiting[number]
         except TimeoutError:
             raise TransportError(f"The world did not answer {message} within {deadline_s:g} s.") from None
@@ -108,7 +107,6 @@ class Link:
     async def _run(self, socket: ClientConnection) -> None:
         try:
             async with task_group() as group:
-                group.create_task(self._send(socket))
                 group.create_task(self._probe())
                 while True:
                     self._receive(await socket.recv(decode=False))
@@ -122,9 +120,10 @@ class Link:
             if not waiting.done():
                 waiting.set_result(None)
 
-    async def _send(self, socket: ClientConnection) -> None:
-        while True:
-            await socket.send(await self._unsent.get())
+    def _write(self, message: str, fields: Fields) -> None:
+        """`broadcast` is the library's one way to send without a task. A closed socket is noticed by the reader."""
+        if not self._socket.transport.is_closing():
+            broadcast([self._socket], self._endpoint.send(message, fields))
 
     async def _probe(self) -> None:
         """The protocol has no keep-alive, so a quiet link is asked whether it is still there."""

@@ -58,7 +58,7 @@ class Surroundings:
     """`voice_of` finds an avatar that is one of this process's NPCs. With `gated` false, all sound is passed on."""
 
     def __init__(self, world: str, spot: Spot, voice_of: Callable[[int], SentVoice | None], *, gated: bool) -> None:
-        self.own_index = 0
+        self._own_index = 0
         self.sound = JitterBuffer(_BUFFER_S)
         self.mix = JitterBuffer(_BUFFER_S)
         """Before anything is left out."""
@@ -68,6 +68,7 @@ class Surroundings:
         self._attribution, self._gate = Attribution(), Gate() if gated else None
         self._cancellers: dict[int, Canceller] = {}
         self._people: tuple[Bystander, ...] = ()
+        self._crowd: Crowd | None = None
         self._near: list[Source] = []
         self._far: list[Source] = []
         self._changed, self._surveyed_at = False, -math.inf
@@ -82,6 +83,10 @@ class Surroundings:
     def whereabouts(self, someone: str) -> Spot | None:
         head = head_of(state) if (state := self.states.get(self.index_of(someone))) else None
         return spot_under(head) if head else None
+
+    def enter_as(self, index: int) -> None:
+        self._own_index, self._crowd = index, None
+        self.states.pop(index, None)
 
     def stand(self, spot: Spot) -> None:
         self._spot, self._changed = spot, True
@@ -101,7 +106,7 @@ class Surroundings:
         left = len(self.states) < present
         for update in proximity["update"]:
             index = update["twRPersonaIx"]
-            if index != self.own_index and (index in self.states or len(self.states) < MAX_AVATARS):
+            if index != self._own_index and (index in self.states or len(self.states) < MAX_AVATARS):
                 self.states[index], self._changed = update["pState"], True
         if left or len(self.states) != present or (self._changed and now - self._surveyed_at > _SURVEY_EVERY_S):
             self._survey()
@@ -114,10 +119,11 @@ class Surroundings:
                 self._gate.rest()
 
     def crowd(self) -> Crowd:
-        shares = self._attribution.shares(self._near)
-        return Crowd(
-            self.id_of(self.own_index), self._people, tuple(zip(map(self.id_of, shares), shares.values(), strict=True))
-        )
+        """The same object for as long as nothing changes and nobody is in earshot."""
+        if self._near or self._crowd is None:
+            shares = ((self.id_of(index), share) for index, share in self._attribution.shares(self._near).items())
+            self._crowd = Crowd(self.id_of(self._own_index), self._people, tuple(shares))
+        return self._crowd
 
     def _hear(self, proximity: Fields, now: float) -> None:
         pcm = decode_audio(proximity["wCodec"], proximity["abData"], proximity["wSamples"], proximity["bChannels"])
@@ -135,7 +141,7 @@ class Surroundings:
         heads = {index: head for index, state in self.states.items() if (head := head_of(state))}
         nearest = sorted(heads, key=lambda index: math.dist(heads[index], spot.head))[:MAX_SURVEYED]
         others = [self._place(index, heads[index]) for index in nearest]
-        everyone = [own := _Placed(self.own_index, 0, 0, 0, spot.heading), *others]
+        everyone = [own := _Placed(self._own_index, 0, 0, 0, spot.heading), *others]
         people, cancellers, self._near, self._far = [], {}, [], []
         for other in others:
             index, state, (gaze, distance_m) = other.index, self.states[other.index], _gaze(other, own)
@@ -151,7 +157,7 @@ class Surroundings:
             side = math.sin(math.radians(bearing)) * math.hypot(other.north, other.east) / max(distance_m, 0.1)
             source = Source(index, distance_m, side, looked_at is not None, state["bVolume"])
             (self._near if distance_m <= EARSHOT_M else self._far).append(source)
-        self._people, self._cancellers = tuple(people), cancellers
+        self._people, self._cancellers, self._crowd = tuple(people), cancellers, None
 
     def _place(self, index: int, head: Vector) -> _Placed:
         forward = rotate(unpack_rotation(self.states[index]["pRotation_Head"]["dwV"]), FORWARD)
