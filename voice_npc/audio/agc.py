@@ -10,13 +10,13 @@ CEILING = 0.98
 
 _BLOCK_S = 0.004
 _LEVEL_MEMORY_S = 1.5
-_RISE_DB_PER_S = 60.0
-_FALL_DB_PER_S = 120.0
-_LIMITER_RELEASE_DB_PER_S = 250.0
 
 
 def _per_block(db_per_s: float) -> float:
     return float(10 ** (db_per_s * _BLOCK_S / 20))
+
+
+_RISE, _FALL, _LIMITER_RELEASE = _per_block(db_per_s=60), _per_block(db_per_s=120), _per_block(db_per_s=250)
 
 
 def level(clip: Samples, speech: Samples) -> Samples:
@@ -41,48 +41,35 @@ class AutomaticGain:
         self.gain = self._applied = self._initial_gain
         self._power = 0.0
         self._speech_blocks = 0
-        self._input, self._is_speech = silence(0), np.zeros(0, bool)
-        self._held, self._output = silence(self._size), silence(self._size)
+        self._input, self._input_is_speech = silence(self._size), True  # one block is always held back
+        self._output = silence(self._size)
 
     def push(self, samples: Samples, *, speech: bool) -> Samples:
-        self._input = np.concatenate([self._input, samples])
-        self._is_speech = np.concatenate([self._is_speech, np.full(len(samples), speech)])
-        output = [self._output, *self._release_steadily()]
-        while len(self._input) >= self._size:
-            block, self._input = self._input[: self._size], self._input[self._size :]
-            if self._is_speech[: self._size].all():
-                self._adapt(block)
-            self._is_speech = self._is_speech[self._size :]
-            output.append(self._release_held(block))
-        ready = np.concatenate(output)
+        signal = np.concatenate([self._input, samples])
+        blocks = signal[: len(signal) - len(signal) % self._size].reshape(-1, self._size)
+        peaks, powers = np.abs(blocks).max(axis=1).tolist(), (np.vecdot(blocks, blocks) / self._size).tolist()
+        gains = [self._applied]
+        for held_peak, next_peak, power in zip(peaks, peaks[1:], powers[1:], strict=False):
+            if speech and self._input_is_speech:
+                self._adapt(power)
+            self._input_is_speech = True
+            # Both ends of a block's gain ramp respect its peak, so no sample between them can clip.
+            gains.append(min(self.gain, CEILING / max(held_peak, next_peak, 1e-9), gains[-1] * _LIMITER_RELEASE))
+        self._input, self._applied = signal[blocks.size - self._size :], gains[-1]
+        self._input_is_speech &= speech or not len(samples) or len(self._input) == self._size
+        ends = np.array(gains, np.float32)[:, None]
+        ready = np.concatenate(
+            [self._output, (blocks[:-1] * (ends[:-1] + (ends[1:] - ends[:-1]) * self._ramp)).ravel()]
+        )
         self._output = ready[len(samples) :]
         return ready[: len(samples)]
 
     def flush(self) -> Samples:
         return self.push(silence(2 * self._size), speech=False)
 
-    def _release_steadily(self) -> list[Samples]:
-        """All whole blocks at once, if the gain would be the same for each: so it is whenever nobody speaks."""
-        whole = len(self._input) - len(self._input) % self._size
-        if self._applied != self.gain or self._is_speech.any():
-            return []
-        blocks = np.concatenate([self._held, self._input[:whole]])
-        if peak(blocks) * self.gain >= CEILING:
-            return []
-        self._held, self._input, self._is_speech = blocks[whole:], self._input[whole:], self._is_speech[whole:]
-        return [blocks[:whole] * np.float32(self.gain)]
-
-    def _adapt(self, block: Samples) -> None:
+    def _adapt(self, power: float) -> None:
         # A plain mean at first, so that the first words set the level; then a moving one.
         self._speech_blocks = min(self._speech_blocks + 1, round(_LEVEL_MEMORY_S / _BLOCK_S))
-        self._power += (rms(block) ** 2 - self._power) / self._speech_blocks
+        self._power += (power - self._power) / self._speech_blocks
         wanted = TARGET_RMS / max(self._power**0.5, TARGET_RMS / MAX_GAIN)
-        self.gain = min(max(wanted, self.gain / _per_block(_FALL_DB_PER_S)), self.gain * _per_block(_RISE_DB_PER_S))
-
-    def _release_held(self, following: Samples) -> Samples:
-        """Both ends of a block's gain ramp respect its peak, so no sample between them can clip."""
-        safe = CEILING / max(peak(self._held), peak(following), 1e-9)
-        end = min(self.gain, safe, self._applied * _per_block(_LIMITER_RELEASE_DB_PER_S))
-        scaled = self._held * (self._applied + (end - self._applied) * self._ramp)
-        self._held, self._applied = following, end
-        return scaled.astype(np.float32)
+        self.gain = min(max(wanted, self.gain / _FALL), self.gain * _RISE)
