@@ -53,7 +53,7 @@ def started(*arguments, **environment):
 def wait_for_text(text, file="output.txt", deadline_s=200):
     deadline = time.monotonic() + deadline_s
     while not (Path(file).exists() and text in (content := Path(file).read_text(errors="replace"))):
-        assert time.monotonic() < deadline, f"no {text!r} in {file}; output: {Path('output.txt').read_text()}"
+        assert time.monotonic() < deadline, f"no {text!r} in {file}: {[*map(Path.read_text, Path().glob('*.txt'))]}"
         time.sleep(0.02)
     return content
 

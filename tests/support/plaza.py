@@ -24,6 +24,10 @@ async def until(condition, deadline_s=60):
             await asyncio.sleep(1 / TICKS_PER_S)
 
 
+def cut_socket(avatar):
+    avatar._stay.connection.link._socket.transport.abort()
+
+
 class Person:
     def __init__(self, url, name, spot):
         self.name, self.avatar = name, Avatar(url, Account(f"{name}@example.com", "any", alias=name), spot)
@@ -37,6 +41,9 @@ class Person:
     def face(self, spot):
         here = self.avatar.spot
         self.avatar.stand(here.moved(turn=here.heading_to(spot) - here.heading))
+
+    def type(self, text):
+        self.avatar._stay.connection.link.post("CHAT", {"bFinal": 1, "sText": text})
 
     async def say(self, clip):
         slicer = Slicer()

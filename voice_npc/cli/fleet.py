@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from voice_npc.cli import options
 from voice_npc.cli.serving import announce, port_for
@@ -11,6 +11,7 @@ from voice_npc.cli.serving import announce, port_for
 
 def fleet(
     cast: Annotated[Path, Argument(metavar="CAST", help="A TOML file of personas, places, accounts and providers.")],
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Ray cluster at this HOST:PORT.")] = None,
     port: options.Port = None,
     host: options.Host = "127.0.0.1",
     cert: options.Cert = None,
@@ -28,7 +29,7 @@ def fleet(
     listener = port_for(port, host, cert, or_any=roles.world is not None and port is None)
 
     async def keep() -> None:
-        running = await Fleet.of(roles, listener, data_dir)
+        running = await Fleet.of(roles, listener, data_dir, ray=ray)
         async with reported([running], events):
             announce(listener, visitors=roles.world is None)
             await running.wait()

@@ -29,7 +29,7 @@ class Member:
         options = {key: getattr(role, key) for key in Providers.model_fields}
         self.npc = SmartNPC(role.persona, memory=memory, data_dir=data_dir, _timeline=timeline, **options)
         self.restarts = 0
-        self._role, self._spot, self._password, self._timeline = role, spot, role.password(), timeline
+        self.role, self.spot, self._password, self._timeline = role, spot, role.password(), timeline
         self._health: Health = "starting"
 
     @property
@@ -69,13 +69,13 @@ class Member:
             report(event)
 
     async def _stand(self, world: str, report: Callable[[Event], object]) -> None:
-        role = self._role
+        role = self.role
         await self.npc.spawn(
-            world, self._spot, email=role.email or ANONYMOUS, password=self._password, avatar=role.avatar
+            world, self.spot, email=role.email or ANONYMOUS, password=self._password, avatar=role.avatar
         )
         self._health, placement = "up", self.npc.placement
         report(Presence(npc=self.npc.name, t=round(self._timeline.now(), 3), connected=True))
         try:
             await self.npc.wait()
         finally:
-            self._spot = placement.body.avatar.spot if placement else self._spot
+            self.spot = placement.body.avatar.spot if placement else self.spot

@@ -1,20 +1,28 @@
 """A fleet's figures for Prometheus, and its health for whatever restarts it."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 from aiohttp import web
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from voice_npc.events import Event, Timing
-from voice_npc.fleet.members import Member
+from voice_npc.fleet.members import Health
 
 _RESPONSE_BUCKETS_S = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30)
+
+
+class Watched(Protocol):
+    restarts: int
+
+    @property
+    def health(self) -> Health: ...
 
 
 class Metrics:
     """`members` are by label, since two NPCs may share a name."""
 
-    def __init__(self, members: Mapping[str, Member]) -> None:
+    def __init__(self, members: Mapping[str, Watched]) -> None:
         self._members, self._registry = members, CollectorRegistry()
         registry = self._registry
         ProcessCollector(registry=registry)

@@ -1,12 +1,13 @@
-"""A whole cast in one process: its world or its accounts, its page, and one stream of events."""
+"""A whole cast, in this process or on a cluster: its world or its accounts, its page, and one stream of events."""
 
 import asyncio
 import contextlib
+import dataclasses
 import functools
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Event, EventLog, Timeline
@@ -21,17 +22,27 @@ from voice_npc.transports.rp1.geography import Spot
 from voice_npc.web.page import serve_page
 from voice_npc.world.port import Port
 
+if TYPE_CHECKING:
+    from voice_npc.fleet.cluster import Cluster
+
 
 class Fleet:
     """Make it with `Fleet.of`, and use it with `async with`. Its NPCs come up in the background."""
 
-    def __init__(self, members: dict[str, Member], world: str | None, port: Port, timeline: Timeline) -> None:
-        self.members, self._world, self._port = members, world, port
-        self._metrics, self._log = Metrics(members), EventLog("", timeline)
+    def __init__(
+        self,
+        members: dict[str, Member],
+        world: str | None,
+        port: Port,
+        timeline: Timeline,
+        cluster: "Cluster | None" = None,
+    ) -> None:
+        self.members, self._world, self._port, self._cluster = members, world, port, cluster
+        self._metrics, self._log = Metrics(cluster.members if cluster else members), EventLog("", timeline)
         port.application.add_routes(self._metrics.routes)
 
     @classmethod
-    async def of(cls, cast: Cast, port: Port, data_dir: Path | None = None) -> "Fleet":
+    async def of(cls, cast: Cast, port: Port, data_dir: Path | None = None, *, ray: str | None = None) -> "Fleet":
         """Every mistake in the cast that can be found without loading a model is found here."""
         address, timeline = await locate(cast.world) if cast.world else None, Timeline()
         if (
@@ -50,18 +61,26 @@ class Fleet:
             member = await asyncio.to_thread(Member, role, next(spots[role.at]), cast.memory, data_dir, timeline)
             namesakes[name := member.npc.name] += 1
             members[name if namesakes[name] == 1 else f"{name} #{namesakes[name]}"] = member
-        return cls(members, cast.world, port, timeline)
+        if ray is None:
+            return cls(members, cast.world, port, timeline)
+        from voice_npc.fleet.cluster import Cluster
+
+        return cls(members, cast.world, port, timeline, Cluster(ray, cast, members, data_dir))
 
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
             stack.callback(self._log.close)
-            npcs = [member.npc for member in self.members.values()]
+            cluster = self._cluster and await stack.enter_async_context(self._cluster)
+            npcs = [] if cluster else [member.npc for member in self.members.values()]
             page = await stack.enter_async_context(serve_page(npcs, self._port, world=self._world is None))
-            self.world, self._keepers = page.world or str(self._world), []
-            for label, member in self.members.items():
-                self._keepers.append(
+            self.world = page.world or str(self._world)
+            if cluster:
+                self._keepers = [asyncio.create_task(cluster.keep(self.world, self._report_from_afar))]
+            else:
+                self._keepers = [
                     asyncio.create_task(member.keep(self.world, functools.partial(self._report, label)))
-                )
+                    for label, member in self.members.items()
+                ]
             stack.push_async_callback(lambda: asyncio.gather(*map(stop, self._keepers)))
             self._closing = stack.pop_all()
         return self
@@ -74,8 +93,14 @@ class Fleet:
 
     async def wait(self) -> None:
         await asyncio.wait(self._keepers)
+        for keeper in self._keepers:
+            keeper.result()
         raise VoiceNPCError("Every NPC of the cast has stopped.")
 
     def _report(self, label: str, event: Event) -> None:
         self._metrics.count(label, event)
         self._log.pass_on(event)
+
+    def _report_from_afar(self, label: str, event: Event) -> None:
+        """Each node has a clock of its own."""
+        self._report(label, dataclasses.replace(event, t=round(self._log.timeline.now(), 3)))

@@ -1,6 +1,7 @@
 """Connections and migrations: all that differs between SQLite and PostgreSQL. Every call blocks."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,13 @@ _POSTGRESQL = {
 }
 _MIGRATION_LOCK = 0x766E7063
 _migrating = threading.Lock()  # Alembic keeps its context in a global
+
+
+@functools.cache
+def _pool_for(url: sa.URL) -> sa.Engine:
+    """Shared by a cast, which would otherwise use up the server's connections."""
+    options = {key: value for key, value in _POSTGRESQL.items() if key not in url.query}
+    return sa.create_engine(url, connect_args=options, pool_pre_ping=True, pool_size=2, max_overflow=8, pool_timeout=10)
 
 
 class Database:
@@ -45,9 +53,7 @@ class Database:
             sa.event.listen(self._engine, "connect", _configure_sqlite)
             return
         try:
-            url = url.set(drivername="postgresql+psycopg")
-            options = {key: value for key, value in _POSTGRESQL.items() if key not in url.query}
-            self._engine = sa.create_engine(url, connect_args=options, pool_pre_ping=True, pool_size=2)
+            self._engine = _pool_for(url.set(drivername="postgresql+psycopg"))
         except ImportError:
             raise InputError('PostgreSQL needs its driver: pip install "psycopg[binary]"') from None
 
