@@ -34,6 +34,7 @@ test-rest:
 
 bench: install
 	$(BIN)/python -m benchmarks.latency
+	$(BIN)/python -m benchmarks.latency --llm local:fast --scenario start
 	$(BIN)/python -m benchmarks.word_errors
 	$(BIN)/python -m benchmarks.turn_taking
 	$(BIN)/python -m benchmarks.stopping
@@ -44,6 +45,8 @@ bench: install
 	$(BIN)/python -m benchmarks.remembering
 	$(BIN)/python -m benchmarks.town
 	$(BIN)/python -m benchmarks.town --llm local
+	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.soak --simulated --minutes 1440
 
 # Pins what is installed now. Run it on the oldest supported Python, so that the pins suit the newer ones too.
 constraints:

@@ -5,7 +5,13 @@ import json
 import statistics
 import sys
 
+import numpy as np
+
 from tests.support.data import SHARED
+from voice_npc.audio.resampler import resample
+from voice_npc.providers.local.piper import LocalSpeaker
+from voice_npc.providers.voices import VoiceChoice
+from voice_npc.settings import load_settings
 
 
 def arguments(description):
@@ -17,6 +23,15 @@ def arguments(description):
 def require_recordings():
     if not (SHARED / "data").is_dir():
         sys.exit(f"The recordings are not in {SHARED / 'data'}. Set VOICE_NPC_SHARED to the folder that holds data/.")
+
+
+async def spoken(text, rate_hz):
+    """In the embedded voice, with no silence after it."""
+    await (speaker := LocalSpeaker("", load_settings())).open()
+    (clip,) = [each async for each in speaker.speak(text, VoiceChoice())]
+    await speaker.close()
+    speech = resample(clip.samples, clip.rate_hz, rate_hz)
+    return speech[: np.flatnonzero(np.abs(speech) > 0.01)[-1]]
 
 
 def progress(text):

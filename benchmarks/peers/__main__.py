@@ -15,16 +15,11 @@ import time
 import venv
 from pathlib import Path
 
-import numpy as np
 import platformdirs
 import soundfile
 
 import voice_npc
-from benchmarks.report import arguments, progress, publish
-from voice_npc.audio.resampler import resample
-from voice_npc.providers.local.piper import LocalSpeaker
-from voice_npc.providers.voices import VoiceChoice
-from voice_npc.settings import load_settings
+from benchmarks.report import arguments, progress, publish, spoken
 
 PEERS = {"pipecat": "pipecat-ai==1.15.0", "livekit": "livekit-agents==1.8.10"}
 IMPORTS = {
@@ -46,14 +41,6 @@ def python_for(name):
         subprocess.run([folder / "bin/python", "-m", "pip", "install", "-qq", PEERS[name]], check=True)
         (folder / "installed").touch()
     return folder / "bin/python"
-
-
-async def record_question(path):
-    await (speaker := LocalSpeaker("", load_settings())).open()
-    (clip,) = [each async for each in speaker.speak("Where is the blacksmith?", VoiceChoice())]
-    await speaker.close()
-    speech = resample(clip.samples, clip.rate_hz, 16_000)
-    soundfile.write(path, speech[: np.flatnonzero(np.abs(speech) > 0.01)[-1]], 16_000, "PCM_16")
 
 
 def measure(name, question):
@@ -84,7 +71,8 @@ def measure(name, question):
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(record_question(question := Path(folder, "question.wav")))
+        speech = asyncio.run(spoken("Where is the blacksmith?", 16_000))
+        soundfile.write(question := Path(folder, "question.wav"), speech, 16_000, "PCM_16")
         results = {name: measure(name, question) for name in IMPORTS}
     results["ratio_to_the_better_peer"] = {
         key: round(ours / min(results[name][key] for name in PEERS), 2)

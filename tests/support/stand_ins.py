@@ -9,6 +9,7 @@ from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.providers.protocols import Clip
 
 WORD_S = 0.3
+_BEEP = (0.3 * np.sin(2 * np.pi * 440 * np.arange(0, WORD_S, 1 / SAMPLE_RATE_HZ))).astype(np.float32)
 
 
 class StandIn:
@@ -49,5 +50,4 @@ class ToneSpeaker(StandIn):
     async def speak(self, text, voice):
         self.spoken.append(text)
         await asyncio.sleep(self.delay_s)
-        time = np.arange(round(WORD_S * len(text.split()) * SAMPLE_RATE_HZ)) / SAMPLE_RATE_HZ
-        yield Clip((0.3 * np.sin(2 * np.pi * 440 * time)).astype(np.float32), SAMPLE_RATE_HZ)
+        yield Clip(np.tile(_BEEP, len(text.split())), SAMPLE_RATE_HZ)
