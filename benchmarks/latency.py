@@ -6,6 +6,9 @@ sequential  the same models, threads and prompts, with the prompt's prefix alrea
 
 The two alternate, question by question, so that a machine whose speed drifts treats both alike.
 Both sample their replies as the product does. The ratio falls as replies get longer, so their length is reported.
+
+A gap is time inside a reply with no slice to send. Jitter is how late a tick is while a model runs. Peak memory adds
+this process, which also holds the sequential run's Whisper, to llama.cpp's. Not on Windows.
 """
 
 import asyncio
@@ -13,26 +16,33 @@ import contextlib
 import dataclasses
 import itertools
 import re
+import resource
 import statistics
+import sys
 import time
+
+import numpy as np
 
 from benchmarks.report import arguments, median_ms, progress, publish, require_recordings
 from tests.support.data import manifest, recording, speech_span
 from tests.support.probe import Probe
 from voice_npc import SmartNPC, Visitor
-from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ
+from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, TICKS_PER_S
+from voice_npc.audio.pacer import ticks
 from voice_npc.audio.resampler import resample
 from voice_npc.conversation.speakable import speakable
 from voice_npc.providers import registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import whisper_recipe
 from voice_npc.providers.local.piper import LocalSpeaker
+from voice_npc.providers.local.scheduler import scheduler
 from voice_npc.providers.local.shared import thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Message
 from voice_npc.providers.voices import VoiceChoice
 from voice_npc.scene import Scene
 from voice_npc.settings import load_settings
+from voice_npc.tasks import stop
 
 SEQUENTIAL_SILENCE_S = 0.7
 SCENARIOS = {
@@ -58,17 +68,48 @@ class Observed:
         return self._model.stream(self.last)
 
 
-async def tuned(npc, clip):
+async def note_lateness(lateness):
+    async for tick in ticks():
+        if scheduler._thread:
+            lateness.append(tick.late_s)
+
+
+async def tuned(npc, clip, lateness):
     probe = Probe()
     probe.scene = Scene(Visitor.named("text", None))  # the visitor of the earlier turns goes on by voice
     await npc.join(probe)
+    watching = asyncio.create_task(note_lateness(lateness))
     speech_end = await probe.say(clip) + speech_span(clip)[1] / SAMPLE_RATE_HZ
     await probe.settle()
+    await stop(watching)
     await npc.despawn()  # its listening must not slow the sequential run
     elapsed, timing = probe.audible_between(speech_end)[0] - speech_end, probe.of_type("timing")[-1]
-    stages = f"stt {timing.stt_ms}, llm {timing.llm_ms}, tts {timing.tts_ms}"
+    between = np.diff([at for at in probe.sent_at if at > speech_end]) - 1 / TICKS_PER_S
+    gap_s = between[between > 1 / TICKS_PER_S].sum()
+    stages = f"stt {timing.stt_ms}, llm {timing.llm_ms}, tts {timing.tts_ms}, gaps {gap_s:.2f} s"
     progress(f"tuned {elapsed:.2f} s ({stages}): {' '.join(probe.texts('heard'))} / {probe.texts('said')[-1]}")
-    return elapsed
+    return elapsed, timing, gap_s
+
+
+def summary(fast, slow, lateness):
+    delays, timings, gaps = zip(*fast, strict=True)
+    tuned_ms, sequential_ms = median_ms(delays), median_ms([delay for delay, _ in slow])
+    return {
+        "sequential_ms": sequential_ms,
+        "tuned_ms": tuned_ms,
+        "ratio": round(tuned_ms / sequential_ms, 3),
+        "tuned_p95_ms": round(1000 * np.percentile(delays, 95)),
+        **{key: statistics.median(getattr(each, key) for each in timings) for key in ("stt_ms", "llm_ms", "tts_ms")},
+        "reply_words": statistics.median(words for _, words in slow),
+        "replies_with_gaps": int(np.count_nonzero(gaps)),
+        "most_gap_ms": round(1000 * max(gaps)),
+        "jitter_p99_ms": round(1000 * np.percentile(lateness, 99), 1),
+    }
+
+
+def peak_mib():
+    peaks = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return round(sum(peaks) / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 async def sequential(whisper, llm, tts, clip, prompt):
@@ -109,7 +150,7 @@ async def measure(options):
         await tts.prepare(VoiceChoice())
         for name in options.scenario or SCENARIOS:
             personas, around_turn = SCENARIOS[name]
-            fast, slow = [], []
+            fast, slow, lateness = [], [], []
             async with contextlib.AsyncExitStack() as cast:
                 npcs = [
                     await cast.enter_async_context(SmartNPC(persona, llm=llm, memory=False)) for persona in personas
@@ -117,18 +158,13 @@ async def measure(options):
                 for text in itertools.islice(small_talk, max(0, around_turn - len(clips) // 2)):
                     await npcs[0].ask(text)
                 for clip, npc in zip(clips, itertools.cycle(npcs)):
-                    fast.append(await tuned(npc, clip))
+                    fast.append(await tuned(npc, clip, lateness))
                     resting = llm.prepared
                     slow.append(await sequential(whisper, llm, tts, clip, llm.last))
                     await llm.prepare(resting)
-            tuned_ms, sequential_ms = median_ms(fast), median_ms([delay for delay, _ in slow])
-            results[name] = {
-                "sequential_ms": sequential_ms,
-                "tuned_ms": tuned_ms,
-                "ratio": round(tuned_ms / sequential_ms, 3),
-                "reply_words": statistics.median(words for _, words in slow),
-            }
-    return {"llm": options.llm, "turns": len(clips), **next(iter(results.values())), "scenarios": results}
+            results[name] = summary(fast, slow, lateness)
+    headline = next(iter(results.values()))
+    return {"llm": options.llm, "turns": len(clips), **headline, "peak_mib": peak_mib(), "scenarios": results}
 
 
 if __name__ == "__main__":

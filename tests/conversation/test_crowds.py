@@ -1,6 +1,7 @@
 """Several people and several NPCs, over the wire, on the virtual clock."""
 
 import asyncio
+from collections import Counter
 
 import pytest
 
@@ -143,3 +144,21 @@ def test_in_realtime_mode_other_peoples_talk_is_taken_out_of_the_session(in_plaz
         assert await plaza.turn(brin, "seen my goat?", idle_s=1.5) == []
         assert await plaza.turn(brin, "Ada, any rope?") == ["Ada"]
         assert "goat" not in str([session.seen_by_responses for session in cloud.sessions])
+
+
+def test_an_npc_that_has_dozed_alone_keeps_sending_and_answers_as_soon(in_plaza, monkeypatch):
+    @in_plaza
+    async def _(plaza):
+        npc, calls = await plaza.npc("Ada"), Counter()
+        await asyncio.sleep(3)
+        for owner, name in ((npc.attention, "observe"), (npc.placement.body.avatar, "write")):
+            method = getattr(owner, name)
+            monkeypatch.setattr(owner, name, lambda *given, m=method: calls.update([m.__name__]) or m(*given))
+        await asyncio.sleep(1)
+        assert calls["write"] >= 63 and calls["observe"] <= 5
+
+        brin = await plaza.person("Brin", FRONT, facing=START)
+        for _ in range(2):
+            assert await plaza.turn(brin, "who goes there?", idle_s=3) == ["Ada"]
+        woken, awake = (each.response_ms for each in plaza.of_type("timing"))
+        assert abs(woken - awake) <= 32 and {each.text for each in plaza.of_type("heard")} == {"who goes there?"}

@@ -54,6 +54,7 @@ def write_cast(world, memory):
     Path("cast.toml").write_text(cast)
 
 
+@pytest.mark.live
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux to find a node's processes")
 async def test_the_npc_of_a_killed_node_comes_back_on_the_other_and_remembers():
     async with Plaza() as plaza, Cloud(plaza.language, "Noted.") as cloud:

@@ -20,7 +20,7 @@ class Probe:
         self.state = "listening"
         self.events = []
         self.audible = []
-        self.sent = []
+        self.sent, self.sent_at = [], []
         self._slices = deque()
         self._now = asyncio.get_running_loop().time
         self._last_busy = self._now()
@@ -45,6 +45,7 @@ class Probe:
             self._last_busy = self._now()
         if outbound.audio is not None:
             self.sent.append(outbound.audio)
+            self.sent_at.append(self._now())
             if peak(outbound.audio) > AUDIBLE:
                 self.audible.append(self._now())
 

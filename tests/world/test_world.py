@@ -9,7 +9,7 @@ from voice_npc import Outbound
 from voice_npc.audio import silence
 from voice_npc.errors import TransportError
 from voice_npc.transports.rp1.avatar import Avatar
-from voice_npc.transports.rp1.discovery import discover
+from voice_npc.transports.rp1.discovery import locate
 from voice_npc.transports.rp1.geography import START
 from voice_npc.transports.rp1.login import Account
 from voice_npc.transports.rp1.posture import standing_state
@@ -77,7 +77,7 @@ async def hears(listener, speaker):
 
 async def test_two_logins_meet_through_the_msf_document():
     async with LocalWorld() as world:
-        url = await discover(world.msf_url)
+        url = (await locate(world.msf_url)).url
         async with standing(url, "a@example.com") as first, standing(url, "b@example.com") as second:
             assert await hears(first, second)
             assert first.read().scene.speaker.certain

@@ -7,16 +7,16 @@ from typer import Option
 
 from voice_npc.cli import options
 from voice_npc.cli.console import note, show
+from voice_npc.cli.options import PROVIDER
 from voice_npc.cli.serving import announce, port_for
 from voice_npc.errors import InputError
 
-_PROVIDER = "PROVIDER[:MODEL]"
 _TRIALS = 50
 
 
 def arena(
-    vision: Annotated[str | None, Option(metavar=_PROVIDER, help="local (default), nim, openai, ollama.")] = None,
-    director: Annotated[str | None, Option(metavar=_PROVIDER, help="A language model, or off. Default: --llm.")] = None,
+    vision: Annotated[str | None, Option(metavar=PROVIDER, help="local (default), nim, openai, ollama.")] = None,
+    director: Annotated[str | None, Option(metavar=PROVIDER, help="A language model, or off. Default: --llm.")] = None,
     compact: Annotated[bool, Option("--compact", help="Ask for `scene | move` in place of JSON.")] = False,
     skip_below: Annotated[
         float, Option(min=0, max=255, metavar="N", help="Repeat the last move while frames differ by less.")

@@ -8,18 +8,18 @@ from typer import Option
 
 from voice_npc.errors import InputError
 
-_PROVIDER = "PROVIDER[:MODEL]"
+PROVIDER = "PROVIDER[:MODEL]"
 
 Stt = Annotated[
-    str | None, Option(metavar=_PROVIDER, help="Speech recognition: local (default), deepgram. Commas list fallbacks.")
+    str | None, Option(metavar=PROVIDER, help="Speech recognition: local (default), deepgram. Commas list fallbacks.")
 ]
 Llm = Annotated[
     str | None,
     Option(
-        metavar=_PROVIDER, help="Language model: local (default), local:fast, local:tiny, openai, ollama, claude, nim."
+        metavar=PROVIDER, help="Language model: local (default), local:fast, local:tiny, openai, ollama, claude, nim."
     ),
 ]
-Tts = Annotated[str | None, Option(metavar=_PROVIDER, help="Speech synthesis: local (default), deepgram.")]
+Tts = Annotated[str | None, Option(metavar=PROVIDER, help="Speech synthesis: local (default), deepgram.")]
 Mode = Annotated[
     str, Option("--mode", metavar="MODE", help="cascade, realtime (OpenAI), or echo to repeat what was heard.")
 ]

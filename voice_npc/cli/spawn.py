@@ -58,7 +58,7 @@ def spawn(
     address = asyncio.run(locate(world)) if world else None
     remote = address is not None and not is_local(address.url)
     if remote and len(npcs) > 1 and not guest:
-        raise InputError("Each avatar in a remote world needs its own account. Run one `spawn` for each.")
+        raise InputError("Each avatar in a remote world needs its own account. Put them in a cast, for `fleet`.")
     spots = asyncio.run(spots_for(len(npcs), at, address, load_settings(data_dir).voice_npc_data_dir))
     # A local world needs no accounts, and one in the settings could serve only one avatar.
     anonymous = not remote and (world is None or len(npcs) > 1)

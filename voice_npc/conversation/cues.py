@@ -3,6 +3,8 @@
 import functools
 import re
 
+from voice_npc.wording import words
+
 AFTER_QUESTION_S = 0.45  # outlasts most half-second breaths between a question and its afterthought
 AFTER_STATEMENT_S = 0.8  # outlasts a pause of 0.65 s, with the time it takes to notice that speech has begun again
 AFTER_UNFINISHED_S = 1.5
@@ -28,10 +30,6 @@ _BACKCHANNEL = re.compile(
     r"(([mh]+|[uao]+[hm]+|[ua]?h[ua]+h?|erm?|yeah?|yes|yep|yup|ok|okay|right|alright|all right|sure|i see|got it|go on"
     r"|wow|cool|nice|true) ?){1,4}"
 )
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:'\w+)?", text.lower().replace("’", "'"))
 
 
 @functools.lru_cache(maxsize=256)  # asked on every tick

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, assert_never
 
+from voice_npc import wording
 from voice_npc.conversation import cues
 from voice_npc.conversation.signals import (
     Announce,
@@ -191,7 +192,7 @@ class TurnTaking:
         if isinstance(report, Started | Resumed):
             self._awaiting_end = self._unwanted = False
             return
-        if cues.words(report.text) != cues.words(self._tentative):
+        if wording.words(report.text) != wording.words(self._tentative):
             # Patience counts from the last word, so a cough after it does not start the wait again.
             # A recogniser may hear words that the detector missed; then all that is known is that they are over.
             missed = self._voice_end < (now if self._turn_began is None else self._turn_began) - _REPORT_LAG_S
@@ -233,7 +234,7 @@ class TurnTaking:
             if self._draft.ready and self._company.may_start():
                 self._play(self._draft)
             return
-        if self._draft and cues.words(self._draft.text) != cues.words(self.transcript):
+        if self._draft and wording.words(self._draft.text) != wording.words(self.transcript):
             self._drop()
         if not self._quiet:
             if self._turn_began is not None and now - self._turn_began > self.manners.max_turn_s and not self._overdue:

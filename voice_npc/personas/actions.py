@@ -14,7 +14,7 @@ from voice_npc.personas.persona import Archetype, Persona
 from voice_npc.scene import Action, Scene, Visitor
 
 NO_ACTION = "none"
-_ARCHETYPES: dict[Archetype, tuple[str, ...] | None] = {
+ARCHETYPE_ACTIONS: dict[Archetype, tuple[str, ...] | None] = {
     "agent": None,  # whatever is on offer
     "commander": ("attack", "command", "retreat", "peace", "rest"),
     "maestro": ("wander", "patrol", "interact", "use_object", "go_to", "return_to_post", "rest"),
@@ -62,7 +62,7 @@ OwnActions = Mapping[str, OwnAction]
 
 
 def allowed_actions(persona: Persona, scene: Scene, own: OwnActions) -> tuple[Action, ...]:
-    names = _ARCHETYPES[persona.archetype] if persona.actions is None else persona.actions
+    names = ARCHETYPE_ACTIONS[persona.archetype] if persona.actions is None else persona.actions
     permitted = None if names is None else set(map(folded, names))
     offered = {
         folded(each.name): each for each in scene.actions if each.targets or scene.nearby or not each.takes_target

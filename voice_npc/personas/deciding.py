@@ -19,6 +19,7 @@ from voice_npc.personas.engine import Draft
 from voice_npc.personas.output import read_fields
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.targets import Likeness, target_called, target_meant
+from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.protocols import LanguageModel, Message, Prompt
 from voice_npc.scene import Action
 
@@ -73,7 +74,7 @@ class Decider:
         return await self._answer(Prompt(messages, thread=f"{topic}/{self._persona.name}", **options))
 
     async def _answer(self, prompt: Prompt) -> str:
-        answer = "".join([piece async for piece in self._llm.stream(prompt)]).rpartition("</think>")[2]
+        answer = await whole_answer(self._llm, prompt)
         self._given = read_fields(answer) | self._given
         return answer
 

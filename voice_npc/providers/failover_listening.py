@@ -6,10 +6,18 @@ from collections.abc import Callable, Sequence
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.failover import Failover, Member
-from voice_npc.providers.protocols import FRAME_S, Ended, Frame, Recognition, SpeechToText, Started, TurnReport
+from voice_npc.providers.protocols import (
+    FRAME_S,
+    PRE_ROLL_FRAMES,
+    Ended,
+    Frame,
+    Recognition,
+    SpeechToText,
+    Started,
+    TurnReport,
+)
 from voice_npc.tasks import task_group
 
-_PRE_ROLL_FRAMES = round(0.7 / FRAME_S)
 _MAX_KEPT_FRAMES = round(120 / FRAME_S)
 
 
@@ -37,7 +45,7 @@ class _Listening:
             self._spoken.set()
         elif self._current and not frame.in_speech and not self._turn_open:
             self._spoken.clear()
-        while not self._spoken.is_set() and len(self._unconfirmed) > _PRE_ROLL_FRAMES:
+        while not self._spoken.is_set() and len(self._unconfirmed) > PRE_ROLL_FRAMES:
             self._unconfirmed.popleft()
         if self._current:
             self._current[1].feed(frame)

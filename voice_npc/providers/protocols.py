@@ -13,6 +13,8 @@ from voice_npc.providers.voices import VoiceChoice
 
 FRAME_SAMPLES = 512
 FRAME_S = FRAME_SAMPLES / RECOGNITION_RATE_HZ
+PRE_ROLL_FRAMES = round(0.7 / FRAME_S)
+"""What a recogniser keeps from before a voice, since the detector can miss a whole quiet first word."""
 
 
 class Provider(Protocol):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process
 
+from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.protocols import LanguageModel, Message, Prompt
 from voice_npc.sight.agent import Agent
 from voice_npc.sight.board import Board
@@ -43,7 +44,7 @@ class Director:
         messages.append(Message("user", f"{self._report(agents, board)}\n{ask}"))
         for _ in range(_MAX_ROUNDS):
             prompt = Prompt(tuple(messages), "director", max_tokens=40 * len(agents), temperature=0, background=True)
-            answer = "".join([piece async for piece in self.llm.stream(prompt)]).rpartition("</think>")[2]
+            answer = await whole_answer(self.llm, prompt)
             found, calls = read_orders(answer, [each.name for each in agents]), _TOOL.findall(answer)[:_MAX_TOOLS]
             if found or not calls:
                 return found

@@ -3,6 +3,7 @@
 import re
 
 from voice_npc.personas import prompts
+from voice_npc.personas.actions import ARCHETYPE_ACTIONS
 from voice_npc.scene import Action, Scene, Visitor
 from voice_npc.town.casting import ARCHETYPES
 from voice_npc.transports.nwn.messages import Creature, Player, Request
@@ -24,12 +25,7 @@ _DESCRIPTIONS = {
     "COMMAND": "give your minions an order",
     "RETREAT": "retreat",
 }
-_BY_ARCHETYPE = {
-    "agent": tuple(name for name in _DESCRIPTIONS if name not in ("COMMAND", "RETREAT")),
-    "commander": ("ATTACK", "COMMAND", "RETREAT", "PEACE", "REST"),
-    "maestro": ("WANDER", "PATROL", "INTERACT", "USE_OBJECT", "GO_TO", "RETURN_TO_POST", "REST"),
-    "shrine": ("GIVE_QUEST",),
-}
+_OF_AN_AGENT = tuple(name for name in _DESCRIPTIONS if name not in ("COMMAND", "RETREAT"))
 
 
 def share_of(health: str) -> float | None:
@@ -48,7 +44,7 @@ def actions_of(creature: Creature) -> tuple[Action, ...]:
     lacking = {
         name for name, listed in (("OPEN_STORE", creature.stores), ("GIVE_QUEST", creature.quests)) if listed == ()
     }
-    names = _BY_ARCHETYPE[ARCHETYPES[creature.strategy]]
+    names = map(str.upper, ARCHETYPE_ACTIONS[ARCHETYPES[creature.strategy]] or _OF_AN_AGENT)
     return tuple(Action(name, _DESCRIPTIONS[name]) for name in names if name not in lacking)
 
 

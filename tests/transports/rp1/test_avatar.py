@@ -13,7 +13,7 @@ from voice_npc import Outbound
 from voice_npc.audio import silence
 from voice_npc.errors import InputError, TransportError
 from voice_npc.transports.rp1.avatar import Avatar
-from voice_npc.transports.rp1.discovery import discover
+from voice_npc.transports.rp1.discovery import locate
 from voice_npc.transports.rp1.geography import Spot, rotate, upright
 from voice_npc.transports.rp1.login import Account
 from voice_npc.transports.rp1.places import find_spot
@@ -158,13 +158,13 @@ async def test_malformed_notifications_get_one_message_and_a_broken_packet_makes
     ],
 )
 async def test_addresses(world, url):
-    assert await discover(world) == url
+    assert (await locate(world)).url == url
 
 
 @pytest.mark.parametrize("world", ["ws://world.invalid", "server=world.invalid:80", "ws://127.0.0.1.invalid/WS"])
 async def test_no_password_goes_in_the_clear_off_this_machine(world):
     with pytest.raises(InputError, match="plain ws://"):
-        await discover(world)
+        await locate(world)
 
 
 def test_places():

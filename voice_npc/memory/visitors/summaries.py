@@ -8,6 +8,7 @@ from voice_npc.errors import ProviderError, StoreError
 from voice_npc.memory.visitors.facts import SUMMARY, Note
 from voice_npc.memory.visitors.keeper import Keeper
 from voice_npc.memory.visitors.records import Backlog, new_revision
+from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.protocols import LanguageModel, Message, Prompt
 
 QUIET_S = 5.0
@@ -67,8 +68,7 @@ class Summariser:
         with contextlib.suppress(StoreError, ProviderError):  # the messages stay where they are, for a later try
             for character, (name, verbatim) in list(self.characters.items()):
                 if backlog := await keeper.call(None, keeper.store.backlog, character, verbatim):
-                    written = "".join([piece async for piece in llm.stream(_prompt(backlog, name))])
-                    sentences = wording.sentences(written.rpartition("</think>")[2])
+                    sentences = wording.sentences(await whole_answer(llm, _prompt(backlog, name)))
                     # The last may have been cut off.
                     if text := " ".join([each for each in sentences if each[-1] in '.!?"'][:3] or sentences)[:400]:
                         summary = Note(f"{SUMMARY}:{new_revision()}", f"Earlier: {text}")

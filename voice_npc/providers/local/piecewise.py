@@ -17,10 +17,19 @@ import numpy as np
 from voice_npc.audio import Samples, rms, silence
 from voice_npc.audio.agc import level
 from voice_npc.errors import ProviderError
-from voice_npc.providers.protocols import FRAME_S, Ended, Frame, MaybeEnded, Partial, Resumed, Started, TurnReport
+from voice_npc.providers.protocols import (
+    FRAME_S,
+    PRE_ROLL_FRAMES,
+    Ended,
+    Frame,
+    MaybeEnded,
+    Partial,
+    Resumed,
+    Started,
+    TurnReport,
+)
 from voice_npc.tasks import task_group
 
-_PRE_ROLL_FRAMES = round(0.7 / FRAME_S)  # the detector can miss a whole quiet first word
 _KEPT_SILENCE_FRAMES = round(0.4 / FRAME_S)
 _MIN_VOICED_FRAMES = 3
 _SURE_PROBABILITY = 0.9
@@ -52,7 +61,7 @@ class PiecewiseRecognition:
     def __init__(self, transcribe: Transcribe, report: Callable[[TurnReport], None]) -> None:
         self._transcribe = transcribe
         self._report = report
-        self._pre_roll: deque[Frame] = deque(maxlen=_PRE_ROLL_FRAMES)
+        self._pre_roll: deque[Frame] = deque(maxlen=PRE_ROLL_FRAMES)
         self._pieces: list[_Piece] = []
         self._in_speech = False
         self._quiet_frames = self._voiced_frames = 0

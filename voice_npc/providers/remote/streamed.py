@@ -16,7 +16,7 @@ from voice_npc.audio import RECOGNITION_RATE_HZ, to_pcm16
 from voice_npc.audio.resampler import Resampler
 from voice_npc.audio.slicer import Slicer
 from voice_npc.errors import ProviderError
-from voice_npc.providers.protocols import FRAME_S, Ended, Frame, Started, TurnReport
+from voice_npc.providers.protocols import FRAME_S, PRE_ROLL_FRAMES, Ended, Frame, Started, TurnReport
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.service import Service
 from voice_npc.tasks import task_group
@@ -26,7 +26,6 @@ NOISE_AFTER_S = 1.0
 FORCED_END_S = 2.0
 _CHUNK_S = 0.08
 _BILLING_BLOCK_S = 2.0
-_PRE_ROLL_FRAMES = round(0.7 / FRAME_S)
 _MAX_UNSENT_FRAMES = round(120 / FRAME_S)
 _SUSTAINED_FRAMES = 3
 _SURELY_SPEECH_FRAMES = round(0.5 / FRAME_S)
@@ -79,7 +78,7 @@ class StreamedRecognition:
             self._turn_open, self._turn_began = True, self._now()
             self._wanted.set()
             self._report(Started())
-        while not self._wanted.is_set() and len(self._unsent) > _PRE_ROLL_FRAMES:
+        while not self._wanted.is_set() and len(self._unsent) > PRE_ROLL_FRAMES:
             self._unsent.popleft()
 
     def end_turn(self) -> None:

@@ -69,12 +69,8 @@ def is_local(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname)
 
 
-async def discover(world: str) -> str:
-    """The URL of the socket. One that would carry a password in the clear is refused."""
-    return (await locate(world)).url
-
-
 async def locate(world: str) -> Address:
+    """An address that would carry a password in the clear is refused."""
     world = PUBLIC_WORLD if world.strip().lower() == "rp1" else world.strip()
     if re.match(r"(?i)https?://", world):
         return await _read_msf(world)
