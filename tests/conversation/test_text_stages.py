@@ -80,6 +80,7 @@ def test_filtering_does_not_depend_on_cuts(text, sizes):
         ("<think>Hm. A *plan*.</think>Yes.", "Yes."),
         ("Yes. <THINK>cut off in the mid", "Yes."),
         ("Go. *turns away and", "Go."),
+        ("[Friend: How is it going?", "How is it going?"),
         ("# Menu\n- Soup\n2. Eel\n---\n> Enjoy", "Menu Soup Eel Enjoy"),
         ("See [the map](http://x.test/a) [nods] (laughs) (the old one).", "See the map (the old one)."),
         ("Thanks! 🎁✨ 👨‍👩‍👧 🇧🇷", "Thanks!"),

@@ -35,6 +35,7 @@ _RULES: list[tuple[str, str | Callable[["regex.Match[str]"], str]]] = [
     (_LINE_START + r"(?:[-*_=]{3,}[ \t]*(?=[\n\x00])|(?:#{1,6}|[-*+•>]|\d{1,2}[.)])[ \t]+(?=\S))", ""),
     (r"(?:(?<!\S)!)?\[(?P<inside>[^\]\n\x00]*)\]\([^)\n\x00]*\)", lambda match: speakable(match["inside"])),
     (r"\[[^\]\n\x00]{0,200}\](?=[\s\S])", " "),
+    (r"\[\w{1,20}: ", ""),  # never closed: a small model has begun a line as if it were a note
     (r"\((?P<inside>[^()\n\x00]{0,80})\)", _bracketed),
     (r"\*{2,}+|_{2,}+|~{2,}+|`", ""),
     (r"(?<=\d ?)\*(?= ?\d)", " times "),
