@@ -167,3 +167,12 @@ def test_after_a_while_an_uncertain_speaker_is_somebody_else(certain, says_goodb
         return text_of(llm.prompts[-1])
 
     assert ("Thistle" in run_virtual(play())) == certain
+
+
+async def test_facts_that_keep_changing_do_not_pile_up_in_mind(monkeypatch):
+    monkeypatch.setattr("voice_npc.memory.visitors.recollection.MAX_REPLACED_NOTES", 3)
+    async with SmartNPC("assistant", llm=(llm := ScriptedModel())) as npc:
+        for line in (FACT, *(f"My code is {number}." for number in range(30)), QUESTION):
+            await npc.ask(line, speaker="Brin")
+        (held,) = npc._knowledge._keeper._in_mind.values()
+    assert len(held.recollection._indexed) <= 6 and "Thistle" in text_of(llm.prompts[-1])

@@ -86,6 +86,8 @@ class Keeper:
         turns = (held := self._in_mind[pair]).turns
         if self._clock() - self._failed_at < _RETRY_S or any(turn.pair == pair for turn, _ in self._unwritten):
             return None
+        if held.recollection.is_worn:
+            held.revision = _UNKNOWN
 
         def load() -> tuple[Remembered, Recollection]:
             remembered = self.store.load(pair, verbatim, self._embedder.name)

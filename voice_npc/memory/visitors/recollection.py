@@ -8,6 +8,7 @@ from voice_npc.memory.visitors.facts import NAME, PROMISE, STANDING, SUMMARY, No
 from voice_npc.providers.local.embeddings import Vectors
 
 MAX_NOTES = 5000
+MAX_REPLACED_NOTES = 100
 _RELEVANT = 0.37
 _ALMOST_AS_GOOD = 0.8
 _UP_FRONT = {SUMMARY: 1, NAME: 1, PROMISE: 2, STANDING: 1}  # the newest of each kind
@@ -31,6 +32,11 @@ class Recollection:
             self.add(note)
             if vector is not None:
                 self.index(note, vector)
+
+    @property
+    def is_worn(self) -> bool:
+        """A note that is replaced keeps its room in the index."""
+        return len(self._indexed) - len(self._numbers) > MAX_REPLACED_NOTES
 
     def add(self, note: Note) -> Note | None:
         """Returns the note that it replaces."""
