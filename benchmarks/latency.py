@@ -103,7 +103,7 @@ def summary(fast, slow, lateness):
         "reply_words": statistics.median(words for _, words in slow),
         "replies_with_gaps": int(np.count_nonzero(gaps)),
         "most_gap_ms": round(1000 * max(gaps)),
-        "jitter_p99_ms": round(1000 * np.percentile(lateness, 99), 1),
+        "jitter_p99_ms": round(1000 * float(np.percentile(lateness, 99)), 1),
     }
 
 
