@@ -38,7 +38,7 @@ class ToneLanguage(StandIn):
     def listen(self, report, names):
         return PiecewiseRecognition(self._transcribe, report)
 
-    async def _transcribe(self, samples, *, preview, doubtful):
+    async def _transcribe(self, samples, *, preview, doubt):
         self.clip_lengths_s.append(len(samples) / 16_000)
         await asyncio.sleep(self.delay_s)
         return self.read(samples)

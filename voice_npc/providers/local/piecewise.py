@@ -32,7 +32,8 @@ from voice_npc.tasks import task_group
 
 _KEPT_SILENCE_FRAMES = round(0.4 / FRAME_S)
 _MIN_VOICED_FRAMES = 3
-_SURE_PROBABILITY = 0.9
+# The detector's best guess at a lone word mostly falls between these, and at a sneeze or an animal's cry below them.
+_UNSURE_PROBABILITY, _SURE_PROBABILITY = 0.8, 0.9
 _CLOSING_PAUSE_FRAMES = round(0.2 / FRAME_S)
 _LONG_PIECE_FRAMES = round(5 / FRAME_S)
 _MAX_PIECE_FRAMES = round(12 / FRAME_S)
@@ -41,8 +42,8 @@ _PREVIEW_EVERY_FRAMES = round(1.1 / FRAME_S)
 
 
 class Transcribe(Protocol):
-    async def __call__(self, samples: Samples, *, preview: bool, doubtful: bool) -> str:
-        """`doubtful` says that the detector was never sure of it, as with a cough or a sneeze."""
+    async def __call__(self, samples: Samples, *, preview: bool, doubt: float) -> str:
+        """`doubt` runs from 0, if the detector was sure of speech, to 1 for what may well be a cough or a sneeze."""
 
 
 @dataclass
@@ -149,8 +150,9 @@ class PiecewiseRecognition:
     async def _read(self, piece: _Piece, *, preview: bool) -> str:
         if piece.frames[-1].overheard:
             return ""
-        doubtful = all(frame.speech_probability < _SURE_PROBABILITY for frame in piece.frames)
-        return await self._transcribe(piece.audio(), preview=preview, doubtful=doubtful)
+        best = max(frame.speech_probability for frame in piece.frames)
+        doubt = float(np.interp(best, (_UNSURE_PROBABILITY, _SURE_PROBABILITY), (1, 0)))
+        return await self._transcribe(piece.audio(), preview=preview, doubt=doubt)
 
     async def _update(self, piece: _Piece) -> None:
         # Words once recognised are not lost to a noise that makes the longer clip look like no speech at all.

@@ -32,7 +32,7 @@ _SOUND_CAPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫]")
 
 # Whisper invents words for noise. Neither its score nor its own no-speech guess catches that alone.
 _HOPELESS_SCORE = -1.6
-_CONFIDENT_SCORE = -0.7  # asked of a sound that the voice detector doubted
+_CONFIDENT_SCORE = -0.7  # asked of a sound that the voice detector wholly doubted
 _DOUBTFUL_SCORE = -1.0
 _DOUBTFUL_NO_SPEECH = 0.5
 
@@ -110,12 +110,12 @@ class LocalRecogniser:
         return PiecewiseRecognition(functools.partial(self.transcribe, names=names), report)
 
     async def transcribe(
-        self, samples: Samples, names: Sequence[str] = (), *, preview: bool = False, doubtful: bool = False
+        self, samples: Samples, names: Sequence[str] = (), *, preview: bool = False, doubt: float = 0.0
     ) -> str:
         """Up to 14 s at 16 kHz. A preview waits for idle time, and gets no second try."""
         priority = Priority.BACKGROUND if preview else Priority.RECOGNITION
         model, ticket, duration_s = self._lease.model, take_ticket(), len(samples) / RECOGNITION_RATE_HZ
-        least_score = _CONFIDENT_SCORE if doubtful else _HOPELESS_SCORE
+        least_score = _HOPELESS_SCORE + doubt * (_CONFIDENT_SCORE - _HOPELESS_SCORE)
         short = duration_s <= _MAX_SHORT_CLIP_S and "tiny" not in self.source.name  # tiny loops at 10 s
         for window_s in _WINDOWS_S[not short :][: 1 if preview else None]:
             encode = functools.partial(model.encode, samples, window_s)
