@@ -1,5 +1,7 @@
 """What a transport knows about its surroundings, as plain data."""
 
+import hashlib
+import re
 from dataclasses import dataclass, field, replace
 
 from voice_npc.errors import InputError
@@ -8,10 +10,13 @@ MAX_TEXT_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 80
 TARGET = "{target}"
 
+_BRACKETS = str.maketrans("[]［］【】⟦⟧", "()()()()")
+_OPENS_TOKEN = re.compile(r"<(?=[|｜]|[^\s<>]{1,40}>)")
+
 
 @dataclass(frozen=True)
 class Visitor:
-    """Someone an NPC talks with. History is kept by `id`, which transports prefix with their own name."""
+    """Someone an NPC talks with. History is kept by `id`, which transports prefix with their name, or else by name."""
 
     id: str | None = None
     name: str | None = None
@@ -23,11 +28,18 @@ class Visitor:
         """Whether it is safe to remember them: they are surely the speaker, and not just whoever is at a terminal."""
         return self.certain and self.id is not None and not self.id.endswith(":")
 
+    @property
+    def key(self) -> tuple[str | None, str, bool]:
+        """Equal for one visitor. An uncertain speaker is kept apart from the visitor whom they are taken for."""
+        return self.id, "" if self.id else " ".join((self.name or "").casefold().split()), self.certain
+
     @classmethod
     def named(cls, transport: str, name: str | None) -> "Visitor":
         """The one person at a terminal or a microphone, who need not give a name."""
-        name = " ".join((name or "").split())[:MAX_NAME_CHARACTERS] or None
-        return cls(f"{transport}:{(name or '').casefold()}", name, certain=True)
+        name = " ".join(valid_text(name or "").split())
+        short = name[:MAX_NAME_CHARACTERS]
+        digest = "" if short == name else f"#{hashlib.sha256(name.casefold().encode()).hexdigest()[:16]}"
+        return cls(f"{transport}:{short.casefold()}{digest}", short or None, certain=True)
 
 
 @dataclass(frozen=True)
@@ -75,18 +87,39 @@ class TypedMessage:
     """Nobody's words, but something that has happened, for the NPC to remark on."""
 
 
+def valid_text(text: str) -> str:
+    """Without the halves of surrogate pairs that JSON and game engines let through, and that no library accepts."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def without_markup(text: str) -> str:
+    """Words from outside, such that no model takes them for the engine's [notes] or its own <control> tokens."""
+    return without_control_tokens(valid_text(text).translate(_BRACKETS))
+
+
+def without_control_tokens(text: str) -> str:
+    return _OPENS_TOKEN.sub("< ", text)
+
+
 def check_text(text: str) -> str:
     """A typed message or a line to say, without outer whitespace."""
+    if not isinstance(text, str):
+        raise InputError(f"The text must be a str, not {type(text).__name__}.")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}.")
     if not text.strip():
         raise InputError("The text is empty.")
-    return text.strip()
+    return valid_text(text.strip())
 
 
-def scene_for(transport: str, speaker: str | Visitor | None, situation: str | Scene) -> Scene:
+def scene_for(transport: str, speaker: str | Visitor | None, situation: str | Scene | None) -> Scene:
     """From what a program passes: a name or a whole visitor, and a text or a whole scene."""
-    scene = situation if isinstance(situation, Scene) else Scene(situation=situation.strip() and check_text(situation))
-    if speaker is None and scene.speaker.id is not None:
-        return scene
-    return replace(scene, speaker=speaker if isinstance(speaker, Visitor) else Visitor.named(transport, speaker))
+    if not isinstance(speaker, str | Visitor | None):
+        raise InputError(f"The speaker must be a name or a Visitor, not {type(speaker).__name__}.")
+    if not isinstance(situation, str | Scene | None):
+        raise InputError(f"The situation must be a text or a Scene, not {type(situation).__name__}.")
+    if not isinstance(situation, Scene):
+        situation = Scene(situation=check_text(situation) if situation and situation.strip() else "")
+    if speaker is None and (situation.speaker.id is not None or situation.speaker.name):
+        return situation
+    return replace(situation, speaker=speaker if isinstance(speaker, Visitor) else Visitor.named(transport, speaker))

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
     voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
     voice_npc_threads: int | None = Field(default=None, ge=1)
+    voice_npc_seed: int | None = Field(default=None, ge=0, lt=2**31)
     voice_npc_deadline_s: float | None = Field(default=None, gt=0)
     voice_npc_token: SecretStr | None = None
     voice_npc_max_requests: int = Field(default=3, ge=1)
@@ -58,13 +59,17 @@ class Settings(BaseSettings):
     openai_model_default: str | None = None
     openai_max_history_default: int = Field(default=20, ge=2)
     openai_temperature_default: float = Field(default=0.7, ge=0, le=2)
+    openai_extra_body: SecretStr | None = None
     openai_realtime_model: str | None = None
     openai_realtime_voice: str | None = None
 
     ollama_host: str = ""
     ollama_keep_alive: str = "30m"
+    ollama_extra_body: SecretStr | None = None
+    anthropic_extra_body: SecretStr | None = None
     anthropic_api_key: SecretStr | None = None
     anthropic_base_url: str = "https://api.anthropic.com"
+    nvidia_nim_extra_body: SecretStr | None = None
     nvidia_nim_api_key: SecretStr | None = None
     nvidia_nim_base_url: str = "https://integrate.api.nvidia.com/v1"
 

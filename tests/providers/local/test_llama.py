@@ -2,11 +2,13 @@
 
 import contextlib
 import dataclasses
+import signal
 from pathlib import Path
 
 import pytest
 import urllib3
 
+from tests.support.gguf_models import write_model
 from voice_npc.errors import ProviderError
 from voice_npc.providers.local import prompt_cache
 from voice_npc.providers.local.llama import LocalChat
@@ -24,21 +26,25 @@ async def opened(model="tiny"):
         await chat.close()
 
 
+def counted(chat):
+    server, chat.evaluated = chat._lease.model.server, []
+    call = server.call
+
+    def counting(route, **body):
+        if route != "/completion":
+            return call(route, **body)
+        answer = call(route, **{**body, "response_fields": []})
+        chat.evaluated.append(answer["timings"]["prompt_n"])
+        return answer
+
+    server.call = counting
+    return chat
+
+
 @pytest.fixture
 async def chat():
     async with opened() as chat:
-        server, chat.evaluated = chat._lease.model.server, []
-        call = server.call
-
-        def counting(route, **body):
-            if route != "/completion":
-                return call(route, **body)
-            answer = call(route, **{**body, "response_fields": []})
-            chat.evaluated.append(answer["timings"]["prompt_n"])
-            return answer
-
-        server.call = counting
-        yield chat
+        yield counted(chat)
 
 
 def prompt(thread, *turns, persona="You are a clerk.", **options):
@@ -107,6 +113,42 @@ async def test_one_locked_server_is_shared_restarted_if_it_dies_and_ended_by_the
         server._child.wait()
         assert await ask(first, prompt("a", "Hello", max_tokens=3))
     assert not server.alive and not server.snapshots.exists()
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs a way to freeze a process")
+async def test_a_frozen_process_is_noticed_and_replaced(chat):
+    server = chat._lease.model.server
+    server._child.send_signal(signal.SIGSTOP)
+    with pytest.raises(ProviderError, match="stopped answering") as fault:
+        await ask(chat, prompt("a", "Hello"))
+    assert fault.value.retry_after_s == 0 and not server.alive
+    assert await ask(chat, prompt("a", "Hello", max_tokens=3))
+
+
+@pytest.mark.parametrize("architecture", ["gemma3", "lfm2"])
+async def test_sliding_window_and_hybrid_models_keep_short_steps_and_right_answers(architecture):
+    turns = [f"Line {index} of a talk about the weather." for index in range(7)]
+    asked = [prompt("a", *turns), prompt("a", *turns[:-1], "Another end."), prompt("b", "Hello.")]
+    asked += [prompt("a", *turns), prompt("a", *turns), prompt("a", *turns[2:])]
+    answers, costs = [], []
+    async with opened(write_model("model.gguf", architecture)) as chat:
+        counted(chat)
+        for each in asked:
+            answers.append(await ask(chat, dataclasses.replace(each, max_tokens=6)))
+            costs.append(sum(chat.evaluated))
+            assert max(chat.evaluated) <= 16
+    assert costs[0] > 700 and max(costs[1], costs[3], costs[4]) < 70
+    for index in (1, 3, 5) if architecture == "lfm2" else (1, 3):  # shifting is close, and not exact
+        async with opened("model.gguf") as fresh:
+            assert await ask(counted(fresh), dataclasses.replace(asked[index], max_tokens=6)) == answers[index]
+
+
+async def test_a_seed_makes_replies_repeatable_and_the_limit_cuts_no_word(chat):
+    story = prompt("a", "Tell me about Mesopotamian archaeology.", temperature=1, brief=True, max_tokens=14)
+    whole = await ask(chat, story)
+    for limit in range(2, 10):
+        cut = await ask(chat, dataclasses.replace(story, max_tokens=limit))
+        assert whole.startswith(cut) and not whole[len(cut)].isalnum()
 
 
 async def test_a_file_that_is_no_model_is_named():

@@ -16,6 +16,7 @@ from voice_npc.providers.local.scheduler import Priority, scheduler, take_ticket
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.scene import without_control_tokens
 from voice_npc.settings import Settings
 
 _BATCH_TOKENS = 16  # the smallest batch that runs at full speed
@@ -25,6 +26,7 @@ _PRESENCE_PENALTY = 0.3  # with none a small model repeats its last reply; with 
 # Small models ignore "two sentences", and invent more the longer they go on. So from the second full stop on, each
 # makes ending there likelier.
 _STOP_BIAS_PER_SENTENCE = 2.5
+_MAX_WORD_TOKENS = 8
 _REST_TO_COME = "\ue000"
 
 
@@ -46,8 +48,7 @@ class _Llama:
     def tokenise(self, messages: tuple[Message, ...], room: int) -> list[int]:
         if not self.server.alive:
             self.load()
-        # Nobody's words may be read as the template's own control tokens.
-        chat = [{"role": message.role, "content": message.content.replace("<|", "< |")} for message in messages]
+        chat = [{"role": message.role, "content": without_control_tokens(message.content)} for message in messages]
         while True:
             text = self.server.call("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})
             known_text = text["prompt"].rpartition(_REST_TO_COME)[0] if not room else text["prompt"]
@@ -58,25 +59,38 @@ class _Llama:
                 raise ProviderError(f"The prompt needs {len(tokens)} tokens; the local model holds {CONTEXT_TOKENS}.")
             del chat[1:3]  # the oldest exchange
 
-    def prefill(self, thread: str, tokens: list[int]) -> bool:
+    def checkpoint(self, messages: tuple[Message, ...]) -> int:
+        """After how many tokens a model that cannot rewind is saved. The last may merge with what follows."""
+        if self._cache.can_rewind:
+            return 0
+        return len(self.tokenise((*messages[:-1], Message("user", _REST_TO_COME)), 0)) - 1
+
+    def prefill(self, thread: str, tokens: list[int], checkpoint: int) -> bool:
         """Evaluates one more batch, unless there is none left."""
         known = self._cache.select(thread, tokens)
-        batch = _BATCH_TOKENS if len(tokens) - known > _LONG_PROMPT_TOKENS else _IDLE_BATCH_TOKENS
-        if self._cache.held[: len(tokens)] != tokens:
-            self._complete(tokens[: known + batch], {})
-        return known + batch >= len(tokens)
+        if self._cache.held[: len(tokens)] == tokens:
+            return True
+        size = _BATCH_TOKENS if len(tokens) - known > _LONG_PROMPT_TOKENS else _IDLE_BATCH_TOKENS
+        self._read(thread, tokens[: known + size], known, checkpoint)
+        return self._cache.held == tokens
 
-    def predict(self, thread: str, tokens: list[int], sampling: dict[str, Any]) -> Any:
+    def predict(self, thread: str, tokens: list[int], checkpoint: int, sampling: dict[str, Any]) -> Any:
         """The server's answer, or None if this step went to a batch of the prompt."""
-        batch = tokens[: self._cache.select(thread, tokens) + _BATCH_TOKENS]
-        if len(batch) == len(tokens):
+        known = self._cache.select(thread, tokens[:-1])
+        if known >= checkpoint and known + _BATCH_TOKENS >= len(tokens):
             return self._complete(tokens, sampling)
-        self._complete(batch, {})
+        self._read(thread, tokens[: known + _BATCH_TOKENS], known, checkpoint)
         return None
+
+    def _read(self, thread: str, tokens: list[int], known: int, checkpoint: int) -> None:
+        self._complete(tokens[:checkpoint] if known < checkpoint else tokens, {})
+        if len(self._cache.held) == checkpoint:
+            self._cache.save(thread)
 
     def _complete(self, tokens: list[int], sampling: dict[str, Any]) -> Any:
         # Shifting is for a conversation's own trimmed history, never for what another one left behind.
-        shift = 0 if tokens[: len(self._cache.held)] == self._cache.held else MIN_SHIFTED_TOKENS
+        goes_on = tokens[: len(self._cache.held)] == self._cache.held
+        shift = MIN_SHIFTED_TOKENS if self._cache.can_shift and not goes_on else 0
         self._cache.held = []
         answer = self.server.call(
             "/completion",
@@ -105,6 +119,8 @@ def _sampling(prompt: Prompt) -> dict[str, Any]:
 
 
 class LocalChat:
+    deadline_s, pause_s = None, 0  # a slow machine is no fault, and the server notices a frozen process
+
     def __init__(self, model: str, settings: Settings) -> None:
         self.source = Path(model).expanduser().resolve() if Path(model).expanduser().is_file() else chat_recipe(model)
         self._settings = settings
@@ -125,7 +141,9 @@ class LocalChat:
         model, ticket = self._lease.model, take_ticket()
         messages = (*prompt.messages[:-1], Message("user", prompt.messages[-1].content + _REST_TO_COME))
         tokens = await scheduler.run(Priority.BACKGROUND, lambda: model.tokenise(messages, 0), ticket)
-        while not await scheduler.run(Priority.BACKGROUND, lambda: model.prefill(prompt.thread, tokens), ticket):
+        checkpoint = await scheduler.run(Priority.BACKGROUND, lambda: model.checkpoint(messages), ticket)
+        prefill = functools.partial(model.prefill, prompt.thread, tokens, checkpoint)
+        while not await scheduler.run(Priority.BACKGROUND, prefill, ticket):
             pass
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
@@ -136,12 +154,15 @@ class LocalChat:
             work = functools.partial(method, *arguments)
             return await scheduler.run(Priority.BACKGROUND if prompt.background else priority, work, ticket)
 
-        tokens = await step(model.tokenise, prompt.messages, prompt.max_tokens)
+        tokens = await step(model.tokenise, prompt.messages, prompt.max_tokens + _MAX_WORD_TOKENS)
+        checkpoint = await step(model.checkpoint, prompt.messages)
         limit = len(tokens) + prompt.max_tokens
         unspoken: list[int] = []
         sentences = 0
-        while len(tokens) < limit:
-            if (answer := await step(model.predict, prompt.thread, tokens, sampling)) is None:
+        while len(tokens) < limit + _MAX_WORD_TOKENS * prompt.brief:  # speech goes on to the end of its last word
+            if (seed := self._settings.voice_npc_seed) is not None:
+                sampling["seed"] = seed + len(tokens)  # each step draws anew, so one seed would draw one number
+            if (answer := await step(model.predict, prompt.thread, tokens, checkpoint, sampling)) is None:
                 continue
             if "n_predict" in sampling:
                 yield answer["content"]
@@ -151,6 +172,8 @@ class LocalChat:
             unspoken += answer["tokens"]
             # One character can take several tokens.
             if not (text := await asyncio.to_thread(model.text_of, unspoken)).endswith("\ufffd"):
+                if len(tokens) > limit and not (text[:1].isalnum() or text[:1] in "'’-"):
+                    return
                 unspoken = []
                 ends_sentence = prompt.brief and text.endswith((".", "!", "?"))
                 sentences += ends_sentence

@@ -21,6 +21,8 @@ def main() -> None:
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE  # mapping would keep the weights twice
     params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
     params.cache_ram_mib = 0
+    params.swa_full = True  # or a sliding-window model could not go back further than its window
+    params.n_ctx_checkpoints = 0  # the prompt cache keeps its own, and must know what each step will cost
     params.slot_save_path = settings["snapshots"] + os.sep
     # The port cannot be closed, and by default any page in the user's browser could use it.
     params.hostnames = ["127.0.0.1"]

@@ -1,12 +1,14 @@
 """Owns the llama.cpp child process and makes blocking calls to it."""
 
 import contextlib
+import http.client
 import json
 import secrets
 import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from voice_npc.providers.local.children import start_child
 
 CONTEXT_TOKENS = 4096
 _CALL_DEADLINE_S = 300
+_HEALTH_EVERY_S, _HEALTH_DEADLINE_S = 1.0, 4.0
 
 
 class LlamaServer:
@@ -52,7 +55,6 @@ class LlamaServer:
             raise ProviderError(
                 f"llama.cpp could not load {self._model}. It is not a whole GGUF chat model, or memory ran out."
             )
-        self._http = urllib3.connection_from_url(self.address, timeout=_CALL_DEADLINE_S, retries=False)
 
     def stop(self) -> None:
         with self._lock:
@@ -67,12 +69,25 @@ class LlamaServer:
             self._child = None
 
     def call(self, route: str, **body: Any) -> Any:
-        # The server closes idle connections, and one that it closes just as it is reused would look like a crash.
-        headers = {"Authorization": f"Bearer {self._key}", "Connection": "close"}
         try:
-            response = self._http.request("POST" if body else "GET", route, json=body or None, headers=headers)
-        except urllib3.exceptions.HTTPError as error:
+            status, answer = self._exchange(route, body)
+        except (OSError, http.client.HTTPException) as error:
+            with self._lock:
+                self._end_child()  # the next request starts another
             raise ProviderError("The local language model stopped answering.", retry_after_s=0) from error
-        if response.status != 200:
-            raise ProviderError(f"The local language model refused a request: {response.json()['error']['message']}")
-        return response.json()
+        if status != 200:
+            raise ProviderError(f"The local language model refused a request: {answer['error']['message']}")
+        return answer
+
+    def _exchange(self, route: str, body: dict[str, Any]) -> tuple[int, Any]:
+        """A busy server still answers /health, which tells a long step from a frozen process."""
+        address, deadline = self.address.removeprefix("http://"), time.monotonic() + _CALL_DEADLINE_S
+        with contextlib.closing(http.client.HTTPConnection(address, timeout=_HEALTH_DEADLINE_S)) as connection:
+            headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+            connection.request("POST" if body else "GET", route, json.dumps(body).encode() if body else None, headers)
+            while route != "/health" and not urllib3.util.wait_for_read(connection.sock, _HEALTH_EVERY_S):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                self._exchange("/health", {})
+            response = connection.getresponse()
+            return response.status, json.load(response)

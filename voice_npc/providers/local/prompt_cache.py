@@ -2,6 +2,9 @@
 
 On a CPU a reply's delay is mostly uncached prompt. The model has one working context. When another conversation
 needs it, it is put aside as a snapshot and brought back later, which takes about as long as two tokens.
+
+A hybrid or recurrent model cannot rewind: its state serves only a prompt that goes on from all of it. Its snapshot is
+therefore taken before the visitor's last message, which is where the next prompt is likeliest to differ.
 """
 
 import itertools
@@ -47,12 +50,21 @@ class PromptCache:
         self._thread: str | None = None
         self._snapshots: dict[str, _Snapshot] = {}  # least recently used first
         self._files = (f"{number}.bin" for number in itertools.count())
+        # The server does not say what a model can do, and would shift a hybrid one into a wrong state.
+        run = list(range(100, 101 + MIN_SHIFTED_TOKENS))
+        self._tokens_evaluated([50, 51, 52, *run, 60, 61], 0)
+        self.can_rewind = self._tokens_evaluated([50, 51, 52, *run], 0) == 1
+        self.can_shift = self.can_rewind and self._tokens_evaluated([50, *run, 70], MIN_SHIFTED_TOKENS) == 1
 
     def select(self, thread: str, wanted: list[int]) -> int:
         """Brings in the most useful context, and says how many leading tokens of `wanted` it covers."""
+        if not self.can_rewind:
+            return self._select_prefix(wanted)
+        reusable = reusable_length if self.can_shift else common_length
         if thread == self._thread:
-            return reusable_length(self.held, wanted)
-        self._put_aside()
+            return reusable(self.held, wanted)
+        if self._thread is not None:
+            self.save(self._thread)
         self._thread = thread
         # A newcomer borrows the persona's prefix from any other conversation, but nothing past the common part.
         best = self._snapshots.get(thread) or max(
@@ -64,19 +76,30 @@ class PromptCache:
         self._evict()
         if not own:
             self.held = self.held[: common_length(self.held, wanted)]
-        return reusable_length(self.held, wanted)
+        return reusable(self.held, wanted)
 
-    def _put_aside(self) -> None:
-        if self._thread is None:
-            return
-        old = self._snapshots.pop(self._thread, None)
+    def _select_prefix(self, wanted: list[int]) -> int:
+        self._evict()
+        if wanted[: len(self.held)] != self.held:
+            self.held = []
+        usable = [each for each in self._snapshots.values() if wanted[: len(each.tokens)] == each.tokens]
+        if (best := max(usable, key=lambda each: len(each.tokens), default=None)) and best.tokens > self.held:
+            self._restore(best)
+        return len(self.held)
+
+    def _tokens_evaluated(self, tokens: list[int], shift: int) -> int:
+        answer = self._server.call("/completion", prompt=tokens, n_predict=1, n_cache_reuse=shift)
+        return int(answer["timings"]["prompt_n"])
+
+    def save(self, thread: str) -> None:
+        old = self._snapshots.pop(thread, None)
         if old and old.tokens == self.held:
-            self._snapshots[self._thread] = old
+            self._snapshots[thread] = old
             return
         file = old.file if old else next(self._files)
         try:
             size_bytes = self._server.call("/slots/0?action=save", filename=file)["n_written"]
-            self._snapshots[self._thread] = _Snapshot(file, self.held, size_bytes)
+            self._snapshots[thread] = _Snapshot(file, self.held, size_bytes)
         except ProviderError:  # a full disk costs time later, not this reply
             (self._server.snapshots / file).unlink(missing_ok=True)
 
