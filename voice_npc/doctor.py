@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from voice_npc.conversation.modes import STAGES, check_mode
-from voice_npc.errors import InputError, TransportError, VoiceNPCError
+from voice_npc.errors import InputError, ProviderError, TransportError, VoiceNPCError
 from voice_npc.placement import places_in
 from voice_npc.providers import registry
+from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.context import Context
 from voice_npc.providers.local import catalog
 from voice_npc.providers.protocols import Message, Prompt
@@ -139,8 +140,8 @@ async def _reach(subject: str, stage: str, provider: Any) -> Finding:
     async def one_word() -> None:
         prompt = Prompt((Message("system", "Answer with one word."), Message("user", "Hello?")), max_tokens=16)
         await provider.prepare(prompt)
-        async with contextlib.aclosing(provider.stream(prompt)) as words:
-            await anext(words, None)
+        if not (await whole_answer(provider, prompt)).strip():
+            raise ProviderError(f"{provider.service} answers, but with no words.")
 
     trial = {"llm": one_word, "tts": lambda: provider.prepare(VoiceChoice()), "stt": lambda: provider.check()}[stage]
     return await _attempt(subject, lambda: _use(provider, trial))
@@ -153,7 +154,8 @@ async def _use(provider: Any, trial: Callable[[], Awaitable[None]] | None = None
             await trial()
     finally:
         await provider.close()
-    return f"{provider.service} answers, with the model {provider.service.model}"
+    slow = ". It reasons before it answers, which delays every reply" if getattr(provider, "reasons", False) else ""
+    return f"{provider.service} answers, with the model {provider.service.model}{slow}"
 
 
 async def _attempt(subject: str, check: Callable[[], Awaitable[str]]) -> Finding:

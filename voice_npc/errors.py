@@ -35,10 +35,23 @@ class TransportError(VoiceNPCError):
 
 
 @contextlib.contextmanager
+def provider_faults(name: str) -> Iterator[None]:
+    """Makes a `ProviderError` of a failure that nobody foresaw, so that it is reported and a fallback is tried."""
+    try:
+        yield
+    except ProviderError:
+        raise
+    except Exception as error:
+        cause = error if isinstance(error, VoiceNPCError) else f"{type(error).__name__}: {error}"
+        raise ProviderError(f"{name} failed: {str(cause)[:300].rstrip('.: ')}.") from error
+
+
+@contextlib.contextmanager
 def blame(stage: str) -> Iterator[None]:
     """Names the stage for the `error` event, unless an inner one already has."""
     try:
-        yield
+        with provider_faults(f"The {stage} stage"):
+            yield
     except ProviderError as error:
         error.source = error.source or stage
         raise

@@ -15,6 +15,12 @@ def test_a_fresh_machine_is_told_what_will_be_fetched(tmp_path):
     assert "will be fetched" in findings(done)["llm local"] and "--llm openai" in findings(done)["keys"]
 
 
+def test_a_model_that_only_reasons_is_a_problem():
+    with run_in_thread(cloud := Cloud(reply="<think>Let me see. Well, now")):
+        done = run("doctor", "--llm", "openai:llama3.2", **cloud.environment)
+    assert done.returncode == 1 and "whole reply on reasoning" in findings(done)["llm openai:llama3.2"]
+
+
 def test_each_provider_is_tried_and_each_problem_has_its_remedy():
     with run_in_thread(cloud := Cloud()):
         options = ("--stt", "deepgram", "--tts", "deepgram", "--llm", "openai,claude,ollama:missing,nim")

@@ -10,9 +10,9 @@ OPENAI_TRANSCRIPTION = "gpt-transcribe"
 DEEPGRAM_LISTEN = "flux-general-en"
 OLLAMA_CHAT = "llama3.2"
 CLAUDE_CHAT = "claude-haiku-4-5"
-NIM_CHAT = "meta/llama-3.1-8b-instruct"
-NIM_DIRECTOR = "nvidia/llama-3.3-nemotron-super-49b-v1"
-VISION = {"nim": "nvidia/llama-3.1-nemotron-nano-vl-8b-v1", "ollama": "gemma3"}
+NIM_CHAT = "nvidia/nemotron-3.5-lightning-30b-a3b"
+NIM_DIRECTOR = "nvidia/nemotron-3-super-120b-a12b"
+VISION = {"nim": "nvidia/nemotron-3-nano-omni-30b-a3b-reasoning", "ollama": "gemma3"}
 
 _RETIRED = {
     **dict.fromkeys(("gpt-4o", "gpt-4o-mini", "gpt-4.1"), ("2027-01-14", OPENAI_CHAT)),

@@ -107,12 +107,14 @@ class Failover(Generic[P]):
             except ProviderError as fault:
                 self.note_failure(member, fault)
                 if begun:  # what has been passed on cannot be taken back
-                    fault.in_mid_stream = True
+                    fault.in_mid_stream = fault.retry_after_s is not None  # and so worth starting over
                     raise
                 faults[member] = fault
 
 
 class FailoverChat(Failover[LanguageModel]):
+    deadline_s, pause_s = None, 0  # its members are checked already
+
     @property
     def capacity(self) -> int:
         """How many requests the first choice works on at once."""
@@ -126,6 +128,8 @@ class FailoverChat(Failover[LanguageModel]):
 
 
 class FailoverSpeaker(Failover[TextToSpeech]):
+    deadline_s = None
+
     @property
     def gather_above_s(self) -> float:
         return next((getattr(member.provider, "gather_above_s", math.inf) for member in self.candidates()), math.inf)

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from voice_npc.errors import ProviderError
+from voice_npc.errors import ProviderError, provider_faults
 from voice_npc.providers.failover import Failover, Member
 from voice_npc.providers.protocols import (
     FRAME_S,
@@ -61,7 +61,8 @@ class _Listening:
                 await asyncio.sleep(pause_s)
                 self._has_worked = False
                 try:
-                    await self._listen_with(member)
+                    with provider_faults("The recogniser"):
+                        await self._listen_with(member)
                     break
                 except ProviderError as fault:
                     self._failover.note_failure(member, fault)

@@ -1,7 +1,7 @@
 """What a conversation needs from a provider. Any object with these methods will do; there is nothing to inherit.
 
-A provider raises `ProviderError` for every failure that it can name. It may be shared: each `open` is paired with
-one `close`.
+A provider raises `ProviderError` for every failure that it can name; any other exception also costs only the turn. It
+may be shared: each `open` is paired with one `close`.
 """
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
@@ -118,6 +118,8 @@ class Prompt:
     """Nobody will ever wait for it."""
     is_live: Callable[[], bool] = lambda: True
     """False while this is a draft that nobody is waiting for yet."""
+    whole: bool = False
+    """No word of the answer is used before all of it has come."""
 
 
 class LanguageModel(Provider, Protocol):

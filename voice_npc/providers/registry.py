@@ -6,6 +6,7 @@ from typing import Any
 
 from voice_npc.errors import InputError
 from voice_npc.providers import defaults
+from voice_npc.providers.checked import CheckedChat, CheckedSpeaker
 from voice_npc.providers.context import Context
 from voice_npc.providers.failover import FailoverChat, FailoverSpeaker
 from voice_npc.providers.failover_listening import FailoverRecogniser
@@ -35,6 +36,7 @@ _WRAPPERS: dict[str, Any] = {
     "tts": FailoverSpeaker,
     "vision": FailoverChat,
 }
+_CHECKS: dict[str, Any] = {"llm": CheckedChat, "tts": CheckedSpeaker, "vision": CheckedChat}
 
 
 def parse(stage: str, choice: str) -> list[tuple[str, str]]:
@@ -48,14 +50,21 @@ def parse(stage: str, choice: str) -> list[tuple[str, str]]:
     return entries
 
 
-def create(stage: str, choice: str, context: Context) -> Any:
+def create(stage: str, choice: object, context: Context) -> Any:
+    """A builder's own provider object is checked like ours."""
+
+    def checked(provider: Any) -> Any:
+        return _CHECKS[stage](provider, context) if stage in _CHECKS else provider
+
+    if not isinstance(choice, str):
+        return checked(choice)
     unless_named = defaults.VISION if stage == "vision" else {}
     modules = [
         (f"{__package__}.{_MODULES[stage][name]}", model or unless_named.get(name, ""))
         for name, model in parse(stage, choice)
     ]
     pools = [importlib.import_module(module).create(model, context) for module, model in modules]
-    return _WRAPPERS[stage](pools, stage, context.emit)
+    return _WRAPPERS[stage]([list(map(checked, pool)) for pool in pools], stage, context.emit)
 
 
 def names_in(chosen: Mapping[str, object]) -> set[str]:

@@ -31,16 +31,16 @@ _ORDER = re.compile(rf"(?im)^[\W\d]*(\w[\w ]*?)\W+({'|'.join(STATES)})\W+(\d{{1,
 class Director:
     llm: LanguageModel
     scoreboard: Callable[[], Mapping[str, object]]
-    preamble: str = ""
-    """Some models take a switch as their system prompt."""
 
     async def orders(self, agents: Sequence[Agent], board: Board, now: float) -> dict[str, Directive]:
         """An NPC for which no order can be read keeps the one that it has."""
-        task = Message("user" if self.preamble else "system", _TASK)
-        opening = [Message("system", self.preamble), task, Message("assistant", "Ready.")] if self.preamble else [task]
         ask = f"Write the orders for {listed(each.name for each in agents)}."  # or a small model continues the report
         example = "\n".join(f"{each.name}: EXPLORE 15 2 {each.order}" for each in agents)
-        messages = [*opening, Message("user", f"The game begins.\n{ask}"), Message("assistant", example)]
+        messages = [
+            Message("system", _TASK),
+            Message("user", f"The game begins.\n{ask}"),
+            Message("assistant", example),
+        ]
         messages.append(Message("user", f"{self._report(agents, board)}\n{ask}"))
         for _ in range(_MAX_ROUNDS):
             prompt = Prompt(tuple(messages), "director", max_tokens=40 * len(agents), temperature=0, background=True)

@@ -7,7 +7,6 @@ from typing import Literal
 
 from voice_npc.personas.actions import folded
 from voice_npc.personas.output import read_fields
-from voice_npc.providers.answers import after_reasoning
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.sight.chart import MOVES, Move
 
@@ -72,7 +71,6 @@ def scene_so_far(answer: str) -> str:
 
 def read_look(answer: str, things: Mapping[str, str]) -> Look:
     """Either form is read, whichever was asked for. `things` has a pattern for the words that mean each."""
-    answer = after_reasoning(answer)
     given = read_fields(answer).get("action") if "{" in answer else answer.rpartition("|")[2]
     move = next((each for each in MOVES if folded(each) == folded(given)), None)
     return Look(move, scene := scene_so_far(answer), sightings_in(scene, things))

@@ -79,11 +79,9 @@ class Troupe:
             director = settings.voice_npc_director or (
                 f"nim:{defaults.NIM_DIRECTOR}" if on_nim else settings.voice_npc_llm
             )
-        self.vision: LanguageModel = registry.create("vision", vision, context) if isinstance(vision, str) else vision
+        self.vision: LanguageModel = registry.create("vision", vision, context)
         self.is_embedded = isinstance(vision, str) and registry.names_in({"vision": vision}) == {"local"}
-        preamble = "detailed thinking off" if defaults.NIM_DIRECTOR in str(director) else ""
-        llm = registry.create("llm", director, context) if isinstance(director, str) else director
-        self.director = direction.Director(llm, scoreboard, preamble) if llm else None
+        self.director = direction.Director(registry.create("llm", director, context), scoreboard) if director else None
         self._commanded = asyncio.Event()
 
     async def __aenter__(self) -> Self:

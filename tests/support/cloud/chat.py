@@ -9,8 +9,12 @@ from aiohttp import web
 
 from tests.support.cloud.common import KEY, refusal
 
-MODELS = ("gpt-6-luna", "gpt-6-astra", "gpt-4o", "llama3.2", "claude-haiku-4-5", "meta/llama-3.1-8b-instruct")
-MODELS += ("gemma3", "nvidia/llama-3.1-nemotron-nano-vl-8b-v1", "nvidia/llama-3.3-nemotron-super-49b-v1")
+MODELS = ("gpt-6-luna", "gpt-6-astra", "gpt-4o", "llama3.2", "claude-haiku-4-5", "gemma3", "qwen3", "gpt-oss-20b")
+MODELS += ("nvidia/nemotron-3.5-lightning-30b-a3b", "nvidia/nemotron-3-super-120b-a12b")
+MODELS += ("nvidia/nemotron-3-nano-omni-30b-a3b-reasoning",)
+WITHDRAWN = ("meta/llama-3.1-8b-instruct",)
+REASONING_TOKENS = 500
+"""What a model that thinks spends before its first word."""
 
 
 def _event(data, name=None):
@@ -23,26 +27,28 @@ def _chunk(delta, reason=None):
     )
 
 
-def _openai(words):
+def _openai(words, ran_out):
     opening = _event({"choices": []}) + _chunk({"role": "assistant"})
-    closing = _chunk({}, "stop") + _event({"choices": [], "usage": {}}) + "data: [DONE]\n\n"
+    closing = _chunk({}, "length" if ran_out else "stop") + _event({"choices": [], "usage": {}}) + "data: [DONE]\n\n"
     return [opening, *(_chunk({"content": word}) for word in words), closing], _event({"error": {"message": "Oops"}})
 
 
-def _claude(words):
+def _claude(words, ran_out):
     def event(kind, **fields):
         return _event({"type": kind, **fields}, kind)
 
     deltas = [event("content_block_delta", index=0, delta={"type": "text_delta", "text": word}) for word in words]
     opening = event("message_start", message={"id": "m", "role": "assistant", "content": []}) + event("ping")
-    return [opening, *deltas, event("message_stop")], event("error", error={"type": "overloaded_error"})
+    closing = event("message_delta", delta={"stop_reason": "max_tokens" if ran_out else "end_turn"}, usage={})
+    return [opening, *deltas, closing + event("message_stop")], event("error", error={"type": "overloaded_error"})
 
 
-def _ollama(words):
+def _ollama(words, ran_out):
     def line(content, **fields):
         return json.dumps({"model": "m", "message": {"role": "assistant", "content": content}, **fields}) + "\n"
 
     counts = {"prompt_eval_count": 40, "eval_count": len(words), "eval_duration": 250_000_000}
+    counts["done_reason"] = "length" if ran_out else "stop"
     lines = [line("", done=False), *(line(word, done=False) for word in words), line("", done=True, **counts)]
     return lines, '{"error": "Oops"}\n'
 
@@ -64,6 +70,8 @@ def _refuse(service, request, body, fault):
     key = request.headers.get("x-api-key") or request.headers.get("Authorization", "").removeprefix("Bearer ")
     if service != "ollama" and key != KEY:
         return error(401, "invalid_api_key")
+    if body["model"] in WITHDRAWN:
+        return refusal(410, {"title": "Gone", "detail": "The model has reached its end of life."})
     if body["model"] not in MODELS:
         return error(404, "model_not_found")
     if fault == "quota":
@@ -75,6 +83,18 @@ def _refuse(service, request, body, fault):
     return None
 
 
+def _room(body):
+    """In words. `qwen3` and Nemotron think unless they are told not to, and `gpt-oss` always does."""
+    room = body.get("max_tokens") or body.get("max_completion_tokens") or body["options"]["num_predict"]
+    told = body.get("think") is False or body.get("chat_template_kwargs") == {"enable_thinking": False}
+    thinks = "gpt-oss" in body["model"] or (re.search("qwen3|nemotron", body["model"]) and not told)
+    return room - REASONING_TOKENS * bool(thinks)
+
+
+async def _list_models(request):
+    return web.json_response({"object": "list", "data": [{"id": name, "object": "model"} for name in MODELS]})
+
+
 async def _serve(cloud, service, render, request):
     cloud.requests[service].append(body := await request.json())
     roles = [message["role"] for message in body["messages"]]
@@ -82,6 +102,7 @@ async def _serve(cloud, service, render, request):
     cloud.require(len(json.dumps(body)) < 180_000, "a picture of more than 180 KB")
     cloud.require(body["stream"] and roles == [*["user", "assistant"] * (len(roles) // 2), "user"], "roles alternate")
     cloud.require(service != "claude" or ("system" in body and "max_tokens" in body), "system and max_tokens")
+    cloud.require(service == "ollama" or all(message["content"] for message in body["messages"]), "empty message")
     if (refused := _refuse(service, request, body, fault := cloud.fault(service))) is not None:
         return refused
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
@@ -92,7 +113,15 @@ async def _serve(cloud, service, render, request):
         await asyncio.sleep(10_000 if fault == "silent" else cloud.delay_s)
     finally:
         cloud.at_once -= 1
-    parts, error = render(re.findall(r"\s*\S+", cloud.reply))
+    words, room = re.findall(r"\s*\S+", cloud.reply), _room(body)
+    if fault == "parts":
+        words = [[{"type": "thinking", "thinking": []}], *([{"type": "text", "text": word}] for word in words)]
+    parts, error = render(words[: max(room, 0)], fault == "length" or len(words) > room)
+    if fault == "bytes":
+        await response.write(b'data: {"choices": "\xff\xfe"}\n\n')
+    while fault in ("spaces", "endless"):
+        await response.write(render([" " if fault == "spaces" else " on"], False)[0][1].encode())
+        await asyncio.sleep(0.5)
     for part in parts[:-3] + [error] * (fault == "error") if fault in ("cut", "reset", "error") else parts:
         await response.write(part.encode())
     if fault == "reset":
@@ -107,4 +136,5 @@ def routes(cloud):
         "/v1/messages": ("claude", _claude),
         "/api/chat": ("ollama", _ollama),
     }
-    return [web.post(path, functools.partial(_serve, cloud, *how)) for path, how in paths.items()]
+    chats = [web.post(path, functools.partial(_serve, cloud, *how)) for path, how in paths.items()]
+    return [*chats, web.get("/v1/models", _list_models)]

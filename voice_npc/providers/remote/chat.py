@@ -3,30 +3,39 @@
 import asyncio
 import base64
 import contextlib
+import json
 import weakref
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from pydantic import SecretStr
+
 from voice_npc.errors import InputError, ProviderError
 from voice_npc.providers.protocols import Message, Prompt, Provider
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.service import Service
+from voice_npc.providers.streams import OutOfTokens, whole_words, within_deadline
 from voice_npc.settings import Settings
 
 DEADLINE_S = 10.0
 _MAX_WAITING_PER_SLOT = 50
 _QUEUE_DEADLINES = 3
+_PAUSE_S = 0.3
 
 
 class Dialect(Provider, Protocol):
     @property
     def service(self) -> Service: ...
 
+    @property
+    def may_leak_reasoning(self) -> bool:
+        """False if the service is known to keep reasoning apart from the reply."""
+
     async def warm(self, prompt: Prompt) -> None: ...
 
     def pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
-        """Raises `ProviderError` if the stream ends before the reply does."""
+        """Raises `ProviderError` if the stream ends before the reply does, and `OutOfTokens` at the limit."""
 
 
 def endpoints(addresses: str, settings: Settings) -> list[tuple[str, int]]:
@@ -60,13 +69,27 @@ class _Slots:
 _slots: "weakref.WeakValueDictionary[tuple[int, str], _Slots]" = weakref.WeakValueDictionary()
 
 
+def extra_body(text: SecretStr | None, variable: str) -> dict[str, Any]:
+    """What the operator wants added to each request."""
+    with contextlib.suppress(ValueError):
+        if isinstance(fields := json.loads(text.get_secret_value()) if text else {}, dict):
+            return fields
+    raise InputError(f'{variable} must be a JSON object, such as {{"top_p": 0.9}}.')
+
+
 class RemoteChat:
+    deadline_s = None  # counted here, from when the request has its slot
+
     def __init__(self, dialect: Dialect, cap: int, budget: Budget | None) -> None:
         self._dialect, self.cap, self._budget = dialect, cap, budget
 
     @property
     def service(self) -> Service:
         return self._dialect.service
+
+    @property
+    def pause_s(self) -> float:
+        return _PAUSE_S if self._dialect.may_leak_reasoning else 0
 
     @property
     def load(self) -> float:
@@ -97,12 +120,15 @@ class RemoteChat:
                 raise ProviderError(f"{service} is busy with the {self.cap} requests it may have at once.") from None
             if self._budget:
                 await self._budget.spend(requests=1)
-            pieces = await stack.enter_async_context(contextlib.aclosing(self._dialect.pieces(prompt)))
-            while True:
-                async with service.deadline():
-                    piece = await anext(pieces, None)
-                    while piece == "":  # a model that only thinks is as silent as one that hangs
-                        piece = await anext(pieces, None)
-                if piece is None:
-                    return
-                yield piece
+            pieces = within_deadline(self._dialect.pieces(prompt), service.deadline_s, str(service))
+            is_empty = True
+            try:
+                async for piece in await stack.enter_async_context(contextlib.aclosing(whole_words(pieces))):
+                    is_empty &= not piece.strip()
+                    yield piece
+            except (ProviderError, OutOfTokens):
+                raise
+            except Exception as error:  # an SDK passes on whatever a server sends; its words may hold the key
+                raise service.failed(f"its reply could not be read ({type(error).__name__}: {error})") from None
+            if is_empty:
+                raise service.failed("its reply was empty")

@@ -3,14 +3,16 @@
 import asyncio
 import importlib.util
 from collections.abc import AsyncGenerator
+from typing import Any
 
 from voice_npc.errors import InputError
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import Prompt
 from voice_npc.providers.remote.budget import Budget
-from voice_npc.providers.remote.chat import DEADLINE_S, RemoteChat, as_dicts, endpoints
+from voice_npc.providers.remote.chat import DEADLINE_S, RemoteChat, as_dicts, endpoints, extra_body
 from voice_npc.providers.remote.service import Service, checked_url, import_sdk, secret
+from voice_npc.providers.streams import OutOfTokens
 
 _KEY = "ANTHROPIC_API_KEY"
 
@@ -25,15 +27,18 @@ def create(model: str, context: Context) -> list[RemoteChat]:
     pool = [
         (checked_url(url, "ANTHROPIC_BASE_URL"), cap) for url, cap in endpoints(settings.anthropic_base_url, settings)
     ]
+    extra = extra_body(settings.anthropic_extra_body, "ANTHROPIC_EXTRA_BODY")
     return [
-        RemoteChat(ClaudeDialect(Service("Claude", url, model, deadline_s, key, _KEY)), cap, Budget(settings))
+        RemoteChat(ClaudeDialect(Service("Claude", url, model, deadline_s, key, _KEY), extra), cap, Budget(settings))
         for url, cap in pool
     ]
 
 
 class ClaudeDialect:
-    def __init__(self, service: Service) -> None:
-        self.service = service
+    may_leak_reasoning = False
+
+    def __init__(self, service: Service, extra: dict[str, Any]) -> None:
+        self.service, self._extra = service, extra
 
     async def open(self) -> None:
         self._sdk, self._http = await import_sdk("anthropic"), await import_sdk("httpx2")
@@ -53,11 +58,18 @@ class ClaudeDialect:
         turns, events = [message for message in as_dicts(prompt) if message["role"] != "system"], None
         try:
             async with await self._messages.create(
-                model=self.service.model, system=system, messages=turns, max_tokens=prompt.max_tokens, stream=True
+                model=self.service.model,
+                system=system,
+                messages=turns,
+                max_tokens=prompt.max_tokens,
+                stream=True,
+                extra_body=self._extra,
             ) as events:
                 async for event in events:
                     if event.type == "content_block_delta" and event.delta.type == "text_delta":
                         yield event.delta.text
+                    elif event.type == "message_delta" and event.delta.stop_reason == "max_tokens":
+                        raise OutOfTokens
                     elif event.type == "message_stop":
                         return
         except self._sdk.APIStatusError as error:

@@ -4,7 +4,7 @@ from voice_npc.errors import InputError
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
 from voice_npc.providers.remote.budget import Budget
-from voice_npc.providers.remote.chat import DEADLINE_S, RemoteChat
+from voice_npc.providers.remote.chat import DEADLINE_S, RemoteChat, extra_body
 from voice_npc.providers.remote.openai_chat import OpenAIDialect
 from voice_npc.providers.remote.service import Service, checked_url, secret
 
@@ -17,5 +17,6 @@ def create(model: str, context: Context) -> list[RemoteChat]:
         raise InputError(f"The provider nim needs {_KEY}.")
     url, deadline_s = checked_url(settings.nvidia_nim_base_url, "NVIDIA_NIM_BASE_URL"), settings.voice_npc_deadline_s
     service = Service("NIM", url, model or defaults.NIM_CHAT, deadline_s or DEADLINE_S, key, _KEY)
-    dialect = OpenAIDialect(service, settings.openai_temperature_default)
+    extra = extra_body(settings.nvidia_nim_extra_body, "NVIDIA_NIM_EXTRA_BODY")
+    dialect = OpenAIDialect(service, settings.openai_temperature_default, extra, thinks=True)
     return [RemoteChat(dialect, settings.voice_npc_max_requests, Budget(settings))]

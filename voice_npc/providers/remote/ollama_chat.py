@@ -7,12 +7,14 @@ import re
 from collections.abc import AsyncGenerator
 from typing import Any
 
+from voice_npc.errors import InputError
 from voice_npc.events import Usage
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import Prompt
-from voice_npc.providers.remote.chat import RemoteChat, endpoints
+from voice_npc.providers.remote.chat import RemoteChat, endpoints, extra_body
 from voice_npc.providers.remote.service import Service, checked_url, import_sdk
+from voice_npc.providers.streams import OutOfTokens
 
 _DEADLINE_S = 20.0  # it often runs on a CPU
 _LOADING_DEADLINE_S = 180.0
@@ -38,12 +40,17 @@ def create(model: str, context: Context) -> list[RemoteChat]:
 
 
 class OllamaDialect:
+    may_leak_reasoning = True
+
     def __init__(self, service: Service, context: Context) -> None:
         self.service = service
         self._emit = context.emit
         keep_alive = context.settings.ollama_keep_alive
         self._keep_alive = int(keep_alive) if re.fullmatch(r"-?\d+", keep_alive) else keep_alive
         self._warmed = False
+        self._extra = extra_body(context.settings.ollama_extra_body, "OLLAMA_EXTRA_BODY")
+        if self._extra.keys() - {"think", "options"} or not isinstance(self._extra.get("options", {}), dict):
+            raise InputError('OLLAMA_EXTRA_BODY takes think and options, as in {"options": {"num_ctx": 8192}}.')
 
     async def open(self) -> None:
         self._sdk, self._http = await import_sdk("ollama"), await import_sdk("httpx")
@@ -66,6 +73,8 @@ class OllamaDialect:
                 if part.done:
                     self._emit(_usage(part))
                 yield part.message.content or ""
+                if part.done_reason == "length":
+                    raise OutOfTokens
 
     async def _parts(self, prompt: Prompt) -> AsyncGenerator[Any, None]:
         part, temperature = None, _TEMPERATURE if prompt.temperature is None else prompt.temperature
@@ -77,10 +86,15 @@ class OllamaDialect:
                     for each in prompt.messages
                 ],
                 stream=True,
-                think=False,  # thinking is silence, and can use up every token
+                # Thinking is silence, and can use up every token. gpt-oss takes only a level.
+                think=self._extra.get("think", "low" if "gpt-oss" in self.service.model else False),
                 format={"type": "string", "enum": list(prompt.choices)} if prompt.choices else prompt.schema,
                 keep_alive=self._keep_alive,
-                options={"num_predict": prompt.max_tokens, "temperature": temperature},
+                options={
+                    "num_predict": prompt.max_tokens,
+                    "temperature": temperature,
+                    **self._extra.get("options", {}),
+                },
             )
             async with contextlib.aclosing(stream):
                 async for part in stream:

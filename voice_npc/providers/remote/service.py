@@ -57,7 +57,9 @@ class Service:
             return ProviderError(f"{self} rejected the key. Check {self.key_variable}.", lasting=True)
         if status == 402 or "insufficient_quota" in words or "credit balance" in words:
             return ProviderError(f"The quota for {self} is used up. Add credit to the account.", lasting=True)
-        if status in (404, 410) or "model_not_found" in words:
+        if status == 410:
+            return ProviderError(f"{self} has withdrawn the model {self.model!r}. Name another.", lasting=True)
+        if status == 404 or "model_not_found" in words:
             return ProviderError(f"{self} has no model {self.model!r}. {self.if_unknown_model}", lasting=True)
         if status == 403:
             message = f"{self} does not allow the model {self.model!r} with this key. {self.if_unknown_model}"

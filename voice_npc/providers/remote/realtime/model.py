@@ -16,6 +16,7 @@ from voice_npc.providers.remote.realtime.response import Response
 from voice_npc.providers.remote.realtime.socket import Socket
 from voice_npc.providers.remote.streamed import StreamedRecognition, StreamSource
 from voice_npc.providers.voices import fitting_voice
+from voice_npc.scene import without_markup
 from voice_npc.settings import Settings
 
 RENEW_AFTER_S = 55 * 60  # the server ends a session at 60 minutes, even in the middle of a word
@@ -77,7 +78,7 @@ class RealtimeModel:
             turn = turn.replace(part, "", 1)
         await self.transcripts.wait_for(turn)
         if unheard := self.transcripts.fill_in(turn):
-            socket.add(Message("user", unheard))
+            socket.add(Message("user", without_markup(unheard)))
             socket.hearing.unanswered.append(turn.strip())
         if not line:
             return await socket.respond()

@@ -17,6 +17,8 @@ from voice_npc.providers.voices import fitting_voice
 class RealtimeWriter:
     """A session of its own, opened on first use. Each request brings its whole context and leaves none behind."""
 
+    pause_s = 0
+
     def __init__(self, service: Service, budget: Budget) -> None:
         self.service, self._budget = service, budget
         self._socket: Socket | None = None
