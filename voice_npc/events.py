@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import json
+import uuid
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -67,6 +68,8 @@ class Outcome(Event):
     quantity: int = 1
     price: float | None = None
     speaker_id: str | None = None
+    id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
+    """The same if it is ever reported twice."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +159,7 @@ class EventLog:
         self.timeline = timeline
         self._emitted = 0
         self._holds: deque[tuple[int, asyncio.Future[None]]] = deque()
-        self._events: deque[Event] = deque(maxlen=MAX_BUFFERED_EVENTS)
+        self._events: deque[Event | None] = deque(maxlen=MAX_BUFFERED_EVENTS)
         self._changed = asyncio.Event()
         self.closed = False
 
@@ -186,10 +189,16 @@ class EventLog:
         self._changed.set()
         return stamped
 
+    def withdraw(self, outcome: Outcome) -> None:
+        """Takes back an outcome that is still held from the readers."""
+        for index in range(max(self.count - self._emitted, -len(self._events)), 0):
+            if isinstance(event := self._events[index], Outcome) and event.id == outcome.id:
+                self._events[index] = None
+
     def since(self, count: int) -> list[Event]:
         """The events that came after the first `count`."""
         first = max(count - self._emitted, -len(self._events))
-        return [self._events[index] for index in range(first, self.count - self._emitted)]
+        return [event for index in range(first, self.count - self._emitted) if (event := self._events[index])]
 
     def close(self) -> None:
         self.closed = True

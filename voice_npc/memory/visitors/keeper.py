@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
+import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from voice_npc.errors import InputError, ProviderError, StoreError
+from voice_npc.events import Error, EventLog
 from voice_npc.memory.visitors.facts import Note
 from voice_npc.memory.visitors.recollection import Recollection, gist
-from voice_npc.memory.visitors.records import Pair, Remembered, Turn
+from voice_npc.memory.visitors.records import QUEST, Pair, Remembered, Turn
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 from voice_npc.tasks import Chores, stop
 
@@ -23,6 +25,7 @@ MAX_UNWRITTEN_TURNS = 10_000
 MAX_VISITORS_IN_MIND = 1000
 _LOAD_WAIT_S, _CHECK_WAIT_S, _WRITE_WAIT_S, _CLOSE_WAIT_S = 3.0, 0.3, 3.0, 1.0
 _RETRY_S = 2.0
+REPORTED_WITHIN_S = 15.0
 _UNKNOWN = "unknown"
 
 
@@ -32,14 +35,24 @@ class _InMind:
     revision: str | None = _UNKNOWN
     """The store's, when it last held just what is in mind."""
     turns: int = 0
+    has_unreported: bool = False
+
+
+@dataclass
+class _Write:
+    turn: Turn
+    tried: asyncio.Event = field(default_factory=asyncio.Event)
+    accepted: bool | None = None
+    withheld: bool = False
+    """Its outcomes have been taken out of the log, and are reported once the store has them."""
 
 
 class Keeper:
-    def __init__(self, store: "Store", embedder: Embedder, complain: Callable[[str], None]) -> None:
+    def __init__(self, store: "Store", embedder: Embedder, log: EventLog) -> None:
         self.store = store
-        self._embedder, self._complain = embedder, complain
+        self._embedder, self._log = embedder, log
         self._in_mind: dict[Pair, _InMind] = {}  # least recently met first
-        self._unwritten: deque[tuple[Turn, asyncio.Event]] = deque()  # set once it has been tried
+        self._unwritten: deque[_Write] = deque()
         self._writing: asyncio.Task[None] | None = None
         self._chores = Chores()
         self._clock = asyncio.get_running_loop().time
@@ -67,7 +80,9 @@ class Keeper:
             await stop(self._writing)
         await self._chores.close()
         if self._unwritten:
-            self._complain(f"The last {len(self._unwritten)} turns could not be stored.")
+            lost = [f"{each.what} ({each.subject})" for w in self._unwritten if w.withheld for each in w.turn.outcomes]
+            unpaid = f" These outcomes were never reported, and can be earned again: {', '.join(lost)}." if lost else ""
+            self._complain(f"The last {len(self._unwritten)} turns could not be stored.{unpaid}")
         await asyncio.to_thread(self.store.database.close)
 
     def recollection(self, pair: Pair) -> Recollection:
@@ -84,7 +99,7 @@ class Keeper:
         """All that is stored, if that is not what is in mind: at a first meeting, or after a change from elsewhere."""
         self.recollection(pair)
         turns = (held := self._in_mind[pair]).turns
-        if self._clock() - self._failed_at < _RETRY_S or any(turn.pair == pair for turn, _ in self._unwritten):
+        if self._clock() - self._failed_at < _RETRY_S or any(each.turn.pair == pair for each in self._unwritten):
             return None
         if held.recollection.is_worn:
             held.revision = _UNKNOWN
@@ -94,9 +109,12 @@ class Keeper:
             return remembered, Recollection(remembered.notes)
 
         try:
+            if held.has_unreported:
+                held.has_unreported = await self._report_leftovers(pair)
             if held.revision != _UNKNOWN and held.revision == await self.call(_CHECK_WAIT_S, self.store.revision, pair):
                 return None
             remembered, recollection = await self.call(_LOAD_WAIT_S, load)
+            held.has_unreported = remembered.has_unreported and await self._report_leftovers(pair)
         except StoreError:
             return None
         if turns != held.turns or held.revision == remembered.revision:  # overtaken while it was loading
@@ -114,17 +132,48 @@ class Keeper:
                 self._chores.start(self._save_vectors(pair, list(zip(batch, vectors, strict=True))))
         return recollection.about(text, (await self._embed([text]))[0], limit) if text and recollection.notes else []
 
-    def file(self, turn: Turn) -> "asyncio.Task[None] | None":
-        """Returns a task that ends once the turn is safe on disk, unless the store is known to be failing."""
-        held = self._in_mind.get(turn.pair) or _InMind()
-        held.turns, turn = held.turns + 1, replace(turn, blind=held.revision == _UNKNOWN)
+    def file(self, turn: Turn) -> None:
+        """The events that follow are held back until the turn is on disk, so whatever was reported survives a crash."""
+        write = self._queue(turn)
+        if turn.outcomes or not self._complaint:
+            self._log.hold_until(self._chores.start(self._settle(write)))
+
+    async def reserve(self, turn: Turn) -> bool:
+        """Settles outcomes ahead of the turn that `file` reports them with. False only if the store refuses them."""
+        write = self._queue(turn)
+        await self._until_tried(write)
+        return write.accepted is not False
+
+    def _queue(self, turn: Turn) -> _Write:
+        write = _Write(turn)
+        (self._in_mind.get(turn.pair) or _InMind()).turns += 1
         if len(self._unwritten) >= MAX_UNWRITTEN_TURNS:
             self._note_fault(f"{MAX_UNWRITTEN_TURNS:,} turns wait for the memory store, and newer ones are lost.")
-            return None
-        self._unwritten.append((turn, asyncio.Event()))
+            return write
+        self._unwritten.append(write)
         if self._writing is None or self._writing.done():
             self._writing = asyncio.create_task(self._write_all())
-        return None if self._complaint else self._chores.start(self._until_written())
+        return write
+
+    async def _settle(self, write: _Write) -> None:
+        """A sale can be made again, so it need not wait for a store that is away. A quest's steps happen once."""
+        try:
+            await self._until_tried(write)
+        finally:
+            write.withheld = write.accepted is None and QUEST in write.turn.states
+            for outcome in write.turn.outcomes if write.withheld or write.accepted is False else ():
+                self._log.withdraw(outcome)
+                if not write.withheld:
+                    self._complain(f"Another process was quicker, so {outcome.what} ({outcome.subject}) is void.")
+
+    async def _report_leftovers(self, pair: Pair) -> bool:
+        """Returns whether any is left, being so new that the process which settled it may yet report it."""
+        unreported = await self.call(_LOAD_WAIT_S, self.store.unreported, pair)
+        if old := [outcome for outcome, at in unreported if time.time() - at > REPORTED_WITHIN_S]:
+            for outcome in old:
+                self._log.emit(outcome)
+            await self.call(_LOAD_WAIT_S, self.store.note_reported, [outcome.id for outcome in old])
+        return len(old) < len(unreported)
 
     async def call(self, wait_s: float | None, query: Callable[..., T], *arguments: Any) -> T:
         """A fault is reported once, however long it lasts."""
@@ -138,6 +187,9 @@ class Keeper:
             self._note_fault(str(error))
         raise StoreError(self._complaint)
 
+    def _complain(self, message: str) -> None:
+        self._log.emit(Error(message=message, source="memory"))
+
     def _note_fault(self, message: str) -> None:
         self._failed_at = self._clock()
         if message != self._complaint:
@@ -148,30 +200,36 @@ class Keeper:
         return list(await self._embedder.embed(texts)) if self._embeds else [None] * len(texts)
 
     async def _save_vectors(self, pair: Pair, vectors: list[tuple[Note, Vectors | None]]) -> None:
-        await self._until_written()
+        if self._unwritten:
+            await self._until_tried(self._unwritten[-1])
         with contextlib.suppress(StoreError):  # they are made again when they are next needed
             if not self._complaint:
                 await self.call(None, self.store.add_vectors, pair, self._embedder.name, vectors)
 
-    async def _until_written(self) -> None:
+    async def _until_tried(self, write: _Write) -> None:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_WRITE_WAIT_S):
-                if self._unwritten:
-                    await self._unwritten[-1][1].wait()
+            async with asyncio.timeout(0 if self._complaint else _WRITE_WAIT_S):
+                await write.tried.wait()
 
     async def _write_all(self) -> None:
         while self._unwritten:
-            turn, tried = self._unwritten[0]
+            turn = (write := self._unwritten[0]).turn
             try:
                 # No deadline but the driver's: a write that was given up on might still land, after a later one.
-                before = await self.call(None, self.store.add, turn)
+                onto, write.accepted = await self.call(None, self.store.add, turn)
             except StoreError:
-                for _, each in self._unwritten:
-                    each.set()
+                for each in self._unwritten:
+                    each.tried.set()
                 await asyncio.sleep(_RETRY_S)
                 continue
             self._unwritten.popleft()
             self._complaint = ""
             if held := self._in_mind.get(turn.pair):
-                held.revision = turn.revision if before in (held.revision, turn.revision) else _UNKNOWN
-            tried.set()
+                held.revision = turn.revision if onto == held.revision and write.accepted else _UNKNOWN
+                held.has_unreported |= bool(turn.outcomes and not turn.messages)  # in case its reply is cancelled
+            write.tried.set()
+            if turn.outcomes and turn.messages and write.accepted:
+                for outcome in turn.outcomes if write.withheld else ():
+                    self._log.emit(outcome)
+                with contextlib.suppress(StoreError):  # they are then reported again, under the same ids
+                    await self.call(None, self.store.note_reported, [outcome.id for outcome in turn.outcomes])

@@ -10,7 +10,7 @@ from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.facts import SUMMARY
 from voice_npc.memory.visitors.records import further_along, new_revision
 from voice_npc.memory.visitors.store import main_id
-from voice_npc.memory.visitors.tables import links, messages, notes, relations
+from voice_npc.memory.visitors.tables import links, messages, notes, outcomes, relations
 
 _BY_NAME = ("text:", "file:", "microphone:", "game:")  # these ids are made in lower case
 
@@ -45,6 +45,7 @@ def export(database: Database, visitor: str | None = None, character: str | None
 def _export(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
     said = connection.execute(sa.select(messages).filter_by(relation=row.id).order_by("at", "id")).all()
     kept = connection.execute(sa.select(notes).filter_by(relation=row.id).order_by("at", "id")).all()
+    settled = connection.execute(sa.select(outcomes).filter_by(relation=row.id).order_by("at")).all()
     return {
         "visitor": row.visitor,
         "name": row.name,
@@ -55,6 +56,7 @@ def _export(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
         "facts": [each.text for each in kept if not each.topic.startswith(SUMMARY)],
         "summaries": [each.text for each in kept if each.topic.startswith(SUMMARY)],
         "states": row.states,
+        "outcomes": [{"id": each.id, **each.details, "at": _when(each.at)} for each in settled],
     }
 
 
@@ -91,7 +93,7 @@ def link(database: Database, first: str, second: str) -> None:
 
 
 def _merge(connection: sa.Connection, source: sa.Row[Any], target: sa.Row[Any]) -> None:
-    for table in (messages, notes):
+    for table in (messages, notes, outcomes):
         connection.execute(table.update().filter_by(relation=source.id).values(relation=target.id))
     states = further_along(source.states, target.states)
     merged = {

@@ -6,21 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from voice_npc.events import Outcome
 from voice_npc.memory.visitors.facts import Note
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
+
+QUEST = "quest"
 
 
 def new_revision() -> str:
     return uuid.uuid4().hex
 
 
+def progress(state: dict[str, Any]) -> float:
+    return sum(value for value in state.values() if isinstance(value, int | float))
+
+
 def further_along(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
     """For each role, the state with more progress: that is the one which knows that a reward has been given."""
-
-    def progress(state: dict[str, Any]) -> float:
-        return sum(value for value in state.values() if isinstance(value, int | float))
-
     return {role: max(first.get(role, {}), second.get(role, {}), key=progress) for role in (*first, *second)}
 
 
@@ -39,10 +42,18 @@ class Turn:
     notes: Sequence[Note]
     states: dict[str, Any]
     """Those that this turn changed."""
-    blind: bool = False
-    """The visitor's record could not be read, so these states may be behind the stored ones."""
+    earlier_states: dict[str, Any]
+    """As the turn found them. Where the stored ones differ, another process has been quicker."""
+    outcomes: Sequence[Outcome] = ()
     at: float = field(default_factory=time.time)
     revision: str = field(default_factory=new_revision)
+
+
+class Written(NamedTuple):
+    onto: str | None
+    """The revision that the turn was added to."""
+    accepted: bool
+    """Whether its states and outcomes hold."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class Remembered:
     messages: Sequence[Message] = ()
     notes: Sequence[tuple[Note, Vectors | None]] = ()
     states: dict[str, Any] = field(default_factory=dict)
+    has_unreported: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from voice_npc.events import Outcome
 from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.facts import Note
 from voice_npc.memory.visitors.recollection import MAX_NOTES
-from voice_npc.memory.visitors.records import Backlog, Pair, Remembered, Turn, further_along
-from voice_npc.memory.visitors.tables import links, messages, notes, relations
+from voice_npc.memory.visitors.records import QUEST, Backlog, Pair, Remembered, Turn, Written, progress
+from voice_npc.memory.visitors.tables import links, messages, notes, outcomes, relations
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
 
@@ -44,6 +45,17 @@ def _add_notes(connection: sa.Connection, relation: int, new: Sequence[Note], at
         connection.execute(notes.delete().where(notes.c.id.in_(beyond)))
 
 
+def _unreported(connection: sa.Connection, relation: int) -> Sequence[sa.Row[Any]]:
+    return connection.execute(sa.select(outcomes).filter_by(relation=relation, reported=False).order_by("at")).all()
+
+
+def _follows(turn: Turn, role: str, stored: dict[str, Any] | None) -> bool:
+    """A quest only goes forward, so a step that nobody has taken yet holds whatever the turn took for its start."""
+    if role == QUEST and stored:
+        return progress(turn.states[role]) > progress(stored) or stored == turn.earlier_states.get(role)
+    return stored is None or role not in turn.earlier_states or stored == turn.earlier_states[role]
+
+
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -67,16 +79,18 @@ class Store:
                 (Note(each.topic, each.text), np.frombuffer(each.vector, np.float32) if each.model == model else None)
                 for each in connection.execute(sa.select(notes).filter_by(relation=row.id).order_by("at", "id"))
             ]
-            return Remembered(row.revision, history[::-1], known, row.states)
+            return Remembered(row.revision, history[::-1], known, row.states, bool(_unreported(connection, row.id)))
 
-    def add(self, turn: Turn) -> str | None:
-        """Returns the revision that it was added to."""
+    def add(self, turn: Turn) -> Written:
+        """The messages are always kept. States and outcomes are, only if they follow from what is stored."""
         with self.database.transaction(writing=True) as connection:
             row = _relation(connection, turn.pair, lock=True)
+            stored, ids = row.states if row else {}, [each.id for each in turn.outcomes]
+            settled = bool(ids and connection.scalar(sa.select(outcomes.c.id).where(outcomes.c.id.in_(ids))))
             if row and row.revision == turn.revision:  # an earlier try got through, though its answer did not
-                return turn.revision
-            stored = row.states if row else {}
-            states = further_along(stored, turn.states) if turn.blind else stored | turn.states
+                return Written(None, settled or not ids)
+            accepted = not settled and all(_follows(turn, role, stored.get(role)) for role in turn.states)
+            states = stored | turn.states if accepted else stored
             values = {"last_seen": turn.at, "revision": turn.revision, "states": states}
             values |= {"name": storable(turn.name)} if turn.name else {}
             if row:
@@ -89,7 +103,21 @@ class Store:
                 fields = {"role": message.role, "text": storable(message.content), "at": turn.at}
                 connection.execute(messages.insert().values(relation=relation, **fields))
             _add_notes(connection, relation, turn.notes, turn.at)
-            return row.revision if row else None
+            for outcome in turn.outcomes if accepted else ():
+                details = {key: getattr(outcome, key) for key in ("what", "subject", "quantity", "price", "speaker_id")}
+                entry = {"id": outcome.id, "details": details, "at": time.time(), "reported": False}
+                connection.execute(outcomes.insert().values(relation=relation, **entry))
+            return Written(row.revision if row else None, accepted or settled)
+
+    def note_reported(self, ids: Sequence[str]) -> None:
+        with self.database.transaction(writing=True) as connection:
+            connection.execute(outcomes.update().where(outcomes.c.id.in_(ids)).values(reported=True))
+
+    def unreported(self, pair: Pair) -> list[tuple[Outcome, float]]:
+        """Outcomes that were settled, each with when, by a process that may have died before it could tell the game."""
+        with self.database.transaction(writing=False) as connection:
+            rows = _unreported(connection, row.id) if (row := _relation(connection, pair)) else []
+            return [(Outcome(id=each.id, **each.details), each.at) for each in rows]
 
     def add_vectors(self, pair: Pair, model: str, vectors: Sequence[tuple[Note, Vectors]]) -> None:
         with self.database.transaction(writing=True) as connection:

@@ -1,8 +1,20 @@
 """The schema as it stands. A change needs a migration beside the others, and a new `VERSION`."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
-VERSION = "0001"
+VERSION = "0002"
 VERSION_TABLE = "voice_npc_version"
 
 metadata = MetaData()
@@ -40,6 +52,16 @@ notes = Table(
     Column("model", Text),
     Column("vector", LargeBinary),
 )
+outcomes = Table(
+    "voice_npc_outcomes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("relation", ForeignKey(relations.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    Column("details", JSON, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("reported", Boolean, nullable=False),
+)
+
 links = Table(
     "voice_npc_links",
     metadata,
