@@ -139,7 +139,9 @@ class SmartNPC:
             if self._failure and event is self._failure[0] and not through_faults:
                 raise self._failure[1]
 
-    async def ask(self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene = "") -> Reply:
+    async def ask(
+        self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene | None = ""
+    ) -> Reply:
         """One written reply. History is kept for each speaker."""
         self._require_open()
         return await self._text.answer(check_text(text), scene_for("text", speaker, situation), self._pipeline.llm)

@@ -2,12 +2,18 @@
 
 import asyncio
 import contextlib
+import contextvars
+import functools
+import inspect
+import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import Executor, Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 MAX_CHORES = 32
+MAX_CALLBACK_THREADS = 256
 _GRACE_S = 0.3
 
 
@@ -27,6 +33,37 @@ async def in_thread(function: Callable[[], T]) -> T:
     finally:
         if not job.done():
             await asyncio.wait([job])
+
+
+class _ThreadPerCall(Executor):
+    """Daemons, since a function that never returns cannot be stopped and must not hold up the exit."""
+
+    _free = threading.BoundedSemaphore(MAX_CALLBACK_THREADS)
+
+    def submit(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> Future[T]:
+        def run() -> None:
+            try:
+                future.set_result(function(*arguments, **keywords))
+            except BaseException as error:  # even sys.exit() ends only the call
+                future.set_exception(error if isinstance(error, Exception) else RuntimeError(repr(error)))
+            finally:
+                self._free.release()
+
+        if not self._free.acquire(blocking=False):
+            raise RuntimeError(f"{MAX_CALLBACK_THREADS} earlier calls have not returned")
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
+        threading.Thread(target=run, name="voice-npc callback", daemon=True).start()
+        return future
+
+
+async def call_back(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """Runs a builder's function. A plain one may block, so it stays out of the pool that memory and lore need."""
+    call = functools.partial(function, *arguments, **keywords)
+    if inspect.iscoroutinefunction(function):
+        return await call()
+    result = await asyncio.get_running_loop().run_in_executor(_ThreadPerCall(), contextvars.copy_context().run, call)
+    return await result if inspect.isawaitable(result) else result
 
 
 @contextlib.asynccontextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from voice_npc import wording
-from voice_npc.events import Error, EventLog
+from voice_npc.events import Error, Event, EventLog, Outcome
 from voice_npc.memory.lore.library import Lore
 from voice_npc.memory.visitors.facts import Note, facts_in
 from voice_npc.memory.visitors.keeper import Keeper
@@ -64,7 +64,7 @@ class Knowledge:
             self._closing.push_async_callback(self._large_embedder.close)
         if self._store is None or self._keeper:
             return
-        self._keeper = Keeper(await asyncio.to_thread(_connect, self._store), self.embedder, self._complaint("memory"))
+        self._keeper = Keeper(await asyncio.to_thread(_connect, self._store), self.embedder, self._log)
         self._closing.push_async_callback(self._keeper.close)
         await self._keeper.open()
         self._summariser = Summariser(self._keeper)
@@ -116,8 +116,24 @@ class Knowledge:
                 found = await lore.look_up(text, exchange, scene.place, 1 if engine.frugal else 3, readers)
         return Found(found + [note.text for note in memories], told)
 
-    def file(self, engine: PersonaEngine, scene: Scene, heard: str, said: str, states_before: dict[str, State]) -> None:
-        """The events of this turn are held back until it is on disk, so whatever was reported survives a crash."""
+    async def reserve(
+        self, engine: PersonaEngine, visitor: Visitor, states: dict[str, State], events: Sequence[Event]
+    ) -> bool:
+        outcomes = [event for event in events if isinstance(event, Outcome)]
+        if not (outcomes and self._keeper and (pair := self._pair(engine, visitor))):
+            return True
+        earlier = engine.acquaintance(visitor).states
+        return await self._keeper.reserve(Turn(pair, visitor.name, (), (), states, earlier, outcomes))
+
+    def file(
+        self,
+        engine: PersonaEngine,
+        scene: Scene,
+        heard: str,
+        said: str,
+        states_before: dict[str, State],
+        events: Sequence[Event] = (),
+    ) -> None:
         if self._summariser:
             self._summariser.stand_back()
         if not (self._keeper and (pair := self._pair(engine, scene.speaker)) and (heard or said)):
@@ -134,8 +150,8 @@ class Knowledge:
             if message.content
         ]
         states = {role: state for role, state in known.states.items() if state != states_before.get(role)}
-        if stored := self._keeper.file(Turn(pair, scene.speaker.name, messages, notes, states)):
-            self._log.hold_until(stored)
+        outcomes = [event for event in events if isinstance(event, Outcome)]
+        self._keeper.file(Turn(pair, scene.speaker.name, messages, notes, states, states_before, outcomes))
 
     async def _recall(self, engine: PersonaEngine, text: str, visitor: Visitor, limit: int) -> list[Note]:
         if not (self._keeper and (pair := self._pair(engine, visitor))):

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import dataclasses
 import functools
-import inspect
 from collections.abc import Sequence
 
 from voice_npc import wording
@@ -12,8 +11,9 @@ from voice_npc.conversation.knowledge import Found, Knowledge
 from voice_npc.conversation.reports import Reports
 from voice_npc.conversation.speech import Audience, SentenceFilter, Speech
 from voice_npc.conversation.turns import Manners
-from voice_npc.errors import ProviderError
+from voice_npc.errors import ProviderError, blame
 from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
+from voice_npc.personas import prompts
 from voice_npc.personas.actions import OwnAction
 from voice_npc.personas.deciding import Decider, Decision
 from voice_npc.personas.engine import PHASES, Draft, PersonaEngine
@@ -21,14 +21,18 @@ from voice_npc.personas.guards import remembering
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.requests import action_question
 from voice_npc.providers.protocols import LanguageModel
-from voice_npc.scene import Scene, Visitor
-from voice_npc.tasks import Chores
+from voice_npc.scene import Scene, Visitor, without_markup
+from voice_npc.tasks import Chores, call_back
 
 ACTION_DEADLINE_S = 30.0
 
 
 def _now() -> float:
     return asyncio.get_running_loop().time()
+
+
+def _owned(events: Sequence[Event], visitor: Visitor) -> list[Event]:
+    return [dataclasses.replace(each, speaker_id=visitor.id) if isinstance(each, Outcome) else each for each in events]
 
 
 class Mind:
@@ -62,14 +66,16 @@ class Mind:
     def owes_greeting(self, visitor: Visitor) -> bool:
         return self.persona.speaks_first and visitor.id is not None and not self.engine.acquaintance(visitor).greeted
 
-    async def draft(self, text: str, scene: Scene, *, is_cue: bool = False) -> Draft:
-        """With no words, the character speaks first."""
-        found = await self.look_up(text, scene, replying=True)
-        if not text:
-            return self.engine.greeting(scene)
-        if is_cue:
-            return self.engine.remark(text, scene)
-        draft = self.engine.draft(text, scene, _now(), found.texts)
+    async def draft(self, text: str, scene: Scene, *, is_cue: bool = False, note: str = "") -> Draft:
+        """With no words, the character speaks first. Only a cue and `note` can speak for the engine."""
+        text = text if is_cue else f"{without_markup(text)}\n{prompts.note(note)}".strip()
+        with blame("reply"):
+            found = await self.look_up(text, scene, replying=True)
+            if not text:
+                return self.engine.greeting(scene)
+            if is_cue:
+                return self.engine.remark(text, scene)
+            draft = self.engine.draft(text, scene, _now(), found.texts)
         if found.told and self.engine.frugal:
             return dataclasses.replace(draft, step=remembering(draft.step, found.told))
         return draft
@@ -79,8 +85,9 @@ class Mind:
         return await self.knowledge.look_up(self.engine, text, scene, replying=replying)
 
     async def prepare(self, text: str, scene: Scene, llm: LanguageModel) -> None:
-        found = await self.look_up(text, scene)
-        draft = self.engine.anticipate(text, scene, found.texts)
+        with blame("reply"):
+            found = await self.look_up(text := without_markup(text), scene)
+            draft = self.engine.anticipate(text, scene, found.texts)
         if draft.actions and self._primed != (self.engine, draft.actions):
             await llm.prepare(action_question(self.persona.name, draft.actions, ""))
             self._primed = self.engine, draft.actions
@@ -92,7 +99,9 @@ class Mind:
     async def decide(self, draft: Draft, said: str, speech: Speech, llm: LanguageModel) -> Decision:
         """Asked after the speech, which it therefore never delays. If the model fails now, nothing is done."""
         try:
-            return await Decider(self.persona, draft, said, speech.fields, llm).decide(self.knowledge.embedder.likeness)
+            with blame("action"):
+                decider = Decider(self.persona, draft, said, speech.fields, llm)
+                return await decider.decide(self.knowledge.embedder.likeness)
         except ProviderError as fault:
             self._log.emit(Error(message=f"No action could be chosen. {fault}", source="action"))
             return Decision()
@@ -100,13 +109,16 @@ class Mind:
     def commit(self, draft: Draft, delivered: str, cut_short: bool) -> Sequence[Event]:
         visitor = draft.scene.speaker
         states = self.engine.acquaintance(visitor).states
-        events = self.engine.commit(draft, delivered, _now(), cut_short=cut_short)
-        self.knowledge.file(self.engine, draft.scene, draft.text, delivered if draft.text else "", states)
+        events = _owned(self.engine.commit(draft, delivered, _now(), cut_short=cut_short), visitor)
         if draft.owner == PHASES:
             self._reports.update(self.persona, self.engine.acquaintance(visitor).states[PHASES])
-        return [
-            dataclasses.replace(each, speaker_id=visitor.id) if isinstance(each, Outcome) else each for each in events
-        ]
+        self.knowledge.file(self.engine, draft.scene, draft.text, delivered if draft.text else "", states, events)
+        return events
+
+    async def reserve(self, draft: Draft) -> bool:
+        """For a reply that is sure to be delivered whole. False if another process has overtaken its outcomes."""
+        events = _owned(draft.step.events, draft.scene.speaker)
+        return await self.knowledge.reserve(self.engine, draft.scene.speaker, {draft.owner: draft.step.state}, events)
 
     def commit_line(self, visitor: Visitor, delivered: str, cut_short: bool) -> Sequence[Event]:
         self.engine.commit_line(visitor, delivered)
@@ -129,6 +141,8 @@ class Mind:
         for event in events:
             if not isinstance(event, Phase):
                 self._log.emit(event, turn)
+        if decision.problem and not said.interrupted:
+            self._log.emit(Error(message=decision.problem, source="action"), turn)
         if said.interrupted or not isinstance(action, OwnAction):
             return said, None
         if self.chores.full:
@@ -144,7 +158,6 @@ class Mind:
         arguments = {**decision.arguments, **dict.fromkeys(action.visitor_parameters, visitor)}
         try:
             async with asyncio.timeout(ACTION_DEADLINE_S):
-                if inspect.isawaitable(result := await asyncio.to_thread(action.function, **arguments)):
-                    await result
+                await call_back(action.function, **arguments)
         except Exception as error:  # a builder's bug must not end the conversation
             self._log.emit(Error(message=f"The action {action.name} failed: {error!r}", source="action"))

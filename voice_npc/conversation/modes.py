@@ -15,6 +15,7 @@ from voice_npc.errors import InputError, ProviderError
 from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES
 from voice_npc.personas.persona import Persona
 from voice_npc.providers import registry
+from voice_npc.providers.checked import CheckedChat
 from voice_npc.providers.context import Context
 from voice_npc.providers.defaults import warn_once
 from voice_npc.providers.failover import FailoverChat
@@ -55,8 +56,7 @@ class Pipeline:
         self._context, self.mode = context, check_mode(mode)
         chosen = {stage: choices[stage] or context.settings.choice(stage) for stage in STAGES[self.mode]}
         self._stages: dict[str, Any] = {
-            stage: registry.create(stage, choice, context) if isinstance(choice, str) else choice
-            for stage, choice in chosen.items()
+            stage: registry.create(stage, choice, context) for stage, choice in chosen.items()
         }
         if self.mode == "realtime":
             from voice_npc.providers.remote.budget import Budget
@@ -67,7 +67,7 @@ class Pipeline:
                 raise InputError("Realtime mode hears, thinks and speaks by itself, so it takes no stt, llm or tts.")
             self._realtime = RealtimeModel(context.settings)
             writer = RealtimeWriter(self._realtime.service, Budget(context.settings))
-            self._stages["llm"] = FailoverChat([[writer]], "realtime", context.emit)
+            self._stages["llm"] = FailoverChat([[CheckedChat(writer, context)]], "realtime", context.emit)
         named = registry.names_in(chosen) | ({"openai"} if self.mode == "realtime" else set())
         if unused := registry.unused_keys(named, context.settings):
             warn_once(unused)

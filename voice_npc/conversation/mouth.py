@@ -8,7 +8,7 @@ from voice_npc.audio import Samples
 from voice_npc.conversation.modes import Mode
 from voice_npc.conversation.reply import SpokenReply
 from voice_npc.conversation.signals import ReplyEnding, ReplyOver, ReplyReady
-from voice_npc.errors import ProviderError
+from voice_npc.errors import ProviderError, blame
 from voice_npc.events import Error, EventLog, Said
 
 
@@ -58,7 +58,12 @@ class Mouth:
         delivered = reply.playout.heard()
         reply.settle()
         said = Said(text=delivered, to=reply.scene.speaker.name, interrupted=interrupted and not reply.playout.over)
-        events = reply.commit(reply.playout.heard(reply.apology_from), said.interrupted or bool(reply.fault_source))
+        try:
+            with blame("reply"):
+                cut_short = said.interrupted or bool(reply.fault_source)
+                events = reply.commit(reply.playout.heard(reply.apology_from), cut_short)
+        except ProviderError as fault:
+            events = [Error(message=str(fault), source=fault.source)]
         said, _ = self._mode.mind.conclude(said, events, reply.decision, reply.scene.speaker, job.turn)
         _resolve(job, said)
         return said
@@ -109,9 +114,10 @@ class Mouth:
 
     async def _attempt(self, work: Callable[[SpokenReply], Awaitable[None]], reply: SpokenReply) -> None:
         try:
-            await work(reply)
+            with blame("reply"):
+                await work(reply)
         except ProviderError as fault:
-            reply.fault_source = fault.source or "provider"
+            reply.fault_source = fault.source
             self._log.emit(Error(message=str(fault), source=reply.fault_source))
 
 

@@ -14,7 +14,7 @@ from voice_npc.personas.steps import Improvise
 from voice_npc.providers.failover import RETRY_PAUSES_S
 from voice_npc.providers.protocols import LanguageModel
 from voice_npc.providers.remote.realtime.model import Briefing, RealtimeModel
-from voice_npc.scene import Scene
+from voice_npc.scene import Scene, without_markup
 
 
 def _briefing(mind: Mind, draft: Draft, orders: str = "") -> Briefing:
@@ -42,8 +42,9 @@ class RealtimeResponder:
         self._mind, self._model, self._writer = mind, model, writer
 
     async def prepare(self, text: str, scene: Scene) -> None:
-        await self._mind.look_up("", scene)
-        self._model.briefing = idle_briefing(self._mind, scene)
+        with blame("realtime"):
+            await self._mind.look_up("", scene)
+            self._model.briefing = idle_briefing(self._mind, scene)
 
     def forget(self, text: str) -> None:
         self._model.forget(text)
@@ -104,10 +105,10 @@ class RealtimeResponder:
 
     def _completed(self, turn: str, draft: Draft) -> Draft:
         """The draft with the visitor's words, if their transcript came after it."""
-        text = self._model.transcripts.fill_in(turn)
+        text = without_markup(self._model.transcripts.fill_in(turn))
         return (
             draft
-            if text == draft.text
+            if draft.text in (text, turn)
             else self._mind.engine.draft(text, draft.scene, asyncio.get_running_loop().time())
         )
 

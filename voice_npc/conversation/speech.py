@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import inspect
 import math
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Any
@@ -16,6 +15,7 @@ from voice_npc.personas.output import speech_in
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Aside, Improvise
 from voice_npc.providers.protocols import LanguageModel, Prompt
+from voice_npc.tasks import call_back
 
 SentenceFilter = Callable[[str], str | Awaitable[str | None] | None]
 
@@ -61,7 +61,7 @@ class Speech:
 
     async def _written(self, draft: Draft, part: Improvise | Aside, llm: LanguageModel) -> AsyncGenerator[str, None]:
         prompt = part.prompt if isinstance(part, Aside) else draft.prompt
-        prompt = dataclasses.replace(prompt, is_live=self._audience.is_waiting)
+        prompt = dataclasses.replace(prompt, is_live=self._audience.is_waiting, whole=self._audience == Audience())
         by_sentence = draft.step.whole_sentences or self._filter is not None
         names, written = (self._persona.name, draft.scene.speaker.name or ""), ""
         stream = speech_in(self._stream(prompt, llm), self.fields)
@@ -82,10 +82,12 @@ class Speech:
                     self.fields.clear()  # what was not said is not done either
                     return
         if not written and isinstance(part, Improvise):
-            alone = "Very well." if self.fields else self._persona.fault_line
-            async for phrase in self.line(
-                part.otherwise or (alone if len(draft.step.parts) == 1 and not self.may_be_silent else "")
-            ):
+            line = part.otherwise
+            if not line and len(draft.step.parts) == 1 and not self.may_be_silent:
+                line = "Very well." if self.fields else self._persona.fault_line
+                if not self.fields:
+                    self._emit(Error(message="The model wrote nothing that can be said aloud.", source="reply"))
+            async for phrase in self.line(line):
                 yield phrase
 
     async def _stream(self, prompt: Prompt, llm: LanguageModel) -> AsyncGenerator[str, None]:
@@ -100,8 +102,7 @@ class Speech:
             return sentence
         try:
             async with asyncio.timeout(FILTER_DEADLINE_S):
-                result = await asyncio.to_thread(self._filter, sentence)
-                allowed = await result if inspect.isawaitable(result) else result
+                allowed = await call_back(self._filter, sentence)
             if not isinstance(allowed, str | None):
                 raise TypeError("a filter returns the sentence to say, or None")
         except Exception as error:

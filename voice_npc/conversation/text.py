@@ -1,15 +1,18 @@
 """Text mode: there are no turns to take, so words go straight to the persona engine."""
 
 import asyncio
+import functools
 from dataclasses import dataclass
 
 from voice_npc.conversation.announcer import heard
 from voice_npc.conversation.mind import Mind
 from voice_npc.conversation.speech import written_out
-from voice_npc.errors import ProviderError
+from voice_npc.errors import ProviderError, blame
 from voice_npc.events import Error, EventLog, Said, Timing
 from voice_npc.providers.protocols import LanguageModel
 from voice_npc.scene import Scene
+
+MAX_DRAFTS = 3  # of one reply, while other processes keep changing the visitor's record
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,18 @@ class TextConversation:
         turn, began = log.turn, clock()
         if text:
             log.emit(heard(text, scene.speaker))
-        draft, speech = await mind.draft(text, scene), mind.speech()
         try:
-            words = await written_out(lambda: speech.reply(draft, llm))
+            for _ in range(MAX_DRAFTS):
+                draft, speech = await mind.draft(text, scene), mind.speech()
+                with blame("llm"):
+                    words = await written_out(functools.partial(speech.reply, draft, llm))
+                elapsed_ms = round((clock() - began) * 1000)
+                decision = await mind.decide(draft, words, speech, llm)
+                if await mind.reserve(draft):
+                    break
         except ProviderError as error:
             log.emit(Error(message=str(error), source="llm"), turn)
             raise
-        elapsed_ms = round((clock() - began) * 1000)
-        decision = await mind.decide(draft, words, speech, llm)
         events = mind.commit(draft, words, False)
         if text:
             log.emit(Timing(stt_ms=0, llm_ms=elapsed_ms, tts_ms=0, response_ms=elapsed_ms), turn)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from voice_npc.personas.steps import State
 from voice_npc.providers.protocols import Message
+from voice_npc.scene import without_markup
 
 MAX_HISTORY_MESSAGES = 20
 MAX_MESSAGE_CHARACTERS = 8000
@@ -41,7 +42,7 @@ class Acquaintance:
         self.history, self.thread, self.situation = [], uuid.uuid4().hex, ""
         self.states, self.recalled = states, recalled
         for message in itertools.dropwhile(lambda message: message.role != "user", history):
-            self.add(message, max_messages)
+            self.add(Message(message.role, without_markup(message.content)), max_messages)
 
     def _fits(self, messages: float) -> bool:
         characters = sum(len(message.content) for message in self.history)

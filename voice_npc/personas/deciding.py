@@ -34,6 +34,8 @@ class Decision:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     emotion: str | None = None
     thought: str | None = None
+    problem: str = ""
+    """Why an action that was chosen cannot be taken."""
 
 
 def _pick(answer: object, names: Sequence[str]) -> str | None:
@@ -102,22 +104,26 @@ class Decider:
         return await target_meant(line, self._speech, things, self._likeness)
 
     async def _call(self, action: OwnAction) -> Decision:
+        """A model that gets the details wrong is told why, once."""
         names, schema = list(action.parameters.model_fields), action.parameters.model_json_schema()
-        if names:
-            task = (
-                f"Someone is about to {action.description}. From the conversation, fill in the details. "
-                f"Answer with one JSON object of this schema: {json.dumps(schema)}"
-            )
-            messages = Message("system", task), Message("user", self._exchange)
-            found = read_fields(await self._ask(f"call {action.name}", *messages, schema=schema, max_tokens=120))
-            values = {name: found[folded(name)] for name in names if folded(name) in found}
-        try:
-            arguments = dict(action.parameters.model_validate(values if names else {}))
-        except ValidationError:
-            return Decision()
-        return Decision(
-            action, next((value for value in arguments.values() if isinstance(value, str)), None), arguments
+        task = (
+            f"Someone is about to {action.description}. From the conversation, fill in the details. "
+            f"Answer with one JSON object of this schema: {json.dumps(schema)}"
         )
+        messages, found = [Message("system", task), Message("user", self._exchange)], dict[str, Any]()
+        for _ in range(2):
+            if names:
+                found = read_fields(await self._ask(f"call {action.name}", *messages, schema=schema, max_tokens=120))
+            try:
+                values = {name: found[folded(name)] for name in names if folded(name) in found}
+                arguments = dict(action.parameters.model_validate(values))
+            except ValidationError as error:
+                problem = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+                messages += Message("assistant", json.dumps(values)), Message("user", f"{problem}. Answer again.")
+                continue
+            target = next((value for value in arguments.values() if isinstance(value, str)), None)
+            return Decision(action, target, arguments)
+        return Decision(problem=f"The action {action.name} was not run, since its arguments were invalid. {problem}.")
 
     async def _emotion(self) -> str | None:
         emotions, answer = self._persona.emotions, ""

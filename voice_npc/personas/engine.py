@@ -19,7 +19,7 @@ from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.providers.protocols import Message, Prompt
-from voice_npc.scene import Action, Scene, Visitor
+from voice_npc.scene import Action, Scene, Visitor, without_markup
 
 MAX_VISITORS = 1000
 NEW_CONVERSATION_AFTER_S = 300
@@ -60,13 +60,11 @@ class PersonaEngine:
         self.standing_lore = ""
         self.flow = Flow(persona.phases, scenario or Scenario(), persona.name, frugal=frugal)
         self._own_actions = own_actions
-        self._visitors: dict[tuple[str | None, bool], Acquaintance] = {}  # least recently heard first
+        self._visitors: dict[tuple[str | None, str, bool], Acquaintance] = {}  # least recently heard first
         self._stranger = uuid.uuid4().hex
 
     def acquaintance(self, visitor: Visitor) -> Acquaintance:
-        """An uncertain speaker has a history apart from the visitor whom they are taken for."""
-        key = visitor.id, visitor.certain
-        return self._visitors.get(key) or Acquaintance(thread=f"{self._stranger}/{key}")
+        return self._visitors.get(visitor.key) or Acquaintance(thread=f"{self._stranger}/{visitor.key}")
 
     def take_over_from(self, earlier: "PersonaEngine") -> None:
         """The same character, edited. A place in phases that have changed means nothing."""
@@ -77,16 +75,16 @@ class PersonaEngine:
         """After a goodbye or a while, an uncertain speaker is likely somebody else."""
         for key, known in list(self._visitors.items()):
             has_left = not known.turns or now - known.last_turn_at > NEW_CONVERSATION_AFTER_S
-            if not key[1] and known.last_turn_at > -math.inf and has_left:
+            if not key[-1] and known.last_turn_at > -math.inf and has_left:
                 del self._visitors[key]
                 self._stranger = uuid.uuid4().hex
 
     def knows(self, visitor: Visitor) -> bool:
-        return (visitor.id, visitor.certain) in self._visitors
+        return visitor.key in self._visitors
 
     def keep(self, visitor: Visitor, known: Acquaintance) -> Acquaintance:
-        self._visitors.pop((visitor.id, visitor.certain), None)
-        self._visitors[visitor.id, visitor.certain] = known
+        self._visitors.pop(visitor.key, None)
+        self._visitors[visitor.key] = known
         if len(self._visitors) > MAX_VISITORS:
             del self._visitors[next(iter(self._visitors))]
         return known
@@ -196,7 +194,9 @@ class PersonaEngine:
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
         prompt = Prompt(tuple(messages), thread=thread, max_tokens=_REPLY_TOKENS, brief=True)
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
-        instructions = prompts.instructions(opening, scene.speaker, known.recalled, situation, this_turn)
+        instructions = prompts.instructions(
+            opening, scene.speaker, without_markup(known.recalled), without_markup(situation), this_turn
+        )
         return Draft(text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), 0)
 
 

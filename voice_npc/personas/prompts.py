@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from voice_npc import wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Message
-from voice_npc.scene import TARGET, Action, Scene, Visitor
+from voice_npc.scene import TARGET, Action, Scene, Visitor, without_markup
 
 _MAX_NEARBY_TOLD = 12
 
@@ -16,7 +16,7 @@ def _sentence(lead: str, text: str) -> str:
 
 def note(text: str) -> str:
     """What nobody said. Small models imitate the form, and what is in square brackets is never spoken."""
-    return text and f"[{text}]"
+    return text and f"[{' '.join(without_markup(text).split())}]"
 
 
 def bare(turn: str) -> str:
@@ -36,7 +36,7 @@ def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
         _sentence("Your routine: ", persona.routine),
         _sentence("Your secret, which you never tell or hint at: ", persona.secret),
         _sentence("Your mood: ", persona.mood),
-        lore and f"\nWhat you know:\n{lore}\n",
+        lore and f"\nWhat you know:\n{without_markup(lore)}\n",
         _sentence("When asked, you can ", abilities),
         f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences.",
     )
@@ -73,7 +73,7 @@ def instructions(opening: Sequence[Message], visitor: Visitor, *notes: str) -> s
     system, *turns = (message.content for message in opening)
     examples = zip(turns[:-2:2], turns[1:-2:2], strict=True)
     lines = [system, *(f'To "{asked}" you might say "{reply}"' for asked, reply in examples)]
-    lines += [f"You are talking with {visitor.name}." if visitor.name else "", *notes]
+    lines += [f"You are talking with {' '.join(without_markup(visitor.name).split())}." if visitor.name else "", *notes]
     return "\n".join(filter(None, lines))
 
 

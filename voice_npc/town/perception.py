@@ -2,7 +2,6 @@
 
 import re
 
-from voice_npc.personas import prompts
 from voice_npc.personas.actions import ARCHETYPE_ACTIONS
 from voice_npc.scene import Action, Scene, Visitor
 from voice_npc.town.casting import ARCHETYPES
@@ -89,13 +88,12 @@ def scene_of(request: Request) -> Scene:
     )
 
 
-def words_of(request: Request) -> str:
-    """What a player typed, or else a note of what happened."""
+def words_of(request: Request) -> tuple[str, str]:
+    """What a player typed, and a note of what happened."""
     who = request.player.name or "Somebody"
     regard = _regard(request.npc, request.player)
     if request.kind == "chat":
-        typed = request.message.replace("[", "(").replace("]", ")")  # square brackets are for notes
-        return f"{typed}\n{prompts.note(regard)}".strip()
+        return request.message, regard
     happenings = {
         "emote": f"{who} {request.message.rstrip('.') or 'makes a gesture'}. {regard or 'Answer that.'}",
         "pain": f"{who} attacks you! Shout at them in a few words.",
@@ -103,4 +101,4 @@ def words_of(request: Request) -> str:
         if request.hostile
         else "Nobody is talking to you. Say to yourself, in one short sentence, what you will do now.",
     }
-    return prompts.note(happenings[request.kind])
+    return "", happenings[request.kind]

@@ -12,6 +12,7 @@ from voice_npc.conversation.knowledge import Knowledge
 from voice_npc.conversation.mind import Mind
 from voice_npc.conversation.reports import Reports
 from voice_npc.conversation.speech import written_out
+from voice_npc.conversation.text import MAX_DRAFTS
 from voice_npc.errors import ProviderError
 from voice_npc.events import Acted, Error, EventLog, Said
 from voice_npc.personas.deciding import Decision
@@ -49,9 +50,7 @@ class Townsfolk:
         log: EventLog,
     ) -> None:
         choice = llm or settings.voice_npc_llm
-        self._llm: LanguageModel = (
-            registry.create("llm", choice, Context(settings, log.emit)) if isinstance(choice, str) else choice
-        )
+        self._llm: LanguageModel = registry.create("llm", choice, Context(settings, log.emit))
         self.capacity: int = getattr(self._llm, "capacity", settings.voice_npc_max_requests)
         """How many replies are worth working on at once."""
         self._frugal = registry.is_frugal(registry.names_in({"llm": choice}))
@@ -77,8 +76,15 @@ class Townsfolk:
         stack.push_async_callback(self._knowledge.start_summarising(self._llm))
 
     async def think(self, request: Request, wording: Wording) -> Thought:
-        mind = await self._mind_of(request.npc)
-        draft = await mind.draft(perception.words_of(request), perception.scene_of(request))
+        for _ in range(MAX_DRAFTS):
+            thought = await self._think(request, wording)
+            if await thought.mind.reserve(thought.draft):
+                break
+        return thought
+
+    async def _think(self, request: Request, wording: Wording) -> Thought:
+        mind, (text, note) = await self._mind_of(request.npc), perception.words_of(request)
+        draft = await mind.draft(text, perception.scene_of(request), note=note)
         draft = dataclasses.replace(draft, prompt=dataclasses.replace(draft.prompt, temperature=TEMPERATURE))
         speech = mind.speech()
         speech.may_be_silent = True

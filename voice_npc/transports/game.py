@@ -47,7 +47,7 @@ class GameTransport:
         self._acts: deque[Acted] = deque(maxlen=MAX_WAITING_EVENTS)
         self._sample_rate = sample_rate
 
-    def set_scene(self, *, speaker: str | Visitor | None = None, situation: str | Scene = "") -> None:
+    def set_scene(self, *, speaker: str | Visitor | None = None, situation: str | Scene | None = "") -> None:
         """Says who is talking from now on, and what the NPC can see."""
         scene = scene_for("game", speaker, situation)
         self._scene = dataclasses.replace(scene, actions=scene.actions or self._actions)
