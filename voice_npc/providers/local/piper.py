@@ -1,6 +1,7 @@
 """Speech synthesis with Piper."""
 
 import json
+import tempfile
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from voice_npc.audio import Samples, peak, silence
 from voice_npc.errors import InputError
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import voice_recipe
+from voice_npc.providers.local.children import start_child
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
@@ -24,12 +26,22 @@ _LEAD_IN_S = 0.015
 _PAUSE_AFTER_SENTENCE_S = 0.15
 
 
+def _with_fixed_noise(model: Path, folder: Path) -> Path:
+    """The cache keeps the voice as it was published, and may be read-only."""
+    with start_child("fixed_noise", str(model), str(copy := folder / model.name)) as child:
+        reason, _ = child.communicate()
+    if child.returncode:
+        raise RuntimeError(reason.strip() or "the process that prepares it died")
+    return copy
+
+
 class _Voice:
     def __init__(self, model: Path, threads: int) -> None:
         self._model, self._threads = model, threads
 
     def load(self) -> None:
-        session = open_session(self._model, self._threads)
+        with tempfile.TemporaryDirectory(prefix="voice-npc-") as folder:
+            session = open_session(_with_fixed_noise(self._model, Path(folder)), self._threads)
         from piper import PiperConfig, PiperVoice
 
         config = PiperConfig.from_dict(json.loads(self._model.with_suffix(".onnx.json").read_bytes()))
