@@ -1,4 +1,4 @@
-"""Real speech for tests that must run without the public recordings."""
+"""Real speech for tests that must run without the public recordings. It is the same on every run."""
 
 import asyncio
 import functools
@@ -14,28 +14,27 @@ from voice_npc.providers.voices import VoiceChoice
 from voice_npc.settings import load_settings
 
 QUESTION = "How much does the rope cost?"
-_SENTENCES = (QUESTION, "Stop, I have another question.")
-INTERRUPTION = _SENTENCES[1]
+INTERRUPTION = "Stop, I have another question."
 
 
-async def _synthesise():
+async def _synthesise(texts):
     speaker = LocalSpeaker(SECOND_VOICE, load_settings())
     await speaker.open()
     try:
-        clips = {text: clip for text in _SENTENCES async for clip in speaker.speak(text, VoiceChoice())}
+        clips = {text: clip for text in texts async for clip in speaker.speak(text, VoiceChoice())}
     finally:
         await speaker.close()
     return {text: resample(clip.samples, clip.rate_hz, SAMPLE_RATE_HZ) for text, clip in clips.items()}
 
 
 @functools.cache
-def _clips():
+def spoken_clips(*texts):
     with ThreadPoolExecutor(1) as pool:  # the caller may be inside an event loop
-        return pool.submit(asyncio.run, _synthesise()).result()
+        return pool.submit(asyncio.run, _synthesise(texts)).result()
 
 
 def spoken(text=QUESTION):
-    return _clips()[text]
+    return spoken_clips(QUESTION, INTERRUPTION)[text]
 
 
 def spoken_file(path="question.wav"):

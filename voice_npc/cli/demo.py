@@ -12,9 +12,10 @@ from voice_npc.cli.console import note, show
 if TYPE_CHECKING:
     from voice_npc.audio import Samples
 
-_QUESTIONS = (
-    "Hello there! What do you sell in this shop?",
-    "How much does a lantern cost?",
+# The visitor's voice slurs some words, such as "a lantern". A test checks that these are heard exactly.
+QUESTIONS = (
+    "Good morning! What do you sell in this shop?",
+    "How much do you want for the boots?",
     "Where can I find a bed for the night?",
 )
 
@@ -70,5 +71,5 @@ async def _spoken_questions() -> list["Samples"]:
     async with contextlib.AsyncExitStack() as stack:
         await speaker.open()
         stack.push_async_callback(speaker.close)
-        clips = [clip for question in _QUESTIONS async for clip in speaker.speak(question, VoiceChoice())]
+        clips = [clip for question in QUESTIONS async for clip in speaker.speak(question, VoiceChoice())]
     return [resample(clip.samples, clip.rate_hz, SAMPLE_RATE_HZ) for clip in clips]

@@ -7,18 +7,19 @@ import pytest
 
 from tests.support.data import folded, manifest, recording
 from tests.support.probe import Probe
-from tests.support.speech import spoken
+from tests.support.speech import INTERRUPTION, QUESTION, spoken, spoken_clips
 from tests.support.stand_ins import ScriptedModel, ToneSpeaker
 from tests.support.virtual_time import run_virtual
 from voice_npc import SmartNPC
-from voice_npc.audio import SAMPLE_RATE_HZ, peak, silence
+from voice_npc.audio import SAMPLE_RATE_HZ, peak, rms, silence
+from voice_npc.cli.demo import QUESTIONS
 from voice_npc.providers.protocols import FRAME_S
 
 
-def heard_from(clips):
+def heard_from(clips, persona="assistant", stt="local"):
     async def listen():
         probe, heard = Probe(), []
-        async with SmartNPC("assistant", llm=ScriptedModel("Yes."), tts=ToneSpeaker()) as npc:
+        async with SmartNPC(persona, stt=stt, llm=ScriptedModel("Yes."), tts=ToneSpeaker()) as npc:
             await npc.join(probe)
             for clip in clips:
                 probe.events.clear()
@@ -40,6 +41,14 @@ def test_quiet_speech_is_heard_and_telemetry_is_off():
     ((text,),) = heard_from([spoken() * (0.05 / peak(spoken()))])
     assert text.startswith("how much does the")
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+@pytest.mark.parametrize("stt", ["local:tiny", "local:base"])
+def test_the_lines_of_the_demo_and_of_other_tests_are_heard_exactly_even_in_noise(stt):
+    """They are also played in real time, where a line that is only just understood would fail now and then."""
+    clips, chance = spoken_clips(*QUESTIONS, QUESTION, INTERRUPTION), np.random.default_rng(0)
+    noisy = [clip + chance.standard_normal(len(clip), np.float32) * rms(clip) / 10 for clip in clips.values()]
+    assert heard_from(noisy, "shopkeeper_ada", stt) == [[folded(text)] for text in clips]
 
 
 @pytest.mark.shared
