@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 import onnx
 from onnx import helper, numpy_helper
 
@@ -23,7 +24,7 @@ def write_with_fixed_noise(voice: Path, copy: Path) -> None:
     nodes = [step for node in model.graph.node for step in (_look_up(node) if _is_draw(node) else [node])]
     del model.graph.node[:]
     model.graph.node.extend(nodes)
-    constants = {
+    constants: dict[str, npt.NDArray[np.generic]] = {
         # Unlike NumPy's newer generators, this one is promised never to change.
         "table": np.random.RandomState(0).standard_normal(_TABLE_SIZE).astype(np.float32),
         "size": np.array(_TABLE_SIZE, np.int64),
