@@ -9,6 +9,9 @@ from tests.support.cloud import chat_server
 from tests.support.commands import SMALLEST_ENVIRONMENT, run, started, wait_for_text
 from tests.support.typed import Talk, text_of
 from voice_npc.errors import InputError
+from voice_npc.personas.files import load_persona
+from voice_npc.personas.phases.flow import Position
+from voice_npc.personas.phases.report import report as written_report
 
 COACH, READY = "scenario_coach", {"scenario": "a job interview"}
 STRONG = ["Last year I led a team of six, and we cut costs by 20 percent.", "I would like to do the same for you here."]
@@ -82,6 +85,19 @@ def test_the_report_is_there_after_ctrl_c():
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 0
     assert "hard facts" in (report := Path("report.md").read_text()) and "</b>" not in report
+
+
+@pytest.mark.parametrize(
+    "escape", ["\x1b[2J", "\x9b31m", "\x1b]0;title\x07", "\x1b]8;;file:x\x1b\\", "\x1b", "\x08", "\x7f", "\u202e"]
+)
+def test_the_report_holds_no_command_to_a_terminal(escape):
+    def written(mark):
+        lines = [{"by_visitor": by, "text": f"Maybe we sold{mark} 40 hives 👩‍🌾.", "round": 1} for by in (False, True)]
+        at = Position.model_validate({"round": 1, "answers": {"name": f"Dana{mark}"}, "lines": lines})
+        return written_report(load_persona(COACH).phases, at, f"Coach{mark}")
+
+    assert written(escape) == written("")
+    assert "**Dana:** Maybe we sold 40 hives 👩‍🌾." in written(escape) and "## Feedback" in written(escape)
 
 
 def test_the_sample_runs_a_session_from_a_script():

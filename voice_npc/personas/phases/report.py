@@ -1,15 +1,21 @@
 """A session with phases as a Markdown document. It needs no model, so it can be written at any moment."""
 
-import re
+import regex
 
 from voice_npc.personas.phases import review
 from voice_npc.personas.phases.flow import Position
 from voice_npc.personas.phases.schema import Phase
 
+# Whole terminal sequences, then any control or bidi character. Joiners stay, since scripts and emoji need them.
+_CONTROLS = regex.compile(
+    r"(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\x9d]*+(?:\x07|\x1b\\|\x9c)"
+    r"|(?![\t-\r\x85])[\p{Cc}\p{Cs}\p{Bidi_Control}\ufeff\U000e0000-\U000e007f]"
+)
+
 
 def _plain(text: str) -> str:
-    """What was said stays text: no link, image or HTML comes of it."""
-    return re.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(text.split()))
+    """What was said stays text: no link, image, HTML or command to a terminal comes of it."""
+    return regex.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(_CONTROLS.sub("", text).split()))
 
 
 def report(phases: tuple[Phase, ...], at: Position, character: str) -> str:
