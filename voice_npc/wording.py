@@ -81,11 +81,12 @@ def _clauses(text: str) -> list[str]:
 
 def mentions(text: str, phrases: Iterable[str]) -> bool:
     """Whether a clause has a phrase's words, in any form and in order, with no denial before the last of them."""
+    clauses = {tuple(words(clause)) for clause in _clauses(text)}
     for phrase in phrases:
         wanted = [stem(word) for word in words(phrase)]
-        for clause in _clauses(text) if wanted else ():
+        for clause in clauses if wanted else ():
             found = 0
-            for word in words(clause):
+            for word in clause:
                 if stem(word) == wanted[found]:
                     found += 1
                     if found == len(wanted):
@@ -101,19 +102,23 @@ def is_exit(text: str, phrases: Iterable[str], name: str = "") -> bool:
     def plain(part: str) -> list[str]:
         return [word.replace("'", "") for word in words(part.replace("-", ""))]
 
-    def only_courtesy(rest: str) -> bool:
-        return all(_COURTESY.fullmatch(word) or word in ("id", *plain(name)) for word in rest.split())
+    def gist(part: str) -> tuple[str, int, int]:
+        """Its words, and where those that are more than courtesy begin and end."""
+        spoken = " ".join(plain(part))
+        telling = [each for each in re.finditer(r"\S+", spoken) if not (_COURTESY.fullmatch(each[0]) or each[0] in own)]
+        return (spoken, telling[0].start(), telling[-1].end()) if telling else (spoken, len(spoken), 0)
 
-    for phrase in phrases:
-        wanted = plain(phrase)
+    own = ("id", *plain(name))
+    in_sentences, in_clauses = (
+        [gist(part) for part in set(parts)] for parts in (sentences(text), [*_clauses(text), text])
+    )
+    for wanted in filter(None, map(plain, phrases)):
         # Spaces count for nothing, since a recogniser writes "role play", "role-play" or "roleplay" as it pleases.
         pattern = re.compile(r"(?<!\S)" + " ?".join(map(re.escape, "".join(wanted))) + r"(?!\S)")
         # One word between commas is too easily part of a list, so it must be a sentence.
-        for part in (sentences(text) if len(wanted) == 1 else [*_clauses(text), text]) if wanted else ():
-            spoken = " ".join(plain(part))
-            for match in pattern.finditer(spoken):
-                if only_courtesy(f"{spoken[: match.start()]} {spoken[match.end() :]}"):
-                    return True
+        for spoken, start, end in in_sentences if len(wanted) == 1 else in_clauses:
+            if any(match.start() <= start and end <= match.end() for match in pattern.finditer(spoken)):
+                return True
     return False
 
 

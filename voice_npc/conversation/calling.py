@@ -30,12 +30,13 @@ def _sound(word: str) -> str:
     return re.sub(r"(.)\1+", r"\1", re.sub(r"[aeiouy]+h?", "a", word.replace("wr", "r").replace("ph", "f")))
 
 
-def _forms(name: str) -> set[str]:
+@functools.lru_cache(256)  # asked for every clause
+def _forms(name: str) -> frozenset[str]:
     parts = [word for word in wording.words(name) if not word.isdigit()]
     telling = {part for part in parts if wording.content_words(part) or len(parts) == 1}
-    return {
+    return frozenset(
         form for form in (" ".join(parts), *telling) if _OPENING.sub("", form, 1) and not _GOES_ON_TO_THEM.match(form)
-    }
+    )
 
 
 def _bearers(spoken: str, names: Names, *, loosely: bool, set_apart: bool = False) -> set[str]:

@@ -19,7 +19,7 @@ _LEANING = re.compile(r"(to|of|for|with|at|from|into|about|by|as|i|we|they|he|sh
 # These make a poor end for a question ("What do you"), though a possible one ("How are you?").
 _WEAK = re.compile(r"(in|on|is|are|was|were|be|do|does|did|have|has|can|will|would|should|you|think|like|want|going)")
 # An order in the form of a question grows like a statement: "Can I have a coffee? With milk."
-_REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b[^.?!]*\?$")
+_REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b")
 # Whisper also puts a question mark on a rising voice, which as often means "I have not finished". So only the words of
 # a whole question count: an opener at its start, and more than the opener ("Why?" is usually followed by a reason).
 _ASKS = re.compile(
@@ -43,8 +43,9 @@ def wait_after(text: str) -> float:
         return AFTER_UNFINISHED_S
     if not ending.endswith("?"):
         return AFTER_UNFINISHED_S if _LEANING.fullmatch(last) else AFTER_STATEMENT_S
-    open_ended = _LEANING.fullmatch(last) or _WEAK.fullmatch(last) or _REQUEST.search(ending)
-    clauses = re.split(r"[,;:]", re.split(r"[.?!]+ ", ending)[-1])
+    question = re.split(r"[.?!] ", ending)[-1]
+    open_ended = _LEANING.fullmatch(last) or _WEAK.fullmatch(last) or _REQUEST.search(question)
+    clauses = re.split(r"[,;:]", question)
     asks = any(_ASKS.match(" ".join(words(clause))) for clause in clauses)
     return AFTER_QUESTION_S if asks and not open_ended else AFTER_STATEMENT_S
 

@@ -46,7 +46,7 @@ class PhraseChunker:
             for sentence in self._sentences.push(character):
                 phrases.append(sentence[self._taken :])
                 self._taken = 0
-            rest = self._sentences.pending.lstrip()[self._taken :]
+            rest = self._sentences.pending[self._taken :]
             at_pause = index == len(text) or character == " "
             if cut := _forced_cut(rest) or (hurry and not phrases and at_pause and _early_cut(rest, hurry)):
                 phrases.append(rest[:cut])

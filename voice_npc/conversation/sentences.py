@@ -20,13 +20,16 @@ _OPENERS = frozenset(
     Is Are If Come Be Let Please My Your Our His Her Their No Yes Not Go Take Bring See""".split()  # noqa: SIM905
 )
 
+# Every look ahead and back is bounded, so the work for a character does not grow with its sentence.
+_LOOK_BACK = 200
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d\ufe0f]"
 _ENDING = regex.compile(
-    rf"(?P<line>[\r\n])|(?P<mark>[.!?…。！？؟।]++)(?P<closers>[\"'”’»)\]}}*_~`」』）]*+)(?:[ \t]*+{_EMOJI})*+"
+    r"(?P<line>[\r\n])|(?P<mark>[.!?…。！？؟।]{1,16}+)(?P<closers>[\"'”’»)\]}*_~`」』）]{0,16}+)"
+    rf"(?:[ \t]{{0,16}}+{_EMOJI}){{0,64}}+"
 )
-_NEXT_WORD = regex.compile(r"(?P<gap>[^\S\r\n]*+)(?P<first>[\s\S])")
-_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.'’]*$")
-_WHOLE_WORD = regex.compile(r"\p{L}*+(?=[\s\S])")
+_NEXT_WORD = regex.compile(r"(?P<gap>[^\S\r\n]{0,64}+)(?P<first>[\s\S])")
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.'’]{0,40}$")
+_WHOLE_WORD = regex.compile(r"\p{L}{0,40}+(?=[\s\S])")
 _LIST_NUMBER = regex.compile(r"[\s*_#>]*\d{1,2}")
 
 
@@ -44,39 +47,44 @@ def _last_word(text: str) -> str:
 class SentenceChunker:
     """Sentences are verbatim slices of the input, without outer whitespace."""
 
+    _text: str
+
     def __init__(self) -> None:
-        self._text = ""
+        self.reset()
 
     @property
     def pending(self) -> str:
         return self._text
 
     def push(self, text: str) -> list[str]:
-        self._text += text
+        self._text = (self._text + text).lstrip()
         sentences = []
         while (end := self._first_end()) is not None:
-            sentences.append(self._text[:end].strip())
-            self._text = self._text[end:]
-        return list(filter(None, sentences))
+            sentences.append(self._text[:end].rstrip())
+            self._text, self._settled = self._text[end:].lstrip(), 0
+        return sentences
 
     def flush(self) -> list[str]:
         return self.push("\n")
 
     def reset(self) -> None:
         self._text = ""
+        self._settled = 0  # no sentence ends before this
 
     def _first_end(self) -> int | None:
-        for ending in _ENDING.finditer(self._text):
+        for ending in _ENDING.finditer(self._text, self._settled):
             verdict = True if ending["line"] else self._ends_sentence(ending)
             if verdict is None:
+                self._settled = ending.start()
                 return None
             if verdict:
                 return ending.end()
+        self._settled = len(self._text)
         return None
 
     def _ends_sentence(self, ending: "regex.Match[str]") -> bool | None:
         """None until enough has arrived to tell."""
-        before, mark = self._text[: ending.start()], ending["mark"]
+        before, mark = self._text[max(0, ending.start() - _LOOK_BACK) : ending.start()], ending["mark"]
         if not (after := _NEXT_WORD.match(self._text, ending.end())):
             return None
         first = after["first"]

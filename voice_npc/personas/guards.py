@@ -55,9 +55,15 @@ def _keeping_secret(step: Step, persona: Persona, public: str, text: str) -> Ste
     if len(guessed) >= max(2, len(give_aways) / 2) and not any(isinstance(part, str) for part in step.parts):
         return dataclasses.replace(step, parts=(persona.deflection,))  # a bare "yes" would pass any guard
     pries = bool(guessed or _PRIES.search(text))
+    read, words_read = "", set[str]()
 
     def guard(phrase: str, before: str) -> str | None:
-        told = (give_aways & wording.content_words(f"{before} {phrase}")) - guessed
+        nonlocal read, words_read
+        if before != read and not before.startswith(f"{read} "):  # the reply has started over
+            read, words_read = "", set()
+        words_read |= wording.content_words(before[len(read) :])
+        read = before
+        told = (give_aways & words_read | give_aways & wording.content_words(phrase)) - guessed
         return persona.deflection if told and (pries or len(told) > 1 or told & telling) else None
 
     step = _with(step, guard)

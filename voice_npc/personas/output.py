@@ -11,7 +11,9 @@ import json_repair
 from voice_npc.personas.actions import folded
 
 _SPEECH_KEYS = ("speech", "say", "reply", "response", "text", "message", "dialogue")
-_SPEECH_SO_FAR = re.compile(r'(?i)"speech"\s*:\s*"((?:[^"\\]|\\["\\/nt])*)')
+_SPEECH_BEGINS = re.compile(r'(?i)"speech"\s{0,40}:\s{0,40}"')
+_SPEECH_BEGINS_CHARACTERS = 100
+_SPEECH_GOES_ON = re.compile(r'(?:[^"\\]|\\["\\/nt])+')
 _MAX_HELD_CHARACTERS = 8000
 
 
@@ -27,25 +29,26 @@ def read_fields(text: str) -> dict[str, Any]:
 
 async def speech_in(stream: AsyncGenerator[str, None], fields: dict[str, Any]) -> AsyncGenerator[str, None]:
     """Passes words on as they come, out of a JSON object too. Its other keys are put into `fields`."""
-    held = passed = first = ""
+    held = passed = ""
+    read_to = 0  # in `held`, once the speech has begun
     async with contextlib.aclosing(stream):
         async for piece in stream:
             if not held:
                 plain = re.split(r"[{`]", piece)[0]
-                first = first or plain.strip()[:1]
-                # Quotation marks around the whole would be copied into every later reply.
-                if words := re.sub('["“”]', "", plain) if first in ('"', "“") else plain:
-                    yield words
+                if plain:
+                    yield plain
                 piece = piece[len(plain) :]
+            unsearched = max(0, len(held) - _SPEECH_BEGINS_CHARACTERS)
             held = (held + piece)[:_MAX_HELD_CHARACTERS]
-            if match := _SPEECH_SO_FAR.search(held):
-                speech = json.loads(f'"{match[1]}"', strict=False)
-                if fresh := speech[len(passed) :]:
-                    passed = speech
-                    yield fresh
+            if not read_to and (key := _SPEECH_BEGINS.search(held, unsearched)):
+                read_to = key.end()
+            if read_to and (match := _SPEECH_GOES_ON.match(held, read_to)):
+                fresh, read_to = json.loads(f'"{match[0]}"', strict=False), match.end()
+                passed += fresh
+                yield fresh
     found = read_fields(held)
     fields |= found
-    if found or re.match(r"\W*(json)?\s*\{\s*([\"'}]|$)", held):
+    if found or re.match(r"\W*(json\s*)?\{\s*+([\"'}]|$)", held):
         speech = next((found[key] for key in _SPEECH_KEYS if isinstance(found.get(key), str)), "")
         # What follows the object may close a reasoning block, and be the reply itself.
         held = (speech[len(passed) :] if speech.startswith(passed) else "") + "".join(held.partition("</think>")[1:])

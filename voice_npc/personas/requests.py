@@ -33,7 +33,8 @@ _REFUSES = re.compile(
     r"(?! (wait|be long|say no|refuse|resist|let you down|believe|fail|forget|see why|promise|thank))"
 )
 _PROMISES = re.compile(
-    r"(?i)\b(?:(?:i'll|i will|i shall|let me|i'm going to) ([^.,!?]+)|here(?:'s| is| are) ([^.,!?]+))[.,!]"
+    r"(?i)\b(?:(?:i'll|i will|i shall|let me|i'm going to) ([^.,!?]{1,200}+)"
+    r"|here(?:'s| is| are) ([^.,!?]{1,200}+))[.,!]"
 )
 _OVERRULES = 0.12
 

@@ -204,15 +204,18 @@ def _note(at: Position, text: str, *, in_round: bool) -> None:
 
 
 def _no_repeats(earlier: list[str]) -> Guard:
-    def alike(first: str, second: str) -> bool:
-        one, other = wording.content_words(first), wording.content_words(second)
-        same = wording.words(first) == wording.words(second)
-        return same or len(one & other) > _SAME_QUESTION * max(len(one), len(other))
+    said = {tuple(wording.words(sentence)) for sentence in earlier}
+    topics = {frozenset(wording.content_words(sentence)) for sentence in earlier}
+
+    def is_repeat(phrase: str) -> bool:
+        one = wording.content_words(phrase)
+        alike = (len(one & other) > _SAME_QUESTION * max(len(one), len(other)) for other in topics)
+        return tuple(wording.words(phrase)) in said or any(alike)
 
     def guard(phrase: str, before: str) -> str | None:
         if "?" in before:  # one question a turn
             return ""
         matters = "?" in phrase or len(phrase.split()) > 4
-        return "" if matters and any(alike(phrase, sentence) for sentence in earlier) else None
+        return "" if matters and is_repeat(phrase) else None
 
     return guard

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+import regex
+
 from voice_npc import wording
 from voice_npc.personas.phases.schema import Phase, Question
 
@@ -14,11 +16,16 @@ _NO_PREFERENCE = re.compile(
     r"[\w ]{0,20}\W*"
 )
 _LEAD_IN = re.compile(r"(?i)^(\W*\b(hi|hello|hey|um+|uh+|well|ok|okay|so|no|yes|maybe|probably|i think|i guess)\b)*\W*")
-_LOOSE_ENDS = re.compile(r"(?i)([\s,;.!?]|\b(and|but|so|please|also|instead)\b)+$")
+_LOOSE_ENDS = regex.compile(r"(?ir)(?:[\s,;.!?]|\b(?:and|but|so|please|also|instead)\b)*")  # matched from the end
+
+
+def _trimmed(text: str) -> str:
+    ends = _LOOSE_ENDS.match(text)
+    return text[: ends.start()] if ends else text
 
 
 def _tidy(text: str) -> str:
-    text = _LOOSE_ENDS.sub("", " ".join(text.split()))
+    text = _trimmed(" ".join(text.split()))
     return re.sub(r"^(A|An|The|My|To|When|That|\w{3,}ing)\b", lambda match: match[0].lower(), text)
 
 
@@ -48,7 +55,7 @@ def read_answers(phase: Phase, text: str, asked: str) -> dict[str, str]:
         cued = [match.start() for question, match in matches.values() if question.ask and found[question.key]]
         own = _LEAD_IN.sub("", text if direct.options else text[: min(cued, default=len(text))])
         own = re.sub(direct.trim, "", own, flags=re.IGNORECASE)
-        found[asked] = direct.default if _NO_PREFERENCE.fullmatch(text) else choose(direct, _LOOSE_ENDS.sub("", own))
+        found[asked] = direct.default if _NO_PREFERENCE.fullmatch(text) else choose(direct, _trimmed(own))
     return {key: value for key, value in found.items() if value}
 
 

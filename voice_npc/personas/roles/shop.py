@@ -11,7 +11,7 @@ from voice_npc.events import Outcome
 from voice_npc.personas.steps import State, Step
 from voice_npc.scene import Scene
 
-_NUMBER = r"(?<![\w.])-?\d[\d,]*(?:\.\d+)?"
+_NUMBER = r"(?<![\w.])(?<!\d,)-?\d++(?:,\d++)*+(?:\.\d++)?+"  # read whole, and never again from its middle
 _COINS = r"coins?|pieces?|gold|silver|coppers?|dollars?|bucks?|euros?|pounds?|credits?|penn(?:y|ies)|cents?"
 _GIVEAWAY = r"\b(?:for (?:free|nothing)|free of charge|no charge|on the house|(?:is|are|it's|they're|a|one) free)\b"
 _CHEAPER = r"\b(?:discount\w*|cheaper|half (?:price|off)|percent|lower|knock|reduce\w*|(?:better|special|best) (?:price|deal))\b|%"  # noqa: E501
@@ -26,6 +26,7 @@ _BUYS = re.compile(
 )
 _ABOUT_MONEY = re.compile(r"(?i)\b(?:how much|price\w*|costs?|pay|cheap\w*|owe|afford|charge)\b")
 _MAX_QUANTITY = 1000
+_LOOK_BACK_CHARACTERS = 600  # for the item that a price belongs to
 
 
 class Item(Table):
@@ -94,7 +95,7 @@ class Shop(Table):
         bid = self._bid(text, bargaining=bool(named) or deal.on_offer)
         agreed = deal.on_offer and wording.agrees(text) and "?" not in text
         # "I'll take the long road" buys nothing: the thing must be named, or be "it".
-        meant = named or re.search(r"(?i)\b(?:it|them|an|that)\W*(?:then|please)?\W*$", text)
+        meant = named or re.search(r"(?i)\b(?:it|them|an|that)\W*+(?:then|please)?\W*$", text)
         buys = bool(agreed or (meant and _BUYS.search(text) and not wording.declines(text)))
         haggles = bid is not None or _HAGGLES.search(text)
         if haggles or buys:
@@ -106,10 +107,12 @@ class Shop(Table):
         about_money = bool(_ABOUT_MONEY.search(text) or re.search(_NUMBER, text))
 
         def guard(phrase: str, before: str) -> str | None:
-            correction = self._correct(phrase, before, item, deal)
+            before = before[-_LOOK_BACK_CHARACTERS:]
+            if not (correction := self._correct(phrase, before, item, deal)):
+                return None
             # A price for something else, such as a bed at the inn, has no true one to take its place.
             aside = before and not (about_money or named or self._named_in(f"{before} {phrase}"))
-            return "" if correction and aside else correction
+            return "" if aside else correction
 
         return Step(deal.model_dump(), guards=(guard,), delicate=about_money)
 
@@ -126,9 +129,7 @@ class Shop(Table):
             amount, unit = min(sums)
             own_coin = not unit or unit.removesuffix("s") in f"{self.currency.lower()} coin piece"
             return amount if own_coin else 0
-        numbers = re.findall(
-            rf"({_NUMBER})(?!\d| ?%| (?:percent|day|night|week|hour|year|mile|met|feet|people|of))", text
-        )
+        numbers = re.findall(rf"({_NUMBER})(?! ?%| (?:percent|day|night|week|hour|year|mile|met|feet|people|of))", text)
         is_bid = bargaining and (_BIDS.search(text) or len(text.split()) <= 3)
         return min(map(_amount, numbers)) if numbers and is_bid else None
 
@@ -153,12 +154,15 @@ class Shop(Table):
     def _correct(self, phrase: str, before: str, discussed: Item | None, deal: _Bargain) -> str | None:
         """The model may repeat the catalogue, but no other price."""
         phrase = _digits(phrase.replace("’", "'"))
+        sums = [amount for amount, _ in self._sums_in(phrase)]
+        sums += map(_amount, re.findall(rf"(?i)\b(?:for|take|make it|it's|costs?) ({_NUMBER})\W*$", phrase))
+        concedes = _CONCEDES.search(phrase) and not wording.declines(phrase)
+        if not (sums or concedes):
+            return None
         meant = self._named_in(phrase) or [*self._named_in(before), *filter(None, [discussed])]
         prices = {each.price for each in meant or self.items} | ({deal.price} if discussed in meant else set())
         prices |= {price * deal.quantity for price in prices}
-        sums = [amount for amount, _ in self._sums_in(phrase)]
-        sums += map(_amount, re.findall(rf"(?i)\b(?:for|take|make it|it's|costs?) ({_NUMBER})\W*$", phrase))
-        if prices.issuperset(sums) and (not _CONCEDES.search(phrase) or wording.declines(phrase)):
+        if prices.issuperset(sums) and not concedes:
             return None
         if not meant:
             return wording.fill(self.which_line, {"items": wording.listed((each.name for each in self.items), "or")})
