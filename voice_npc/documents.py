@@ -1,6 +1,7 @@
 """Reading the files that builders write, with errors that name the file, the key and the nearest valid key."""
 
 import difflib
+import json
 import tomllib
 import typing
 from collections.abc import Iterable
@@ -39,6 +40,27 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     return table
+
+
+def read_json(path: Path, kind: str, max_bytes: int = MAX_FILE_BYTES) -> Any:
+    try:
+        return json.loads(read_text(path, kind, max_bytes), strict=False)  # people type line breaks into strings
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+
+
+def lower_keyed(value: Any) -> dict[str, Any]:
+    """An object of another program's JSON, read leniently: anything else is an empty one."""
+    return {key.strip().lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def text_in(table: dict[str, Any], *keys: str) -> str:
+    """The text under the first of the keys that has any. A number is text, and so is a list of lines."""
+    for value in map(table.get, keys):
+        lines = [str(line) for line in (value if isinstance(value, list) else [value]) if type(line) in (str, int)]
+        if text := "\n".join("\n".join(lines).splitlines()).encode(errors="replace").decode().strip():
+            return text
+    return ""
 
 
 def validate(schema: type[T], table: dict[str, Any], source: object) -> T:

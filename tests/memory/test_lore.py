@@ -55,7 +55,7 @@ async def injected(*lines, persona="assistant", **options):
 def test_sections_become_passages_and_an_audience_holds_for_subsections():
     town, spire, _, raid = split(TOWN + "\n<!-- a note\n# to self -->\n")
     assert town.always and not spire.always and spire.keywords == ("beacon",)
-    assert str(raid) == "Plans, The raid: The chapel will be searched for contraband at the new moon."
+    assert str(raid) == "Saltmere, Plans, The raid: The chapel will be searched for contraband at the new moon."
     assert raid.is_for(["WATCH"]) and raid.is_for(["orla"]) and not raid.is_for(["Ada"]) and spire.is_for(["Ada"])
     assert not split("# A\nOnly: watch\n---\nText.")[0].is_for(["Ada"])
     assert not split("---\nonly: [watch]\n---\n# A\nText.")[0].is_for(["Ada"])

@@ -49,8 +49,13 @@ class Index:
         self._title_sizes = array("f")
         self._names: dict[str, dict[str, None]] = defaultdict(dict)  # by initial, in order
 
-    def add(self, text: str, vector: Vectors | None, title: str = "", keywords: Iterable[str] = ()) -> int:
-        """Without a vector, a text is found by its words alone. Any one keyword counts as the whole title."""
+    def add(
+        self, text: str, vector: Vectors | None, title: str = "", keywords: Iterable[str] = (), page: str = ""
+    ) -> int:
+        """Without a vector, a text is found by its words alone. Any one keyword counts as the whole title.
+
+        The words of `page`, the name of what the text is a part of, count as the text's own.
+        """
         number, self._count = self._count, self._count + 1
         if vector is not None:
             if number >= len(self._vectors):
@@ -59,12 +64,13 @@ class Index:
                 self._vectors = grown
             self._vectors[number] = vector
         title_words, key_words = wording.content_words(title), wording.content_words(" ".join(keywords))
-        for word in wording.content_words(text) | title_words | key_words:
+        page_words = wording.content_words(page)
+        for word in wording.content_words(text) | title_words | key_words | page_words:
             self._holders[word].append(number)
         for word in title_words | key_words:
             self._titled[word].append(number)
         self._title_sizes.append(max(1, min(2, len(title_words))))
-        for name in title_words | _names_in(text):
+        for name in title_words | page_words | _names_in(text):
             self._names[name[0]][name] = None
         return number
 

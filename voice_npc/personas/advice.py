@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from voice_npc.memory.lore.library import files_in, read_passages
+from voice_npc.memory.lore.files import files_in, read_lore
 from voice_npc.personas import prompts
 from voice_npc.personas.persona import Persona
 from voice_npc.scene import Visitor
@@ -16,9 +16,12 @@ def advice(persona: Persona) -> list[str]:
 
 
 def _remarks(persona: Persona) -> Iterator[str]:
-    if passages := read_passages(files_in(persona.lore), persona.lore_text):
+    lore = read_lore(files_in(persona.lore), persona.lore_text, persona.lore)
+    if passages := lore.passages:
         known = sum(passage.is_for(persona.names_and_factions) for passage in passages)
         yield f"It knows {known} of the {len(passages)} passages of its lore."
+    if lore.omissions:
+        yield lore.omissions
     if len(persona.examples) < 2 and not persona.phases:
         yield "With fewer than two [[examples]], a small model will ramble."
     size = sum(len(message.content) for message in prompts.opening(persona, Visitor()))

@@ -9,21 +9,29 @@ from pathlib import Path
 
 import numpy as np
 
+from voice_npc.memory.lore.markdown import Step
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 
-_BATCH_TEXTS = 500  # saved together, so that an interrupted start keeps most of its work
+_BATCH_TEXTS = 500
+_SAVED_TOGETHER = 32  # so that an interrupted start keeps nearly all of its work
 
 
-async def embed_cached(texts: Sequence[str], embedder: Embedder, file: Path) -> list[Vectors]:
+async def embed_cached(
+    texts: Sequence[str], embedder: Embedder, file: Path, step: Step = lambda done, total: None
+) -> list[Vectors]:
     vectors: list[Vectors] = []
     for start in range(0, len(texts), _BATCH_TEXTS):
         batch = texts[start : start + _BATCH_TEXTS]
         keys = [hashlib.sha256(f"{embedder.name}\n{text}".encode(errors="replace")).digest() for text in batch]
         known = await asyncio.to_thread(_exchange, file, keys, {})
-        if missing := {key: text for key, text in zip(keys, batch, strict=True) if key not in known}:
-            fresh = dict(zip(missing, map(bytes, await embedder.embed(list(missing.values()))), strict=True))
+        step(start + len(known), len(texts))
+        missing = list({key: text for key, text in zip(keys, batch, strict=True) if key not in known}.items())
+        for first in range(0, len(missing), _SAVED_TOGETHER):
+            some = dict(missing[first : first + _SAVED_TOGETHER])
+            fresh = dict(zip(some, map(bytes, await embedder.embed(list(some.values()))), strict=True))
             await asyncio.to_thread(_exchange, file, [], fresh)
             known |= fresh
+            step(start + len(known), len(texts))
         vectors += [np.frombuffer(known[key], np.float32) for key in keys]
     return vectors
 

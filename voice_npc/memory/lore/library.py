@@ -1,8 +1,9 @@
 """A body of lore: read from files, kept up to date with them, and looked up for each turn."""
 
 import asyncio
+import functools
 import itertools
-import os
+import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,16 +12,17 @@ from pathlib import Path
 import numpy as np
 
 from voice_npc import wording
-from voice_npc.documents import read_text
-from voice_npc.errors import InputError, VoiceNPCError
+from voice_npc.errors import VoiceNPCError
 from voice_npc.memory.index import Index, Match
 from voice_npc.memory.lore.cache import embed_cached
-from voice_npc.memory.lore.passages import Passage, split
+from voice_npc.memory.lore.files import Stamps, files_in, read_lore, read_passages
+from voice_npc.memory.lore.passages import Passage
+from voice_npc.memory.lore.progress import Progress
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 from voice_npc.tasks import stop
 
-SUFFIXES = (".md", ".markdown", ".txt")
-MAX_FILE_BYTES = 50_000_000
+__all__ = ["Lore", "files_in", "read_passages"]
+
 MAX_STANDING_CHARACTERS = 1200
 _RELEVANT = {True: 0.32, False: 0.42}  # by whether the visitor asks anything
 _ALMOST_AS_GOOD = 0.85
@@ -31,35 +33,6 @@ _OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|bui
 _POINTS_BACK = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|there|more|else)\b")
 
 Readers = tuple[str, ...]
-Stamps = dict[Path, tuple[int, int]]
-
-
-def files_in(paths: Sequence[Path]) -> Stamps:
-    """Each file, with what shows that it has changed."""
-    stamps: Stamps = {}
-    for path in paths:
-        if path.is_file() and path.suffix.lower() not in ("", *SUFFIXES):
-            raise InputError(f"The lore {path} is not Markdown or text ({', '.join(SUFFIXES)}).")
-        try:
-            for file in sorted(_walk(path)) if path.is_dir() else [path]:
-                status = file.stat()
-                stamps[file.resolve()] = status.st_mtime_ns, status.st_size
-        except OSError as error:
-            raise InputError(f"Cannot read the lore {error.filename}: {error.strerror}.") from None
-    return stamps
-
-
-def _walk(folder: Path) -> list[Path]:
-    files = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if name.lower().endswith(SUFFIXES) and name[0] not in ".~"]
-    return files
-
-
-def read_passages(files: Stamps, inline: str = "") -> list[Passage]:
-    texts = [inline, *(read_text(file, "lore file", MAX_FILE_BYTES) for file in files)]
-    return list(dict.fromkeys(passage for text in texts for passage in split(text)))
 
 
 @dataclass(frozen=True)
@@ -123,7 +96,8 @@ class Lore:
         self._shelf = _Shelf()
         self._stamps: Stamps | None = None
         self._reloading: asyncio.Task[None] | None = None
-        self._complaint = ""
+        self._complaint = self._omissions = ""
+        self._books: list[Path] = []
 
     def standing(self, readers: Readers) -> str:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
@@ -136,16 +110,31 @@ class Lore:
         stamps = await asyncio.to_thread(files_in, self._paths)
         if stamps == self._stamps:
             return
-        self._stamps = stamps  # a file that cannot be read is not tried again until it changes
-        shelf = _Shelf(passages := await asyncio.to_thread(read_passages, stamps, self._inline))
+        self._stamps, progress = stamps, Progress()  # a file that cannot be read is not tried again until it changes
+        try:
+            self._shelf = await self._read(stamps, progress)
+        except asyncio.CancelledError:
+            progress.stop()
+            self._stamps = None
+            raise
+
+    async def _read(self, stamps: Stamps, progress: Progress) -> _Shelf:
+        # World Info that a bad edit has broken is an error, and not one more file to skip.
+        reading = await asyncio.to_thread(read_lore, stamps, self._inline, [*self._paths, *self._books], progress)
+        self._books = [file for file in stamps if file.suffix.lower() == ".json" and file not in reading.skipped]
+        if (omissions := reading.omissions) not in ("", self._omissions):
+            logging.getLogger("voice_npc").warning("%s", "".join(filter(str.isprintable, omissions)))
+        self._omissions, shelf = omissions, _Shelf(passages := reading.passages)
         if not _is_small(passages):
-            texts = [" ".join((str(passage), *passage.keywords)) for passage in passages]
-            vectors = await embed_cached(texts, self._embedder, self._cache)
-            shelf.index = await asyncio.to_thread(_indexed, passages, vectors)
+            texts = await asyncio.to_thread(_texts, passages, progress)
+            stage = f"embedding {len(texts):,} passages"
+            vectors = await embed_cached(texts, self._embedder, self._cache, functools.partial(progress.at, stage))
+            shelf.index = await asyncio.to_thread(_indexed, passages, vectors, progress)
             if self._large:
                 await self._large.open()
-                shelf.large_vectors = await embed_cached(texts, self._large, self._cache)
-        self._shelf = shelf
+                step = functools.partial(progress.at, f"{stage} with the large model")
+                shelf.large_vectors = await embed_cached(texts, self._large, self._cache, step)
+        return shelf
 
     async def refresh(self, complain: Callable[[str], None]) -> None:
         """Picks up edits. After a bad one, the lore stays as it was."""
@@ -201,8 +190,18 @@ class Lore:
                 complain(f"{error} The lore stays as it was.")
 
 
-def _indexed(passages: list[Passage], vectors: list[Vectors]) -> Index:
+def _texts(passages: list[Passage], progress: Progress) -> list[str]:
+    """What is embedded. Many passages share a page, so it comes last, where it blurs them least."""
+    texts = []
+    for done, each in enumerate(passages):
+        progress.at("preparing passages", done, len(passages))
+        texts.append(" ".join(filter(None, (each.under(each.title), *each.keywords, each.above, each.page))))
+    return texts
+
+
+def _indexed(passages: list[Passage], vectors: list[Vectors], progress: Progress) -> Index:
     index = Index()
-    for passage, vector in zip(passages, vectors, strict=True):
-        index.add(passage.text, vector, passage.title, passage.keywords)
+    for done, (passage, vector) in enumerate(zip(passages, vectors, strict=True)):
+        progress.at("indexing", done, len(passages))
+        index.add(passage.text, vector, passage.title, passage.keywords, f"{passage.page} {passage.above}")
     return index

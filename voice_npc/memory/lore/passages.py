@@ -4,16 +4,14 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from voice_npc import wording
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
+from voice_npc.memory.lore.markdown import Step, blocks, without_wiki_links
 
 MAX_PASSAGE_CHARACTERS = 320
-_DIRECTIVE = re.compile(r"(?i)\s*(only|keywords|always)\s*:\s*(.*)")
-_FRONT_MATTER = re.compile(r"(?s)\A\s*---\n(.*?)\n---\n")
+DIRECTIVE = re.compile(r"(?i)\s*(only|keywords|always)\s*:\s*(.*)")
+_FRONT_MATTER = re.compile(r"(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*\n")
+_TITLE = re.compile(r"(?im)^title[ \t]*:(.*)")
 
 
 @dataclass(frozen=True)
@@ -24,9 +22,22 @@ class Passage:
     always: bool = False
     only: tuple[frozenset[str], ...] = ()
     """The audience of each section that it is in. A reader must be in all of them."""
+    page: str = ""
+    """The title or the file name of the page that it is on."""
+    above: str = ""
+    """The headings between the page's and its `title`."""
 
     def __str__(self) -> str:
-        return f"{self.title}: {self.text}" if self.title and self.title.lower() not in self.text.lower() else self.text
+        return self.under(self.page, self.above, self.title)
+
+    def under(self, *headings: str) -> str:
+        """The text, after those of the headings that it does not mention itself."""
+        known, needed = f" {_folded(self.text)} ", list[str]()
+        for heading in reversed(headings):
+            if heading and f" {_folded(heading)} " not in known:
+                needed.insert(0, heading)
+                known += f"{_folded(heading)} "
+        return f"{', '.join(needed)}: {self.text}" if needed else self.text
 
     def is_for(self, readers: Iterable[str]) -> bool:
         names = set(map(_folded, readers))
@@ -47,7 +58,7 @@ class _Section:
     def take(self, text: str) -> None:
         prose = []
         for line in text.splitlines():
-            if directive := _DIRECTIVE.fullmatch(line):
+            if directive := DIRECTIVE.fullmatch(line):
                 values = (value.strip(" .[]\"'") for value in re.split(r"[,;]", directive[2]))
                 self.directives.setdefault(directive[1].lower(), []).extend(filter(None, values))
             else:
@@ -56,74 +67,61 @@ class _Section:
             self.paragraphs.append(paragraph)
 
 
-def split(text: str) -> list[Passage]:
-    """A section may have the lines `Keywords:`, `Always: yes` and `Only:`. The last holds for its subsections too."""
+def split(text: str, name: str = "", step: Step = lambda done, total: None) -> list[Passage]:
+    """A section may have the lines `Keywords:`, `Always: yes` and `Only:`. The last holds for its subsections too.
+
+    The page is called by the title in its front matter, or by the one top heading that it starts with, or by `name`.
+    """
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # pasted from a page, it would turn a heading into prose
-    path, passages = [_Section(0, "")], list[Passage]()
+    paths, page = [[_Section(0, "")]], ""
     if front := _FRONT_MATTER.match(text):
-        path[0].take(front[1])
-        path[0].paragraphs.clear()
-        text = text[front.end() :]
-    for level, content in _blocks(text):
+        matter, text = without_wiki_links(front[1]), text[front.end() :]
+        paths[0][0].take(matter)
+        paths[0][0].paragraphs.clear()
+        page = title[1].strip(" \t\"'") if (title := _TITLE.search(matter)) else ""
+    # Parsing is about half of the work, and packing the rest.
+    for level, content in blocks(text, lambda done, total: step(done, 2 * total)):
         # A rule drawn right under "Only: watch" makes a heading of it, which must not make the rest public.
-        if level and not any(map(_DIRECTIVE.fullmatch, content.splitlines())):
-            passages += _passages(path)
-            path = [*(section for section in path if section.level < level), _Section(level, content)]
+        if level and not any(map(DIRECTIVE.fullmatch, content.splitlines())):
+            outer = (section for section in paths[-1] if section.level < level)
+            paths.append([*outer, _Section(level, " ".join(content.split()))])
         else:
-            path[-1].take(content)
-    return passages + _passages(path)
+            paths[-1][-1].take(content)
+    if not page and [number for number, path in enumerate(paths) if path[-1].level == 1] == [1]:
+        page = paths[1][-1].title
+    passages, packed = [], 0
+    for passage in (passage for path in paths for passage in _passages(path, page or name)):
+        step(len(text) + (packed := packed + len(passage.text)), len(text) + max(len(text), packed))
+        passages.append(passage)
+    return passages
 
 
-def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Headings with their level, and all else as plain text with level 0."""
-    from markdown_it import MarkdownIt
-
-    level, row = 0, list[str]()
-    for token in MarkdownIt("commonmark").enable("table").parse(text):
-        if token.type in ("heading_open", "heading_close"):
-            level = int(token.tag[1]) if token.type == "heading_open" else 0
-        elif token.type == "inline" and token.level >= 4 and row:
-            row.append(_plain(token))
-        elif token.type == "inline":
-            yield level, _plain(token)
-        elif token.type == "tr_open":
-            row = [""]
-        elif token.type == "tr_close":
-            yield 0, f"{', '.join(filter(None, row))}."
-            row = []
-        elif token.type in ("fence", "code_block"):  # which indented prose is taken for
-            yield 0, token.content
-        elif token.type == "html_block":
-            yield 0, re.sub(r"(?s)<!--.*?(-->|\Z)|<[^<>]*>", "", token.content)
-
-
-def _plain(inline: "Token") -> str:
-    kept = ("text", "code_inline")
-    return "".join(
-        child.content if child.type in kept else "\n" * child.type.endswith("break") for child in inline.children or ()
-    )
-
-
-def _passages(path: list[_Section]) -> list[Passage]:
+def _passages(path: list[_Section], page: str) -> Iterator[Passage]:
     section = path[-1]
     only = tuple(frozenset(map(_folded, each.directives["only"])) for each in path if "only" in each.directives)
     always = any(value.lower() in ("yes", "true") for value in section.directives.get("always", ()))
     # Under a heading, short paragraphs are about one thing. With none, each may be about another.
     groups = [section.paragraphs] if section.title else [[paragraph] for paragraph in section.paragraphs]
     # "### History" says nothing without the heading above it.
-    title = ", ".join(each.title for each in path[-2:] if each.level > 1 or each is section)
+    nearest = [each.title for each in path[-2:] if each.level > 1 or each is section]
+    above = ", ".join(each.title for each in path[: -len(nearest)] if each.title not in ("", page))
     keywords = tuple(section.directives.get("keywords", ()))
-    return [Passage(title, text, keywords, always, only) for group in groups for text in _packed(group)]
+    for group in groups:
+        for text in _packed(group):
+            yield Passage(", ".join(nearest), text, keywords, always, only, page, above)
 
 
-def _packed(paragraphs: list[str]) -> list[str]:
-    texts: list[str] = []
+def _packed(paragraphs: list[str]) -> Iterator[str]:
+    text = ""
     for paragraph in paragraphs:
         whole = len(paragraph) <= MAX_PASSAGE_CHARACTERS
         sentences = [paragraph] if whole else wording.sentences(paragraph)
         for piece in (piece for sentence in sentences for piece in textwrap.wrap(sentence, MAX_PASSAGE_CHARACTERS)):
-            if texts and len(texts[-1]) + len(piece) + 2 <= MAX_PASSAGE_CHARACTERS:
-                texts[-1] += f"{';' * texts[-1][-1].isalnum()} {piece}"  # the items of a list
-            else:
-                texts.append(piece)
-    return texts
+            if text and len(text) + len(piece) + 2 <= MAX_PASSAGE_CHARACTERS:
+                text += f"{';' * text[-1].isalnum()} {piece}"  # the items of a list
+                continue
+            if text:
+                yield text
+            text = piece
+    if text:
+        yield text
