@@ -64,10 +64,17 @@ def new(
 
 @app.command("import")
 def import_persona(card: Annotated[Path, Argument(metavar="FILE")], to: _To = Path("personas")) -> None:
-    """Turn a Character Card (V1 to V3, JSON or PNG) into a persona folder."""
-    from voice_npc.personas.authoring import import_card
+    """Turn a Character Card (JSON or PNG) into a persona folder, or World Info (JSON) into lore."""
+    from voice_npc.personas.authoring import import_file
 
-    _announce(import_card(card, to))
+    remarks: list[str] = []
+    written = import_file(card, to, remarks.append)
+    for remark in dict.fromkeys(remarks):
+        show(remark)
+    if written.suffix == ".md":
+        show(f"Wrote {written}. Name it in a persona's lore list, or give it with --lore.")
+    else:
+        _announce(written)
 
 
 def _announce(file: Path) -> None:

@@ -1,4 +1,4 @@
-"""Making persona files: from a template, or from a character card. Nothing that exists is ever overwritten."""
+"""Making persona files: from a template, or from a character card or World Info. Nothing is ever overwritten."""
 
 import re
 import shutil
@@ -9,6 +9,8 @@ import tomli_w
 
 from voice_npc.documents import read_text, validate
 from voice_npc.errors import InputError
+from voice_npc.memory.lore import lorebook
+from voice_npc.memory.lore.macros import Report
 from voice_npc.personas import cards
 from voice_npc.personas.files import FILE_IN_FOLDER, load_persona, locate
 from voice_npc.personas.persona import Persona, slug
@@ -49,13 +51,30 @@ def new_persona(name: str, parent: Path, like: str | None = None) -> Path:
     return _create(name, parent, {FILE_IN_FOLDER: text.encode(), **copies})
 
 
-def import_card(card: Path, parent: Path) -> Path:
+def import_file(file: Path, parent: Path, report: Report) -> Path:
+    """A card becomes a persona's folder in `parent`, and World Info a Markdown file in `parent`'s lore folder."""
+    if (entries := lorebook.entries_of(cards.decode(file))) is None:
+        return import_card(file, parent, report)
+    if not (text := "".join(lorebook.sections(entries, lorebook.ANY_CHARACTER, report))):
+        raise InputError(f"{file} has no entry that is switched on and has text.")
+    page = parent / "lore" / f"{file.stem}.md"
+    if page.exists():
+        raise InputError(f"{page} already exists. Move it, or choose another folder with --to.")
+    try:
+        page.parent.mkdir(parents=True, exist_ok=True)
+        page.write_bytes(text.encode())
+    except OSError as error:
+        raise InputError(f"Cannot write {page}: {error.strerror}.") from None
+    return page
+
+
+def import_card(card: Path, parent: Path, report: Report = lambda remark: None) -> Path:
     """The card itself is kept in the folder, with its credits, other greetings and extensions."""
-    table = cards.read_card(card)
+    table = cards.read_card(card, report)
     validate(Persona, table, card)
     files = {f"card{card.suffix.lower()}": card.read_bytes()}
-    if lorebook := table.pop("lore_text", ""):
-        files["lore/lorebook.md"] = lorebook.encode()
+    if lore := table.pop("lore_text", ""):
+        files["lore/lorebook.md"] = lore.encode()
     examples = "".join(f"\n[[examples]]\n{tomli_w.dumps(example)}" for example in table.pop("examples", ()))
     files[FILE_IN_FOLDER] = (tomli_w.dumps(table, multiline_strings=True) + examples).encode()
     return _create(table["name"], parent, files)

@@ -1,55 +1,107 @@
-"""Reads Character Cards, V1 to V3, as JSON or inside a PNG. Real cards stray from the spec, so this is lenient."""
+"""Reads Character Cards up to V3, as JSON or inside a PNG. Real cards stray from the spec, so this is lenient."""
 
 import base64
 import json
 import re
-from collections.abc import Callable
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voice_npc.documents import read_text
+from voice_npc.documents import lower_keyed, read_json, text_in
 from voice_npc.errors import InputError
+from voice_npc.memory.lore import lorebook
+from voice_npc.memory.lore.macros import Report, expand
+from voice_npc.personas import narration
 
 SUFFIXES = (".json", ".png")
 MAX_CARD_BYTES = 50_000_000
 _MAX_EXAMPLES = 6
-_VISITOR = r"(?i)\{\{user\}\}|<user>"
-_CHARACTER = r"(?i)\{\{char\}\}|<bot>|<char>"
+_MAX_NAME_CHARACTERS = 80
+# An example needs a visitor's turn. This one is a note, as the visitor's arrival is in the prompt.
+UNPROMPTED = "[The visitor waits for you to speak.]"
+_VISITOR = r"\{\{ *(?:user|random_user_\d+) *\}\}|<user>|you|user"
+_CHARACTER = r"\{\{ *(?:char|bot) *\}\}|<bot>|<char>"
+_OLDER_KEYS = {
+    "char_name": "name",
+    "char_persona": "description",
+    "char_greeting": "first_mes",
+    "world_scenario": "scenario",
+    "example_dialogue": "mes_example",
+}
+_MANNER = ("personality", "system_prompt", "post_history_instructions")
+_READ = {
+    *_OLDER_KEYS,
+    *_OLDER_KEYS.values(),
+    *_MANNER,
+    "nickname",
+    "character_book",
+    "extensions",
+    "spec",
+    "spec_version",
+}
 
 
-def read_card(path: Path) -> dict[str, Any]:
+@dataclass(frozen=True)
+class _Character:
+    name: str
+    called: str
+    report: Report
+
+    @property
+    def names(self) -> list[str]:
+        """Tom Reed is also Tom, and Reed."""
+        parts = re.findall(r"\w{3,}", f"{self.name} {self.called}")
+        return [self.name, self.called, *(part for part in parts if part.lower() not in ("the", "and"))]
+
+    def prose(self, text: str) -> str:
+        return expand(text, self.called, "the visitor", self.report)
+
+    def speech(self, text: str, where: str) -> str:
+        said, cut = narration.speech(expand(text, self.called, "friend", self.report), self.names)
+        if cut:
+            self.report(f"Cut from {where} as narration: {', '.join(map(_excerpt, cut))}.")
+        return said
+
+
+def read_card(path: Path, report: Report = lambda remark: None) -> dict[str, Any]:
     """The card as the table of a persona file."""
-    card = _decode(path)
-    data = card.get("data") if isinstance(card, dict) and isinstance(card.get("data"), dict) else card
-    if not isinstance(data, dict) or not (name := " ".join(_text(data, "name").split())):
+    card = lower_keyed(document := decode(path))
+    data = lower_keyed(card.get("data")) or card
+    data |= {key: data[older] for older, key in _OLDER_KEYS.items() if older in data and not text_in(data, key)}
+    if lorebook.entries_of(document) is not None:
+        raise InputError(f"{path} is World Info and not a character card. Give it as lore, with --lore.")
+    if not (name := " ".join(text_in(data, "name").split())):
         raise InputError(f"{path} is not a character card: it names no character.")
-    called = _text(data, "nickname") or name
-
-    def prose(key: str) -> str:
-        return _expand(_text(data, key), called, "the visitor")
-
-    def speech(text: str) -> str:
-        return _spoken(_expand(text, called, "friend"))
+    character = _Character(name, text_in(data, "nickname") or name, report)
+    if len(name) > _MAX_NAME_CHARACTERS:
+        report(f"The name is cut to {_MAX_NAME_CHARACTERS} characters.")
 
     # The card's own prompts are added to ours and do not replace it, since ours is what makes a reply speakable.
-    manner = prose("personality"), prose("system_prompt"), prose("post_history_instructions")
+    note = text_in(lower_keyed(lower_keyed(data.get("extensions")).get("depth_prompt")), "prompt")
+    manner = (*(text_in(data, key) for key in _MANNER), note)
+    greeting = re.sub(rf"(?i)\A{_label(character, _CHARACTER)}", "", text_in(data, "first_mes"))
+    entries = lorebook.entries_of(data.get("character_book"))
     table = {
         "version": 1,
-        "name": name[:80],
-        "description": prose("description") or f"You are the character {name}.",
-        "personality": "\n".join(filter(None, manner)),
-        "backstory": prose("scenario"),
-        "greeting": speech(_text(data, "first_mes")),
-        "examples": _examples(_text(data, "mes_example"), (name, called), speech),
-        "lore_text": _lorebook(data.get("character_book"), called),
+        "name": name[:_MAX_NAME_CHARACTERS],
+        "description": character.prose(text_in(data, "description")) or f"You are the character {name}.",
+        "personality": "\n".join(filter(None, map(character.prose, manner))),
+        "backstory": character.prose(text_in(data, "scenario")),
+        "greeting": character.speech(greeting, "the greeting"),
+        "examples": _examples(text_in(data, "mes_example"), character),
+        "lore_text": "".join(lorebook.sections(entries or [], character.called, report)),
     }
+    if unused := _unused(data, has_book=entries is not None):
+        report(f"Left out these fields: {', '.join(unused)}.")
     return {key: value for key, value in table.items() if value}
 
 
-def _decode(path: Path) -> Any:
+def decode(path: Path) -> Any:
+    if path.suffix.lower() != ".png":
+        return read_json(path, "character card", MAX_CARD_BYTES)
     try:
-        if path.suffix.lower() != ".png":
-            return json.loads(read_text(path, "character card", MAX_CARD_BYTES))
         from PIL import PngImagePlugin
 
         if path.stat().st_size > MAX_CARD_BYTES:
@@ -67,50 +119,46 @@ def _decode(path: Path) -> Any:
         raise InputError(f"{path} is not a readable character card: {error}.") from None
 
 
-def _text(table: dict[str, Any], key: str) -> str:
-    value = table.get(key)
-    return value.replace("\r\n", "\n").encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+def _unused(data: dict[str, Any], has_book: bool) -> list[str]:
+    extensions = lower_keyed(data.get("extensions"))
+    unused = [key for key, value in data.items() if value and key not in _READ]
+    unused += [key for key in (*_OLDER_KEYS.values(), *_MANNER) if data.get(key) and not text_in(data, key)]
+    unused += ["character_book"] if data.get("character_book") and not has_book else []
+    return unused + [f"extensions.{key}" for key, value in extensions.items() if value and key != "depth_prompt"]
 
 
-def _expand(text: str, character: str, visitor: str) -> str:
-    text = re.sub(_CHARACTER, lambda _: character, re.sub(_VISITOR, visitor, text))
-    text = re.sub(r"(?i)\{\{(?:random|pick)::?([^,:{}]*)[^{}]*\}\}", r"\1", text)
-    return re.sub(r"\{\{[^{}]*\}\}", "", text).strip()
+def _excerpt(text: str) -> str:
+    return repr(textwrap.shorten(text, 50, placeholder="...").strip(".") or text[:50])
 
 
-def _spoken(text: str) -> str:
-    """Cards mix narration with speech, and only speech is wanted."""
-    text = re.sub(r"\*+([^*]*)\*+", lambda match: match[1] if re.fullmatch(r"\w+", match[1]) else " ", text)
-    return " ".join(" ".join(re.findall(r"[\"“]([^\"“”]+)[\"”]", text) or [text]).split())
+def _label(character: _Character, speakers: str) -> str:
+    return rf"[ \t]*(?:\*\*)?({'|'.join((speakers, *map(re.escape, character.names)))})(?:\*\*)? *:(?:\*\*(?=\s))?"
 
 
-def _examples(text: str, names: tuple[str, ...], speech: Callable[[str], str]) -> list[dict[str, str]]:
-    labels = "|".join((r"\{\{user\}\}", "<user>", "you", r"\{\{char\}\}", "<bot>", *map(re.escape, names)))
-    examples = []
-    for block in re.split(r"(?i)<start>", text):
-        _, *turns = re.split(rf"(?im)^\s*({labels})\s*:", block)
-        asked = ""
-        for label, line in zip(turns[::2], map(speech, turns[1::2]), strict=True):
-            if label.lower() == "you" or re.fullmatch(_VISITOR, label):
-                asked = line
-            elif asked and line:
-                examples.append({"visitor": asked, "reply": line})
-                asked = ""
-    return examples[:_MAX_EXAMPLES]
+def _examples(text: str, character: _Character) -> list[dict[str, str]]:
+    blocks = re.split(r"(?i)<start>|\bEND_OF_DIALOG\b", text)
+    pairs = [pair for block in blocks for pair in _exchanges(block, character)]
+    # Where there are too many, whole exchanges teach a model more than lone lines do.
+    kept = sorted(sorted(range(len(pairs)), key=lambda number: not pairs[number][0])[:_MAX_EXAMPLES])
+    if len(kept) < len(pairs):
+        character.report(f"Left out {len(pairs) - len(kept)} of the {len(pairs)} examples, to keep the prompt short.")
+    return [{"visitor": pairs[number][0] or UNPROMPTED, "reply": pairs[number][1]} for number in kept]
 
 
-def _lorebook(book: Any, character: str) -> str:
-    """As Markdown lore, a heading for each entry."""
-    entries = book.get("entries") if isinstance(book, dict) else None
-    sections = []
-    for entry in entries.values() if isinstance(entries, dict) else entries if isinstance(entries, list) else ():
-        if not isinstance(entry, dict) or entry.get("enabled") is False:
-            continue
-        keys = [key for key in entry["keys"] if isinstance(key, str)] if isinstance(entry.get("keys"), list) else []
-        content = _expand(re.sub(r"(?m)^@@.*\n?|^#+ *", "", _text(entry, "content")), character, "the visitor")
-        title = _text(entry, "name") or _text(entry, "comment") or next(iter(keys), "Lore")
-        header = [f"## {title}", *([f"Keywords: {', '.join(keys)}"] if keys else [])]
-        header += ["Always: yes"] if entry.get("constant") is True else []
-        if content:
-            sections.append("\n".join(" ".join(line.split()) for line in header) + f"\n\n{content}\n")
-    return "\n".join(sections)
+def _exchanges(block: str, character: _Character) -> Iterator[tuple[str, str]]:
+    """Each of the character's lines, after what the visitor said, if anything."""
+    preface, *turns = re.split(rf"(?im)^{_label(character, f'{_VISITOR}|{_CHARACTER}')}", block)
+    if not turns:  # lines with no speaker are samples of the character's own
+        turns = [part for line in preface.splitlines() for part in ("", line)]
+    elif preface.strip():
+        character.report(f"Left out of the examples, as nobody says it: {_excerpt(preface)}.")
+    asked = ""
+    for label, message in zip(turns[::2], turns[1::2], strict=True):
+        line = character.speech(message, "an example")
+        if re.fullmatch(_VISITOR, label, re.IGNORECASE):
+            asked = f"{asked} {line}".strip()
+        elif line:
+            yield asked, line
+            asked = ""
+    if asked:
+        character.report(f"Left out of the examples, as it gets no reply: {_excerpt(asked)}.")
