@@ -191,11 +191,11 @@ class Lore:
 
 
 def _texts(passages: list[Passage], progress: Progress) -> list[str]:
-    """What is embedded. Many passages share a page, so it comes last, where it blurs them least."""
+    """What is embedded. The page is found by its words alone, since it would blur the many passages that share it."""
     texts = []
     for done, each in enumerate(passages):
         progress.at("preparing passages", done, len(passages))
-        texts.append(" ".join(filter(None, (each.under(each.title), *each.keywords, each.above, each.page))))
+        texts.append(" ".join((each.under(each.title), *each.keywords)))
     return texts
 
 
