@@ -17,6 +17,7 @@ LANDMARKS = {  # metres north and east of the centre, where one stands to see ea
     "Heron Inn": (0, -12),
     "Observatory": (14, 0),
 }
+_APPEARANCE = "BAC"  # RP1's SDK throws on a row without one; this is the one in the protocol's test vectors
 
 LOCAL_PLACES = {name: PLAZA_CENTRE.moved(*offset) for name, offset in LANDMARKS.items()}
 
@@ -65,8 +66,9 @@ class Services:
         if request.headers.get("Session-Token") not in self._sessions:
             return web.json_response({"nResult": BAD_USER_SESSION})
         wanted = set((await _field(request, "sRPersonaIx_List")).split(","))
+        blank = {"Name_wsSurname": "", "Name_dwSequence": 0, "cAppearance": _APPEARANCE}
         rows = [
-            {"twRPersonaIx": index, "Name_wsForename": each.name, "Name_wsSurname": "", "Name_dwSequence": 0}
+            {"twRPersonaIx": index, "Name_wsForename": each.name, **blank}
             for index, each in self._space.present.items()
             if str(index) in wanted
         ]
