@@ -5,6 +5,8 @@ import pytest
 from voice_npc import Scene, Visitor
 from voice_npc.errors import ProviderError
 from voice_npc.personas.files import load_persona
+from voice_npc.providers.protocols import Ended, Started
+from voice_npc.providers.remote.realtime.hearing import Hearing, Transcripts
 
 FAULT_LINE = load_persona("assistant").fault_line
 ANSWER = "Very well then."
@@ -118,3 +120,26 @@ def test_say_works_and_bad_settings_show_at_the_start(on_cloud):
         rig.setenv("OPENAI_API_KEY", "wrong")
         with pytest.raises(ProviderError, match="Check OPENAI_API_KEY"):
             await rig.join(mode="realtime")
+
+
+def test_a_forced_commit_may_carry_another_item_id(on_cloud):
+    @on_cloud
+    async def _(rig):
+        await rig.join(persona=load_persona("assistant").model_copy(update={"max_turn_s": 5}), mode="realtime")
+        await rig.turn("and on we go " * 6)
+        assert rig.probe.texts("heard")[0].startswith("and on we go") and rig.probe.texts("said")[0] == ANSWER
+        assert await rig.turn("and now?") == ANSWER
+        assert not rig.errors and len(rig.cloud.sessions) == 1
+
+
+@pytest.mark.parametrize("stopped_id", [None, "announced", "forced"])
+async def test_a_forced_commit_ends_one_turn_whatever_follows_it(stopped_id):
+    hearing = Hearing(Transcripts())
+    hearing.take({"type": "input_audio_buffer.speech_started", "item_id": "announced"})
+    hearing.take({"type": "input_audio_buffer.committed", "item_id": "forced"})
+    if stopped_id:
+        hearing.take({"type": "input_audio_buffer.speech_stopped", "item_id": stopped_id, "audio_end_ms": 9000})
+    hearing.take({"type": "input_audio_transcription.completed", "item_id": "forced", "transcript": "Hello"})
+    hearing.close()
+    assert [await hearing.next_report() for _ in range(3)] == [Started(), Ended("Hello"), None]
+    assert hearing.take_items("Hello") == ["forced"]

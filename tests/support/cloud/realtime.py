@@ -52,10 +52,14 @@ class Session:
             await self.tell("input_audio_buffer.speech_started", item_id=self.hearing, audio_start_ms=position_ms - 300)
         elif self.hearing and self.listener.quiet_s > 0.3:
             await self.tell("input_audio_buffer.speech_stopped", item_id=self.hearing, audio_end_ms=position_ms)
-            await self.input_audio_buffer_commit()
+            await self.commit(self.hearing)
 
     async def input_audio_buffer_commit(self):
-        item_id, self.hearing = self.hearing, None
+        """Forced during speech, the item does not get the id that `speech_started` gave."""
+        await self.commit(f"item{next(_ids)}")
+
+    async def commit(self, item_id):
+        self.hearing = None
         self.items[item_id] = ["user", self.listener.take()]
         self.untranscribed.append(item_id)
         await self.tell("input_audio_buffer.committed", item_id=item_id)

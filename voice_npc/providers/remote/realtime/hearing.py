@@ -59,6 +59,7 @@ class _Item:
     text: "asyncio.Future[str]"
     start_ms: float = 0
     report_by: float | None = None
+    committed: bool = False
     reported: bool = False
     reported_as: str = ""
 
@@ -79,11 +80,17 @@ class Hearing:
         kind, now = event["type"].rpartition(".")[2], asyncio.get_running_loop().time()
         if kind not in ("speech_started", "speech_stopped", "committed", "completed", "failed"):
             return
-        if (item := self._items.get(item_id := str(event.get("item_id")))) is None:
+        if (item_id := str(event.get("item_id"))) not in self._items:
+            if kind == "speech_stopped":  # the end of speech that a forced commit has already taken
+                return
+            if kind == "committed":
+                self._rename_open_item(item_id)
+        if (item := self._items.get(item_id)) is None:
             item = self._items[item_id] = _Item(*self._transcripts.expect())
             self._ready.append(Started())
             if len(self._items) > _MAX_ITEMS:
                 del self._items[next(iter(self._items))]
+        item.committed |= kind == "committed"
         if kind == "speech_started":
             item.start_ms = event.get("audio_start_ms") or 0
         elif kind in ("speech_stopped", "committed") and item.report_by is None:
@@ -92,6 +99,11 @@ class Hearing:
         elif kind in ("completed", "failed") and not item.text.done():
             item.text.set_result(UNKNOWN_WORDS if kind == "failed" else str(event.get("transcript") or "").strip())
         self._changed.set()
+
+    def _rename_open_item(self, item_id: str) -> None:
+        """A commit that is forced during speech may not keep the id that `speech_started` announced."""
+        if self._items and not self._items[last := next(reversed(self._items))].committed:
+            self._items[item_id] = self._items.pop(last)
 
     def take_items(self, turn: str) -> list[str]:
         """The ids of the unanswered items that make up a turn. Of two with the same words, it is the later."""
