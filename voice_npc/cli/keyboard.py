@@ -9,17 +9,21 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 
+from voice_npc.providers.local.children import take_stdin
+
 
 async def typed_lines() -> AsyncIterator[str]:
     """The lines that are not blank."""
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[str | None] = asyncio.Queue(1)
+    is_terminal = sys.stdin.isatty()
+    descriptor = 0 if is_terminal else take_stdin()
 
     def pump() -> None:
         # A read cannot be cancelled, so this thread is a daemon, on a stream of its own: were it holding the lock of
         # `sys.stdin`, the interpreter would abort at exit.
-        stream = io.TextIOWrapper(io.FileIO(0, closefd=False), encoding="utf-8-sig", errors="replace")
-        source = sys.stdin if sys.platform == "win32" and sys.stdin.isatty() else stream  # a console is not bytes
+        stream = io.TextIOWrapper(io.FileIO(descriptor, closefd=False), encoding="utf-8-sig", errors="replace")
+        source = sys.stdin if sys.platform == "win32" and is_terminal else stream  # a console is not bytes
         with contextlib.suppress(RuntimeError, concurrent.futures.CancelledError):  # the loop has closed
             try:
                 for line in filter(str.strip, source):

@@ -113,13 +113,13 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
     from voice_npc.cli.keyboard import typed_lines
     from voice_npc.cli.reporting import reported, show_written
 
-    status = 0
+    status, is_terminal = 0, sys.stdin.isatty()  # asked first, since `typed_lines` takes a pipe away
     async with reported([npc], events, show_written):
         note(f"{npc.name} is ready. Type a line; Ctrl-C stops.")
         await npc.greet(speaker=speaker)
         async for line in typed_lines():
             try:
-                if (await npc.ask(line, speaker=speaker)).ended and sys.stdin.isatty():
+                if (await npc.ask(line, speaker=speaker)).ended and is_terminal:
                     break  # piped lines are all answered, so that none is lost
             except InputError as error:
                 note(str(error), "red")

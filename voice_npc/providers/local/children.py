@@ -4,6 +4,9 @@ import os
 import subprocess
 import sys
 
+# The hub's library lets the environment override its arguments, so a default that a user can change belongs there.
+_HUB_DEFAULTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_ETAG_TIMEOUT": "30"}
+
 
 def start_child(module: str, *arguments: str, stderr: int | None = None) -> "subprocess.Popen[str]":
     """Runs a sibling module. It ends when its standard input closes, so it cannot outlive this process."""
@@ -20,7 +23,19 @@ def start_child(module: str, *arguments: str, stderr: int | None = None) -> "sub
         stderr=stderr,
         encoding="utf-8",
         errors="replace",
-        env={"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ, "PYTHONIOENCODING": "utf-8"},
+        env={**_HUB_DEFAULTS, **os.environ, "PYTHONIOENCODING": "utf-8"},
         start_new_session=True,
         creationflags=flags,
     )
+
+
+def take_stdin() -> int:
+    """Moves standard input to a descriptor of its own, for a thread to block on, and leaves the null device behind.
+
+    On Windows a native library such as NumPy's inspects standard input as it loads, and waits for any read of that
+    pipe to end first (numpy issue 24290).
+    """
+    taken = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return taken

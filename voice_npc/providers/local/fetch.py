@@ -17,11 +17,11 @@ from filelock import FileLock
 from huggingface_hub import hf_hub_download
 
 from voice_npc.providers.local.catalog import Recipe
+from voice_npc.providers.local.children import take_stdin
 
 
 def _download(recipe: Recipe, file: str, folder: Path) -> Path:
-    # An explicit deadline, because the hub's default one can be raised by the environment.
-    path = Path(hf_hub_download(recipe.repo, file, local_dir=folder, etag_timeout=30))
+    path = Path(hf_hub_download(recipe.repo, file, local_dir=folder))
     if (megabytes := path.stat().st_size / 1e6) >= 10:
         print(f"Downloaded {path.name}, {megabytes:,.0f} MB.", file=sys.stderr)
     return path
@@ -57,13 +57,13 @@ def build(recipe: Recipe, folder: Path) -> None:
     shutil.rmtree(work, ignore_errors=True)
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _exit_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(1)
 
 
 def main() -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[take_stdin()], daemon=True).start()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     recipe, folder = Recipe(**json.loads(sys.argv[1])), Path(sys.argv[2])
     try:
