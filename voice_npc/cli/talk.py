@@ -104,7 +104,8 @@ def _list_devices() -> None:
 
     devices = list_devices()
     for device in devices:
-        show(f"{device.index:3}  {device.name}  ({device.inputs} in, {device.outputs} out, {device.rate_hz} Hz)")
+        details = f"{device.inputs} in, {device.outputs} out, {device.rate_hz} Hz, {device.host_api}"
+        show(f"{device.index:3}  {device.name}  ({details})")
     if not devices:
         show("No audio devices were found. Plug one in, or use `talk --input FILE` or `talk --text`.")
 

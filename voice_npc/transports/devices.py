@@ -1,6 +1,7 @@
 """Finding audio devices through PortAudio, with errors that say what to do."""
 
 import asyncio
+import itertools
 import sys
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -19,6 +20,8 @@ class Device:
     inputs: int
     outputs: int
     rate_hz: int
+    host_api: str
+    """The driver interface. Windows lists each device once for each of several."""
 
 
 def portaudio() -> Any:
@@ -41,6 +44,7 @@ def _device(info: Any) -> Device:
         info["max_input_channels"],
         info["max_output_channels"],
         round(info["default_samplerate"]),
+        portaudio().query_hostapis(info["hostapi"])["name"],
     )
 
 
@@ -50,20 +54,37 @@ def list_devices() -> list[Device]:
 
 def find_device(choice: str | int | None, kind: Literal["input", "output"]) -> Device:
     """By number or by part of the name; None is the system's default."""
+    return _candidates(choice, kind)[0]
+
+
+def find_pair(source: str | int | None, sink: str | int | None) -> tuple[Device, Device]:
+    """A microphone and a loudspeaker on one host API, since PortAudio cannot join two in one stream."""
+    sources, sinks = _candidates(source, "input"), _candidates(sink, "output")
+    for one, other in itertools.product(sources, sinks):
+        if one.host_api == other.host_api:
+            return one, other
+    raise InputError(
+        f"The microphone {sources[0].name!r} is on {sources[0].host_api} and the loudspeaker {sinks[0].name!r} on "
+        f"{sinks[0].host_api}. Choose two on the same interface from `voice-npc talk --list-devices`."
+    )
+
+
+def _candidates(choice: str | int | None, kind: Literal["input", "output"]) -> list[Device]:
+    """The best first. Of a device's host APIs, the first is the most tolerant."""
     sounddevice, noun = portaudio(), "microphone" if kind == "input" else "loudspeaker"
+    able = [device for device in list_devices() if (device.inputs if kind == "input" else device.outputs)]
     if choice is None:
+        defaults = {api[f"default_{kind}_device"] for api in sounddevice.query_hostapis()}
         try:
-            return _device(sounddevice.query_devices(kind=kind))
+            return [_device(sounddevice.query_devices(kind=kind)), *(each for each in able if each.index in defaults)]
         except (sounddevice.PortAudioError, ValueError):
             raise TransportError(
                 f"No {noun} was found. Plug one in, or choose from `voice-npc talk --list-devices`. {_ALTERNATIVES}"
             ) from None
-    able = [device for device in list_devices() if (device.inputs if kind == "input" else device.outputs)]
     wanted = str(choice).casefold()
     exact = [device for device in able if wanted in (str(device.index), device.name.casefold())]
-    # Windows lists each device once per driver interface; the first is the most tolerant one.
-    if found := exact or [device for device in able if not wanted.isdigit() and wanted in device.name.casefold()]:
-        return found[0]
+    if found := exact + [device for device in able if not wanted.isdigit() and wanted in device.name.casefold()]:
+        return found
     raise InputError(f"No {noun} matches {choice!r}. `voice-npc talk --list-devices` shows what there is.")
 
 

@@ -11,7 +11,7 @@ from voice_npc.audio.resampler import Resampler
 from voice_npc.errors import TransportError
 from voice_npc.scene import Scene, Visitor
 from voice_npc.tasks import in_thread
-from voice_npc.transports.devices import Device, find_device, portaudio
+from voice_npc.transports.devices import Device, find_pair, portaudio
 from voice_npc.transports.echo_canceller import EchoCanceller
 from voice_npc.transports.protocol import Inbound, Outbound
 
@@ -39,7 +39,7 @@ class Microphone:
 
     def find_devices(self) -> tuple[Device, Device]:
         """Blocks. Lets a command fail before it loads any model."""
-        return find_device(self._choices[0], "input"), find_device(self._choices[1], "output")
+        return find_pair(*self._choices)
 
     async def open(self) -> None:
         await in_thread(self._start)
