@@ -5,15 +5,38 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from voice_npc.audio import SAMPLE_RATE_HZ, Samples
+from voice_npc.audio import SAMPLE_RATE_HZ, Samples, peak, rms
 from voice_npc.audio.resampler import RATES_HZ, resample
 from voice_npc.errors import InputError
 
 MAX_RECORDING_S = 3600
+_CANCELLED_SHARE = 0.5  # of the level that the average of unrelated channels has
+_FAINT_PEAK = 0.01
+_SHORTEST_WORD_S = 0.15
 
 
 def read_recording(path: Path) -> Samples:
     """Any format libsndfile knows, as 24 kHz mono. Blocks."""
+    channels, rate_hz = _read_channels(path)
+    return resample(channels.mean(axis=1), rate_hz, SAMPLE_RATE_HZ)
+
+
+def why_unheard(path: Path) -> str:
+    """The likely reason that no words were made out in a recording. Blocks."""
+    channels, rate_hz = _read_channels(path)
+    mono = channels.mean(axis=1)
+    if not channels.any():
+        return "It is silent. Check that the right microphone was recorded, and that it was not muted."
+    if rms(mono) < _CANCELLED_SHARE * rms(channels) / channels.shape[1] ** 0.5:
+        return "Its channels cancel each other, as when one is inverted. Keep only one of them."
+    if peak(mono) < _FAINT_PEAK:
+        return f"It is almost silent, with a peak of {peak(mono):.2g} of full scale. Record it louder."
+    if len(mono) < _SHORTEST_WORD_S * rate_hz:
+        return f"It lasts {len(mono) / rate_hz:.2g} s, which is too short for a word."
+    return "It has sound, but that seems to be noise or music rather than speech."
+
+
+def _read_channels(path: Path) -> tuple[Samples, int]:
     try:
         with path.open("rb") as file:
             if not file.peek(1):
@@ -31,8 +54,7 @@ def read_recording(path: Path) -> Samples:
         raise InputError(f"{path} is not WAV, FLAC, Ogg or MP3 audio: {error.error_string}") from None
     if not len(channels):
         raise InputError(f"{path} is empty: it holds no audio.")
-    mono = np.clip(np.nan_to_num(channels), -1, 1).mean(axis=1)
-    return resample(mono, rate_hz, SAMPLE_RATE_HZ)
+    return np.clip(np.nan_to_num(channels), -1, 1), rate_hz
 
 
 def write_recording(path: Path, samples: Samples) -> None:

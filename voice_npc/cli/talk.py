@@ -136,11 +136,12 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
 
 async def _by_recordings(npc: "SmartNPC", inputs: list[Path], speaker: str | None, events: Path | None) -> None:
     from voice_npc.cli.reporting import reported
+    from voice_npc.cli.unheard import explaining_unheard
     from voice_npc.events import Error
     from voice_npc.transports.files import Recordings, read_recordings
 
     recordings = Recordings(await read_recordings(inputs), speaker)
-    async with reported([npc], events):
+    async with reported([npc], events), explaining_unheard(npc, recordings, inputs):
         await npc.join(recordings)
         await npc.wait()
     if any([isinstance(event, Error) and not event.recovered async for event in npc.events()]):

@@ -25,6 +25,8 @@ class Recordings:
     input_gain = 1.0
 
     def __init__(self, clips: Sequence[Samples], speaker: str | None = None) -> None:
+        self.begun = 0
+        """How many of the clips have started to play."""
         self._clips = deque(clips)
         self._scene = Scene(Visitor.named("file", speaker))
         self._slices: deque[Samples] = deque()
@@ -42,7 +44,7 @@ class Recordings:
                 return None
             slicer = Slicer()
             self._slices.extend(slicer.push(self._clips.popleft()) + slicer.flush())
-            self._ticks_to_wait = _QUIET_TICKS_BETWEEN
+            self._ticks_to_wait, self.begun = _QUIET_TICKS_BETWEEN, self.begun + 1
         return Inbound(self._slices.popleft(), self._scene) if self._slices else Inbound(scene=self._scene)
 
     def write(self, outbound: Outbound) -> None:
