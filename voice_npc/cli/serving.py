@@ -11,12 +11,9 @@ if TYPE_CHECKING:
 
 
 def port_for(number: int | None, host: str, certificate: Path | None, *, or_any: bool = False) -> "Port":
-    from voice_npc.settings import load_settings
     from voice_npc.world.port import Port
 
-    secret = load_settings().voice_npc_token
-    token = secret.get_secret_value() if secret else None
-    return Port(DEFAULT_PORT if number is None else number, host, token, certificate, or_any=or_any)
+    return Port.from_settings(DEFAULT_PORT if number is None else number, host, certificate, or_any=or_any)
 
 
 def announce(port: "Port", *, visitors: bool = True) -> None:

@@ -36,7 +36,7 @@ async def serve_page(
     npcs: Sequence[SmartNPC] = (), port: int | Port = 0, *, world: bool | Rules = True
 ) -> AsyncIterator[Page]:
     """The page for these open NPCs, with a local world to visit unless `world` is false."""
-    listener = port if isinstance(port, Port) else Port(port)
+    listener = port if isinstance(port, Port) else Port.from_settings(port)
     local = None if world is False else LocalWorld(listener, None if world is True else world)
     console = Console(npcs, listener)
 

@@ -5,6 +5,7 @@ import hmac
 import ipaddress
 import os
 import ssl
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from voice_npc.errors import InputError, TransportError
+from voice_npc.settings import load_settings
 from voice_npc.tasks import in_thread
 from voice_npc.transports.rp1.discovery import is_loopback
 
@@ -34,8 +36,9 @@ class Port:
     """Add routes to `application`, then use it with `async with`. Number 0 takes any free one, as does
     `or_any` when the number is taken.
 
-    Off loopback every request needs the token, or the visitors' token that is derived from it. This machine's own
-    programs then get a second, plain port on loopback.
+    With a token, every request needs it or the visitors' token that is derived from it. The one exception is a world's
+    wire when it is reached on loopback, since RP1's protocol has no place for a token. Off loopback or with TLS, this
+    machine's own programs get a second, plain port on loopback for that.
     """
 
     def __init__(
@@ -55,8 +58,16 @@ class Port:
         self.application = web.Application(middlewares=[self._admit], client_max_size=_MAX_BODY_BYTES)
         self.application.on_response_prepare.append(_add_headers)
         self._host, self._certificate, self._or_any = host, certificate, or_any
-        self._token = None if is_loopback(host) else token
+        self._token, self._wire = token, set[web.AbstractRoute]()
         self._visitors_token = self._token and hmac.new(self._token.encode(), b"visit", hashlib.sha256).hexdigest()[:32]
+
+    @classmethod
+    def from_settings(
+        cls, number: int = 0, host: str = LOOPBACK, certificate: Path | None = None, *, or_any: bool = False
+    ) -> Self:
+        """With the token in VOICE_NPC_TOKEN, if that is set."""
+        secret = load_settings().voice_npc_token
+        return cls(number, host, secret.get_secret_value() if secret else None, certificate, or_any=or_any)
 
     @property
     def page_url(self) -> str:
@@ -70,7 +81,11 @@ class Port:
         return self._visitors_token and f"{self.page_url}?token={self._visitors_token}"
 
     def may_operate(self, request: web.Request) -> bool:
-        return self._is_trusted(request) or _same(_token_of(request), self._token)
+        return self._token is None or _same(_token_of(request), self._token)
+
+    def add_wire_routes(self, routes: Iterable[web.RouteDef]) -> None:
+        """Routes that need no token on loopback."""
+        self._wire.update(self.application.add_routes(routes))
 
     async def __aenter__(self) -> Self:
         tls = await in_thread(self._tls)
@@ -112,9 +127,9 @@ class Port:
             ) from None
         return context
 
-    def _is_trusted(self, request: web.Request) -> bool:
+    def _is_on_loopback(self, request: web.Request) -> bool:
         arrived_at = request.get_extra_info("sockname") or ()
-        return self._token is None or tuple(arrived_at[:2]) == (LOOPBACK, self.local_number)
+        return is_loopback(self._host) or tuple(arrived_at[:2]) == (LOOPBACK, self.local_number)
 
     @web.middleware
     async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -122,7 +137,8 @@ class Port:
         if not self._is_own(request):
             raise web.HTTPForbidden(text="This Host or Origin is not one of this server's own.")
         token = _token_of(request)
-        if not (self.may_operate(request) or _same(token, self._visitors_token)):
+        is_local_wire = request.match_info.route in self._wire and self._is_on_loopback(request)
+        if not (is_local_wire or self.may_operate(request) or _same(token, self._visitors_token)):
             raise web.HTTPUnauthorized(text="This server needs its token: add ?token=... to the address.")
         if request.path == "/" and "token" in request.query and self._token:  # out of the address bar and the history
             response = web.Response(status=303, headers={"Location": "/"})
@@ -138,7 +154,7 @@ class Port:
                 return False
             if is_loopback(asked.host):
                 return is_loopback(origin.host)
-            if self._is_trusted(request) or origin.host != asked.host:
+            if self._is_on_loopback(request) or origin.host != asked.host:
                 return False
             return asked.host == self._host.lower() or bool(ipaddress.ip_address(asked.host or ""))
         except ValueError:

@@ -40,7 +40,7 @@ class LocalWorld:
         self._tick = tick_at(time.time_ns() // 1_000_000)
         self._closing = contextlib.AsyncExitStack()
         services = Services(self.space, self._register.for_services)
-        self._port.application.add_routes([web.get("/WS", self._serve), *services.routes])
+        self._port.add_wire_routes([web.get("/WS", self._serve), *services.routes])
 
     @property
     def port(self) -> int:
