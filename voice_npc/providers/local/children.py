@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 # The hub's library lets the environment override its arguments, so a default that a user can change belongs there.
 _HUB_DEFAULTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_ETAG_TIMEOUT": "30"}
@@ -36,6 +37,6 @@ def take_stdin() -> int:
     pipe to end first (numpy issue 24290).
     """
     taken = os.dup(0)
-    with open(os.devnull, "rb") as nothing:
+    with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     return taken
