@@ -28,6 +28,10 @@ class Bystander:
         return self.distance_m <= EARSHOT_M
 
 
+UNLISTED = Bystander("unlisted", None, 0.0)
+"""Whoever has a voice but no avatar in the world's list. They may be in `Crowd.shares`, but never in `people`."""
+
+
 @dataclass(frozen=True, slots=True)
 class Crowd:
     own_id: str

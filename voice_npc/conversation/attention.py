@@ -13,7 +13,7 @@ from voice_npc.conversation.calling import Names, called, ends_by_calling
 from voice_npc.conversation.cues import is_backchannel
 from voice_npc.conversation.ear import STOPPED_AFTER_S
 from voice_npc.conversation.tally import Tally
-from voice_npc.crowd import EARSHOT_M, Bystander, Crowd
+from voice_npc.crowd import EARSHOT_M, UNLISTED, Bystander, Crowd
 from voice_npc.providers.remote.realtime.hearing import LATE_TRANSCRIPT_S, Transcripts
 from voice_npc.scene import Visitor
 from voice_npc.transports.protocol import State
@@ -213,6 +213,8 @@ class Attention:
         own_id, talk = self.crowd.own_id, self._talks.get(person.id)
         if talk and self._now - talk.at < CONVERSATION_S and person.looks_at in (None, talk.looked_at):
             return talk.npc == own_id
+        if person is UNLISTED:
+            return True
         return person.looks_at == own_id or (person.looks_at is None and person.id == self.crowd.companion)
 
     def settle(self, text: str, *, addressed: bool) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 
 from voice_npc.audio import TICKS_PER_S
-from voice_npc.crowd import LIKELY_SHARE, Bystander, Crowd
+from voice_npc.crowd import LIKELY_SHARE, UNLISTED, Bystander, Crowd
 from voice_npc.scene import Visitor
 
 _MEMORY = 0.5 ** (1 / (2 * TICKS_PER_S))
@@ -25,7 +25,7 @@ class Tally:
             for someone, share in crowd.shares
         }
         for someone, each in odds.items():
-            if person := crowd.find(someone):
+            if person := UNLISTED if someone == UNLISTED.id else crowd.find(someone):
                 self._weights[someone] = self._weights.get(someone, 0) + each / sum(odds.values())
                 self._people[someone] = person
 
@@ -36,7 +36,8 @@ class Tally:
     @property
     def speaker(self) -> Visitor:
         """Certain only if nobody else could have spoken at any time in the turn."""
-        if (likeliest := self.likeliest) is None or self.share(lambda each: each is likeliest) < LIKELY_SHARE:
+        likeliest = self.likeliest
+        if likeliest is None or likeliest is UNLISTED or self.share(lambda each: each is likeliest) < LIKELY_SHARE:
             return Visitor()
         return Visitor(likeliest.id, likeliest.name, certain=len(self._weights) == 1)
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voice_npc.audio import TICKS_PER_S, Samples
+from voice_npc.crowd import EARSHOT_M
 
 _FULL_VOLUME_WITHIN_M = 2.0
 _LOUD_RMS = 0.024  # the loudest slices of a voice at full volume, in a mix that peaks near 0.05
@@ -26,6 +27,7 @@ _LEVEL_MEMORY = 0.5 ** (1 / (20 * TICKS_PER_S))
 _HOLD_SLICES = round(0.6 * TICKS_PER_S)  # a weak syllable is no louder than the chatter, and must not be cut off
 _PRE_ROLL_SLICES = 16
 _ONSET_SLICES = 2
+_CARRIES_M = 50.0  # however a world fades its voices, a loud one is not from further away than this
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ def _odds(source: Source, sound: Sound | None) -> float:
 
 
 class Gate:
-    """Passes sound only while it may come from somebody near."""
+    """Passes sound only while it may come from somebody near, whether the world lists them or not."""
 
     def __init__(self) -> None:
         self._held: deque[Samples] = deque(maxlen=_PRE_ROLL_SLICES)
@@ -98,18 +100,30 @@ class Gate:
         self._open_for, self._run = max(0, self._open_for - 1), 0
         self._held.clear()
 
-    def push(self, sound: Sound, near: Sequence[Source], far: Sequence[Source]) -> list[Samples]:
+    @property
+    def is_opening(self) -> bool:
+        """Whether the latest sound opened it, rather than passing while it was held open."""
+        return self._run >= _ONSET_SLICES
+
+    def push(self, sound: Sound, near: Sequence[Source], far: Sequence[Source], *, lists_work: bool) -> list[Samples]:
         far_gain = math.hypot(*(each.gain for each in far))
         if far and not near:  # a chance to learn how loud this world's distant voices really are
             self._loudest_far = max(sound.level / far_gain, self._loudest_far * _LEVEL_MEMORY)
         if near and not far:
-            self._open_for = 1
+            self._open_for, self._run = 1, 0
         else:
             ceiling = far_gain * min(max(_LOUD_RMS, self._loudest_far), 3 * _LOUD_RMS)
-            self._run = self._run + 1 if near and _is_from_near(sound, near, far, ceiling) else 0
-            self._open_for = _HOLD_SLICES if self._run >= _ONSET_SLICES else max(0, self._open_for - 1)
+            is_near = _is_from_near(sound, near, far, ceiling) if near else _is_unlisted(sound, far, lists_work)
+            self._run = self._run + 1 if is_near else 0
+            self._open_for = _HOLD_SLICES if self.is_opening else max(0, self._open_for - 1)
         self._held.append(sound.mono)
         return [self._held.popleft() for _ in range(len(self._held) if self._open_for else 0)]
+
+
+def _is_unlisted(sound: Sound, far: Sequence[Source], lists_work: bool) -> bool:
+    """A world whose lists work may still mix in voices from beyond them, but those are faint."""
+    least = _LOUD_RMS * _FULL_VOLUME_WITHIN_M / EARSHOT_M if lists_work else _SILENT_RMS * 4
+    return sound.level > least and all(each.distance_m > _CARRIES_M for each in far)
 
 
 def _is_from_near(sound: Sound, near: Sequence[Source], far: Sequence[Source], ceiling: float) -> bool:

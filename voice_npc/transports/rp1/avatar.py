@@ -16,7 +16,7 @@ from voice_npc.transports.rp1.geography import START, Spot
 from voice_npc.transports.rp1.keeping import Keeping
 from voice_npc.transports.rp1.login import Account
 from voice_npc.transports.rp1.names import Names
-from voice_npc.transports.rp1.own_voices import SentVoice, sent_voices
+from voice_npc.transports.rp1.own_voices import SentVoice, WorldVoices, sent_voices
 from voice_npc.transports.rp1.posture import AT_REST, Posture, standing_state
 from voice_npc.transports.rp1.staying import Stay
 from voice_npc.transports.rp1.surroundings import Surroundings
@@ -26,6 +26,10 @@ from voice_npc.transports.rp1.wire.packets import Packet
 
 _COMPLAIN_EVERY_S = 30.0
 _MAX_UNREAD = 64
+_UNLISTED_VOICE = (
+    "The world sends a voice but lists no avatar near. The NPC answers it as an unknown speaker, "
+    "whom it cannot face, remember or block."
+)
 
 
 class Avatar:
@@ -48,15 +52,16 @@ class Avatar:
         self._state = standing_state(spot, is_npc=is_npc)
         loop = asyncio.get_running_loop()
         self._now, self._voice = loop.time, SentVoice()
-        self._shared_world = loop, self.address.url
-        self.surroundings = Surroundings(self.address.key, spot, self._voice_of, gated=is_npc)
+        self._voice.state = self._state
+        self._voices = voices = sent_voices.setdefault((loop, self.address.url), WorldVoices()) if is_npc else {}
+        self.surroundings = Surroundings(self.address.key, spot, voices.get, gated=is_npc, fellows=voices.keys())
         self._problems: deque[str] = deque(maxlen=_MAX_UNREAD)
         self._typed: deque[Fields] = deque(maxlen=_MAX_UNREAD)
         self._tell = tell or self._problems.append
         self._stay = Stay(self.address, account, self, keeping, self._tell)
         self._alias, self._muted, self._wishes_changed = account.alias, set[int](), asyncio.Event()
         self._has_chat, self._caption = False, ""
-        self._next_complaint = float("-inf")
+        self._next_complaint, self._told_of_unlisted = float("-inf"), False
         self._calm: Inbound | None = None
 
     @property
@@ -73,7 +78,7 @@ class Avatar:
     def stand(self, spot: Spot, posture: Posture = AT_REST) -> None:
         if (spot, posture) != (self.spot, self._posture):
             self.spot, self._posture = spot, posture
-            self._state = standing_state(spot, posture, is_npc=self._is_npc)
+            self._state = self._voice.state = standing_state(spot, posture, is_npc=self._is_npc)
             self.surroundings.stand(spot)
 
     def rename(self, name: str) -> None:
@@ -111,10 +116,12 @@ class Avatar:
         if (connection := self._stay.connection) is None:
             return
         link, now = connection.link, self._now()
+        self._voice.expire(now)
         if (stamp := link.clock.stamp(now, speaking=outbound.audio is not None)) is not None:
             update = {"twRPersonaIx": connection.persona, "tmStamp": stamp, "pState": self._state}
             if outbound.audio is not None:
-                self._voice.add(outbound.audio, now)
+                if self._is_npc:
+                    self._voice.add(outbound.audio, now)
                 audio = encode_audio(PLAIN, to_pcm16(outbound.audio)[None])
                 update |= {"wSamples": SLICE_SAMPLES, "wCodec": PLAIN, "abData": audio}
             link.post("UPDATE", update)
@@ -132,6 +139,9 @@ class Avatar:
     def take(self, packet: Packet) -> None:
         if packet.message == "PROXIMITY":
             self.surroundings.take(packet.fields, self._now())
+            if self.surroundings.hears_unlisted and not self._told_of_unlisted:
+                self._told_of_unlisted = True
+                self._tell(_UNLISTED_VOICE)
         elif packet.message == "CHAT":
             self._has_chat = True
             if packet.fields["sText"].strip() and not packet.fields["bCaption"]:
@@ -144,10 +154,10 @@ class Avatar:
             self._tell(problem)
 
     async def inhabit(self, connection: Connection, address: Address) -> None:
-        surroundings, key = self.surroundings, (self._shared_world, connection.persona)
+        surroundings = self.surroundings
         surroundings.enter_as(connection.persona)
         if self._is_npc:
-            sent_voices[key] = self._voice
+            self._voices[connection.persona] = self._voice
         try:
             async with task_group() as group:
                 group.create_task(self._pass_on_wishes(connection))
@@ -155,11 +165,8 @@ class Avatar:
                     names = Names(address.names, connection)
                     group.create_task(names.keep_up(surroundings.states, surroundings.learn_names, self._tell))
         finally:
-            sent_voices.pop(key, None)
+            self._voices.pop(connection.persona, None)
             surroundings.clear()
-
-    def _voice_of(self, index: int) -> SentVoice | None:
-        return sent_voices.get((self._shared_world, index)) if self._is_npc else None
 
     async def _pass_on_wishes(self, connection: Connection) -> None:
         alias, muted = None, set[int]()

@@ -1,12 +1,13 @@
 """What PROXIMITY tells an avatar: who is near, whom they face, and what it hears from those in earshot."""
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from voice_npc.audio import from_pcm16
+from voice_npc.audio import SLICE_SAMPLES, TICKS_PER_S, from_pcm16
 from voice_npc.audio.jitter import JitterBuffer
-from voice_npc.crowd import EARSHOT_M, Bystander, Crowd
+from voice_npc.crowd import EARSHOT_M, UNLISTED, Bystander, Crowd
 from voice_npc.transports.rp1 import own_voices
 from voice_npc.transports.rp1.attribution import Attribution, Gate, Sound, Source
 from voice_npc.transports.rp1.geography import FORWARD, Spot, head_of, heading_of, rotate, spot_under, turn_between
@@ -55,10 +56,25 @@ def _looked_at(looker: _Placed, everyone: list[_Placed]) -> int | None:
 
 
 class Surroundings:
-    """`voice_of` finds an avatar that is one of this process's NPCs. With `gated` false, all sound is passed on."""
+    """With `gated` false, all sound is passed on.
 
-    def __init__(self, world: str, spot: Spot, voice_of: Callable[[int], SentVoice | None], *, gated: bool) -> None:
-        self._own_index = 0
+    `fellows` is a live view of the avatars that are this process's NPCs, and `voice_of` finds one of them.
+    """
+
+    def __init__(
+        self,
+        world: str,
+        spot: Spot,
+        voice_of: Callable[[int], SentVoice | None],
+        *,
+        gated: bool,
+        fellows: Collection[int] = (),
+    ) -> None:
+        self._own_index, self._fellows = 0, fellows
+        self.hears_unlisted = False
+        """From a voice that no listed avatar accounts for, until somebody is listed in earshot."""
+        self._has_listed = False
+        self._shares_behind: deque[dict[int, float]] = deque(maxlen=_BUFFER_S * TICKS_PER_S)
         self.sound = JitterBuffer(_BUFFER_S)
         self.mix = JitterBuffer(_BUFFER_S)
         """Before anything is left out."""
@@ -85,7 +101,7 @@ class Surroundings:
         return spot_under(head) if head else None
 
     def enter_as(self, index: int) -> None:
-        self._own_index, self._crowd = index, None
+        self._own_index, self._crowd, self._changed = index, None, True
         self.states.pop(index, None)
 
     def stand(self, spot: Spot) -> None:
@@ -104,10 +120,11 @@ class Surroundings:
         for index in proximity["close"] + proximity["hide"]:
             self.states.pop(index, None)
         left = len(self.states) < present
+        self._changed |= not self._has_listed and bool(proximity["wSamples"])  # nothing else says that a fellow moved
         for update in proximity["update"]:
             index = update["twRPersonaIx"]
             if index != self._own_index and (index in self.states or len(self.states) < MAX_AVATARS):
-                self.states[index], self._changed = update["pState"], True
+                self.states[index], self._changed, self._has_listed = update["pState"], True, True
         if left or len(self.states) != present or (self._changed and now - self._surveyed_at > _SURVEY_EVERY_S):
             self._survey()
             self._surveyed_at = now
@@ -121,9 +138,17 @@ class Surroundings:
     def crowd(self) -> Crowd:
         """The same object for as long as nothing changes and nobody is in earshot."""
         if self._near or self._crowd is None:
-            shares = ((self.id_of(index), share) for index, share in self._attribution.shares(self._near).items())
+            shares = [(self.id_of(index), share) for index, share in self._shares().items()]
+            shares += [(UNLISTED.id, 1.0)] if self.hears_unlisted else []
             self._crowd = Crowd(self.id_of(self._own_index), self._people, tuple(shares))
         return self._crowd
+
+    def _shares(self) -> dict[int, float]:
+        """For the sound that is read next, which after a stall is not the sound that came last."""
+        backlog = len(self.sound.ring) // SLICE_SAMPLES
+        if self._near and 0 < backlog <= len(self._shares_behind):
+            return self._shares_behind[-backlog]
+        return self._attribution.shares(self._near)
 
     def _hear(self, proximity: Fields, now: float) -> None:
         pcm = decode_audio(proximity["wCodec"], proximity["abData"], proximity["wSamples"], proximity["bChannels"])
@@ -131,20 +156,27 @@ class Surroundings:
         sound = Sound.of(own_voices.without(self._cancellers.values(), channels, now))
         if any(canceller.is_lost(now) for canceller in self._cancellers.values()):
             return
-        passed = self._gate.push(sound, self._near, self._far) if self._gate else [sound.mono]
+        gate = self._gate
+        passed = gate.push(sound, self._near, self._far, lists_work=self._has_listed) if gate else [sound.mono]
+        if gate and gate.is_opening and not (self._near or self.hears_unlisted):
+            self.hears_unlisted, self._crowd = True, None
         self._attribution.hear(sound if passed else None, self._near)
+        self._shares_behind += [self._attribution.shares(self._near)] * len(passed)
         for piece in passed:
             self.sound.write(piece)
 
     def _survey(self) -> None:
         spot, self._changed = self._spot, False
-        heads = {index: head for index, state in self.states.items() if (head := head_of(state))}
+        states = self.states if self._has_listed else self._fellows_states()
+        heads = {index: head for index, state in states.items() if (head := head_of(state))}
         nearest = sorted(heads, key=lambda index: math.dist(heads[index], spot.head))[:MAX_SURVEYED]
-        others = [self._place(index, heads[index]) for index in nearest]
+        others = [self._place(index, heads[index], states[index]) for index in nearest]
         everyone = [own := _Placed(self._own_index, 0, 0, 0, spot.heading), *others]
         people, cancellers, self._near, self._far = [], {}, [], []
+        if voice := self._voice_of(self._own_index):  # a world may leave the listener's own voice in its mix
+            cancellers[self._own_index] = self._canceller(self._own_index, voice)
         for other in others:
-            index, state, (gaze, distance_m) = other.index, self.states[other.index], _gaze(other, own)
+            index, state, (gaze, distance_m) = other.index, states[other.index], _gaze(other, own)
             looked_at = _looked_at(other, everyone) if distance_m <= EARSHOT_M else None
             bearing = turn_between(spot.heading, heading_of(other.north, other.east))
             looks_at = None if looked_at is None else self.id_of(looked_at)
@@ -152,13 +184,23 @@ class Surroundings:
                 Bystander(self.id_of(index), self._names.get(index), distance_m, bearing, gaze, looks_at, is_npc(state))
             )
             if voice := self._voice_of(index):
-                cancellers[index] = self._cancellers.get(index) or Canceller(voice)
+                cancellers[index] = self._canceller(index, voice)
                 continue
             side = math.sin(math.radians(bearing)) * math.hypot(other.north, other.east) / max(distance_m, 0.1)
             source = Source(index, distance_m, side, looked_at is not None, state["bVolume"])
             (self._near if distance_m <= EARSHOT_M else self._far).append(source)
         self._people, self._cancellers, self._crowd = tuple(people), cancellers, None
+        self.hears_unlisted &= not self._near
 
-    def _place(self, index: int, head: Vector) -> _Placed:
-        forward = rotate(unpack_rotation(self.states[index]["pRotation_Head"]["dwV"]), FORWARD)
+    def _fellows_states(self) -> dict[int, Fields]:
+        """In a world that lists nobody, this process's NPCs still know of each other."""
+        others = (index for index in self._fellows if index != self._own_index)
+        return {index: voice.state for index in others if (voice := self._voice_of(index))}
+
+    def _canceller(self, index: int, voice: SentVoice) -> Canceller:
+        known = self._cancellers.get(index)
+        return known if known and known.voice is voice else Canceller(voice, audible=index in self.states)
+
+    def _place(self, index: int, head: Vector, state: Fields) -> _Placed:
+        forward = rotate(unpack_rotation(state["pRotation_Head"]["dwV"]), FORWARD)
         return _Placed(index, *self._spot.offset_to(head), self._spot.heading_along(forward))
