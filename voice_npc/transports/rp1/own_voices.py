@@ -23,6 +23,7 @@ _MATCH, _SURE_MATCH = 0.6, 0.9  # correlations
 _LOST_AFTER_SLICES = TICKS_PER_S // 2
 _MAX_SKIPPED_SLICES = 8
 _MAX_OVERLAPPING, _MAX_OVER_NOISE = 10, 4
+_NEIGHBOURS = 3  # on both sides, since a mix of overlapping slices may also come twice
 _NOISE_SHARE = 0.25  # of the level, from an open microphone
 _PROOF_SLICES = 4
 _LEAST_GAIN = 0.15  # of the energy that is left; a search that gains less with a slice is chasing somebody else's voice
@@ -110,8 +111,10 @@ class Canceller:
     def _is_locked(self) -> bool:
         return self._since_sure < _LOST_AFTER_SLICES
 
-    def next_up(self, count: int) -> range:
-        return range(max(self._expected, self.voice.kept.start), min(self._expected + count, self.voice.count))
+    def around_next(self, reach: int) -> range:
+        """The slice that should come next, and this many on either side of it."""
+        kept = self.voice.kept
+        return range(max(self._expected - reach, kept.start), min(self._expected + reach + 1, kept.stop))
 
     def confirm(self, number: int) -> None:
         self._run = self._run + 1 if -1 <= number - self._passed < _MAX_SKIPPED_SLICES else 0
@@ -153,7 +156,7 @@ def without(cancellers: Collection[Canceller], channels: Samples, now: float) ->
         return channels
     if rms(channels) < _ROUNDING_RMS:
         return np.zeros_like(channels)
-    if (rest := _explain(channels, {each: each.next_up(1) for each in due}, noise_share=0)) is not None:
+    if (rest := _explain(channels, {each: each.around_next(0) for each in due}, noise_share=0)) is not None:
         return rest
     if (rest := _explain(channels, {each: each.voice.kept for each in due}, _NOISE_SHARE)) is not None:
         return rest
@@ -195,7 +198,7 @@ def _explain(channels: Samples, offered: dict[Canceller, range], noise_share: fl
 
 def _explain_together(channels: Samples, due: list[Canceller]) -> Samples | None:
     """Neighbours that overlap in opposite phase leave a sum that is like neither, so no search finds them singly."""
-    offered = {each: each.next_up(_MAX_OVER_NOISE) for each in due}
+    offered = {each: each.around_next(_NEIGHBOURS) for each in due}
     if not (owners := [(each, number) for each, numbers in offered.items() for number in numbers]):
         return None
     slices = np.concatenate([each.voice.slices(numbers) for each, numbers in offered.items()])
