@@ -104,7 +104,8 @@ def _list_devices() -> None:
 
     devices = list_devices()
     for device in devices:
-        show(f"{device.index:3}  {device.name}  ({device.inputs} in, {device.outputs} out, {device.rate_hz} Hz)")
+        details = f"{device.inputs} in, {device.outputs} out, {device.rate_hz} Hz, {device.host_api}"
+        show(f"{device.index:3}  {device.name}  ({details})")
     if not devices:
         show("No audio devices were found. Plug one in, or use `talk --input FILE` or `talk --text`.")
 
@@ -113,13 +114,13 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
     from voice_npc.cli.keyboard import typed_lines
     from voice_npc.cli.reporting import reported, show_written
 
-    status = 0
+    status, is_terminal = 0, sys.stdin.isatty()  # asked first, since `typed_lines` takes a pipe away
     async with reported([npc], events, show_written):
         note(f"{npc.name} is ready. Type a line; Ctrl-C stops.")
         await npc.greet(speaker=speaker)
         async for line in typed_lines():
             try:
-                if (await npc.ask(line, speaker=speaker)).ended and sys.stdin.isatty():
+                if (await npc.ask(line, speaker=speaker)).ended and is_terminal:
                     break  # piped lines are all answered, so that none is lost
             except InputError as error:
                 note(str(error), "red")
@@ -135,11 +136,12 @@ async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) ->
 
 async def _by_recordings(npc: "SmartNPC", inputs: list[Path], speaker: str | None, events: Path | None) -> None:
     from voice_npc.cli.reporting import reported
+    from voice_npc.cli.unheard import explaining_unheard
     from voice_npc.events import Error
     from voice_npc.transports.files import Recordings, read_recordings
 
     recordings = Recordings(await read_recordings(inputs), speaker)
-    async with reported([npc], events):
+    async with reported([npc], events), explaining_unheard(npc, recordings, inputs):
         await npc.join(recordings)
         await npc.wait()
     if any([isinstance(event, Error) and not event.recovered async for event in npc.events()]):

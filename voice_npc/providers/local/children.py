@@ -3,6 +3,10 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+# The hub's library lets the environment override its arguments, so a default that a user can change belongs there.
+_HUB_DEFAULTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_ETAG_TIMEOUT": "30"}
 
 
 def start_child(module: str, *arguments: str, stderr: int | None = None) -> "subprocess.Popen[str]":
@@ -20,7 +24,19 @@ def start_child(module: str, *arguments: str, stderr: int | None = None) -> "sub
         stderr=stderr,
         encoding="utf-8",
         errors="replace",
-        env={"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ, "PYTHONIOENCODING": "utf-8"},
+        env={**_HUB_DEFAULTS, **os.environ, "PYTHONIOENCODING": "utf-8"},
         start_new_session=True,
         creationflags=flags,
     )
+
+
+def take_stdin() -> int:
+    """Moves standard input to a descriptor of its own, for a thread to block on, and leaves the null device behind.
+
+    On Windows a native library such as NumPy's inspects standard input as it loads, and waits for any read of that
+    pipe to end first (numpy issue 24290).
+    """
+    taken = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return taken
