@@ -56,7 +56,7 @@ async def test_a_whole_turn(persona, long, unit):
     assert totals[1] < LINEAR * totals[0]
 
 
-@pytest.mark.parametrize("opening", ["", "<think>", "```", "Aye.\nUser: ", "Aye.\nYou: ", "*", "_", "(", "[", "[a]("])
+@pytest.mark.parametrize("opening", ["", "```", "Aye.\nUser: ", "Aye.\nYou: ", "*", "_", "(", "[", "[a]("])
 def test_the_filter_rereads_only_so_much_with_each_piece(opening):
     speech_filter = SpeechFilter("Ada")
     for piece in pieces(opening + "and so on " * 300, [7]):

@@ -19,8 +19,7 @@ from voice_npc import SmartNPC, Visitor, VoiceNPCError
 from voice_npc.web.page import serve_page
 
 HERE = Path(__file__).parent
-# The release stored a longer name as these first 80 characters, so they are what finds its record.
-CUT_NAME = "Her Most Serene Highness Éowyn Wilhelmina Augusta of the Seven Marshes and the O"
+LONG_NAME = "Her Most Serene Highness Éowyn Wilhelmina Augusta of the Seven Marshes and the Outer Isles, the Third"
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +69,7 @@ async def test_a_character_remembers_each_visitor(exported):
     async with npc_of(llm=(llm := Model())) as npc:
         brin = await prompt_for(Visitor("game:brin", "Brin", True), "What is my goat called?")
         assert all(kept in brin for kept in ("Pepper", "bring you a pie", "spoke of a pie", "on day 12", "Oakford"))
-        highness = await prompt_for(CUT_NAME, "What is my falcon called?")
+        highness = await prompt_for(LONG_NAME, "What is my falcon called?")
         assert "Zéphyr" in highness and "Pepper" not in highness
         assert "grudge" in await prompt_for("Mog", "Hello again.")
     assert not [event async for event in npc.events() if event.type == "error"]
@@ -85,7 +84,7 @@ async def test_quests_bargains_and_lessons_go_on_where_they_were(exported):
         assert not [event for event in events if event.type == "error"]
         return [(event.what, event.speaker_id, event.price) for event in events if event.type == "outcome"]
 
-    paid = [(speaker, "A river.", "You have had your reward") for speaker in ("Brin", "Brin Again", CUT_NAME)]
+    paid = [(speaker, "A river.", "You have had your reward") for speaker in ("Brin", "Brin Again", LONG_NAME)]
     assert await outcomes("quest_giver", *paid, ("Cy", "A river.", "thirty silver")) == [("rewarded", "text:cy", None)]
     assert await outcomes("quest_giver", ("Cy", "A river.", "You have had your reward")) == []
     assert await outcomes("shopkeeper_ada", ("Brin", "Yes.", "Sold")) == [("sold", "text:brin", 11)]

@@ -35,9 +35,10 @@ def demo(
     """Start a local world, spawn an NPC, and have a visiting avatar question it aloud."""
     from voice_npc.cli.reporting import reported
     from voice_npc.cli.running import run
+    from voice_npc.cli.unheard import explaining_unheard
     from voice_npc.errors import VoiceNPCError
     from voice_npc.npc import SmartNPC
-    from voice_npc.transports.files import read_recordings
+    from voice_npc.transports.files import Recordings, read_recordings
     from voice_npc.world.visitor import visit
 
     async def play() -> None:
@@ -45,12 +46,12 @@ def demo(
         npc = SmartNPC(
             persona, stt=stt, llm=llm, tts=tts, mode=mode, lore=lore, memory=False, data_dir=data_dir, output=output
         )
-        clips = await read_recordings(inputs) if inputs else await _spoken_questions()
-        async with reported([npc], events):
+        script = Recordings(await read_recordings(inputs) if inputs else await _spoken_questions())
+        async with reported([npc], events), explaining_unheard(npc, script, inputs or ()):
             await npc.spawn()
             assert npc.world is not None
             note(f"{npc.name} stands in a local world at {npc.world}. A visitor walks up.")
-            heard_s = await visit(npc.world, clips, lambda: npc.status.state)
+            heard_s = await visit(npc.world, script, lambda: npc.status.state)
         if not heard_s:
             raise VoiceNPCError(f"The visitor heard no answer from {npc.name}. What {npc.name} heard is in {output}.")
         show(f"The visitor heard {heard_s:.1f} s of speech over the wire. The conversation is in {output}.")

@@ -51,7 +51,6 @@ def _names(speaker: str) -> str:
 # The first rule that matches wins. An unclosed construct runs to the end of the line, or of a cut-off reply. Lengths
 # are bounded, since a rule that is still undecided reads its text again with each new piece.
 _RULES: list[tuple[str, _Replacement]] = [
-    *((f"(?i)<{tag}>", _SkipTo(f"</{tag}>")) for tag in ("think", "thinking", "thought", "reasoning")),
     ("```", _SkipTo("```")),
     (r"<[/|]?[A-Za-z][^<>\n\x00]{0,60}>", " "),
     (r"(?<![\w*])(?P<mark>[*_]) (?=\p{L})(?P<inside>[^*_\n\x00]{1,200}+)(?P=mark)(?![\w*])(?= ?+[\s\S])", _starred),

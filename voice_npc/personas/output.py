@@ -50,7 +50,6 @@ async def speech_in(stream: AsyncGenerator[str, None], fields: dict[str, Any]) -
     fields |= found
     if found or re.match(r"\W*(json\s*)?\{\s*+([\"'}]|$)", held):
         speech = next((found[key] for key in _SPEECH_KEYS if isinstance(found.get(key), str)), "")
-        # What follows the object may close a reasoning block, and be the reply itself.
-        held = (speech[len(passed) :] if speech.startswith(passed) else "") + "".join(held.partition("</think>")[1:])
+        held = speech[len(passed) :] if speech.startswith(passed) else ""
     if held:
         yield held

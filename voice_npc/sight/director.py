@@ -23,8 +23,10 @@ _TASK = (
     f"Write one line each: name, state ({', '.join(STATES)}), seconds, priority from 1 to 5, one sentence.\n"
     "To ask first, write only: PATH character place, or: SEEN thing."
 )
-_TOOL = re.compile(r"(?m)^\W*(PATH|SEEN)\b\W*(.+)$")
-_ORDER = re.compile(rf"(?im)^[\W\d]*(\w[\w ]*?)\W+({'|'.join(STATES)})\W+(\d{{1,4}})\s*s?\W+(\d)\W+(\w.*)$")
+_TOOL = re.compile(r"(?m)^\W{0,20}(PATH|SEEN)\b\W{0,20}(.+)$")
+_ORDER = re.compile(
+    rf"(?im)^[\W\d]{{0,20}}+(\w[\w ]{{0,80}}?)\W{{1,20}}+({'|'.join(STATES)})\W++(\d{{1,4}})(?:\s*+s)?\W++(\d)\W++(\w.*)$"
+)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from voice_npc.memory.visitors.facts import SUMMARY
 from voice_npc.memory.visitors.records import further_along, new_revision
 from voice_npc.memory.visitors.store import main_id
 from voice_npc.memory.visitors.tables import links, messages, notes, outcomes, relations
+from voice_npc.scene import MAX_NAME_CHARACTERS
 
 _BY_NAME = ("text:", "file:", "microphone:", "game:")  # these ids are made in lower case
 
@@ -46,10 +47,11 @@ def _export(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
     said = connection.execute(sa.select(messages).filter_by(relation=row.id).order_by("at", "id")).all()
     kept = connection.execute(sa.select(notes).filter_by(relation=row.id).order_by("at", "id")).all()
     settled = connection.execute(sa.select(outcomes).filter_by(relation=row.id).order_by("at")).all()
+    aliases = connection.scalars(sa.select(links.c.alias).filter_by(visitor=row.visitor))
     return {
         "visitor": row.visitor,
         "name": row.name,
-        "linked": list(connection.scalars(sa.select(links.c.alias).filter_by(visitor=row.visitor))),
+        "linked": [alias for alias in aliases if not (alias.endswith("#") and len(alias) > MAX_NAME_CHARACTERS)],
         "character": row.character,
         "last_seen": _when(row.last_seen),
         "messages": [{"role": each.role, "text": each.text, "at": _when(each.at)} for each in said],

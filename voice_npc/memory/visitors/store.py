@@ -15,6 +15,7 @@ from voice_npc.memory.visitors.records import QUEST, Backlog, Pair, Remembered, 
 from voice_npc.memory.visitors.tables import links, messages, notes, outcomes, relations
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
+from voice_npc.scene import MAX_NAME_CHARACTERS
 
 SUMMARY_MESSAGES = 8
 _LEFT_AFTER_S = 300
@@ -26,8 +27,10 @@ def storable(text: str) -> str:
 
 
 def main_id(connection: sa.Connection, visitor: str) -> str:
+    """An alias that ends in `#` stands for every long name that schema 0001 had cut to it."""
     visitor = storable(visitor)
-    return connection.scalar(sa.select(links.c.visitor).where(links.c.alias == visitor)) or visitor
+    aliases = visitor, "".join(visitor.rpartition("#")[:2]) if len(visitor) > MAX_NAME_CHARACTERS else visitor
+    return connection.scalar(sa.select(links.c.visitor).where(links.c.alias.in_(aliases))) or visitor
 
 
 def _relation(connection: sa.Connection, pair: Pair, *, lock: bool = False) -> sa.Row[Any] | None:

@@ -11,7 +11,7 @@ from voice_npc.personas.phases import form, review
 from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.steps import Guard, Improvise, Part, State, Step
-from voice_npc.scene import Scene
+from voice_npc.scene import Scene, without_markup
 
 _CONFIRMING, _CORRECTING = "<confirm>", "<correct>"
 _BACKGROUND_CHARACTERS = {True: 2400, False: 24_000}  # by frugality
@@ -70,7 +70,7 @@ class Flow:
         if phase is None or phase.kind == "end":
             at = Position(answers=dict(self._scenario.answers))
             if scene.speaker.name and any(each.key == "name" for each in self.phases[0].questions):
-                at.answers.setdefault("name", scene.speaker.name)
+                at.answers.setdefault("name", without_markup(scene.speaker.name))
             at.answers |= form.read_answers(self.phases[0], text, "")
             _note(at, text, in_round=False)
             return self._enter(0, at)

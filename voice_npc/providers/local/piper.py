@@ -76,7 +76,7 @@ class _Voice:
 
 
 class LocalSpeaker:
-    """A voice named here, as in `local:en_GB-cori-high`, overrides the personas' own."""
+    deadline_s = None  # a slow machine is no fault
 
     def __init__(self, voice: str, settings: Settings) -> None:
         self.source = voice_recipe(voice.partition("#")[0] or fitting_voice(None, "piper"))

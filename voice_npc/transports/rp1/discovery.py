@@ -42,7 +42,7 @@ class Address:
 
 
 def parse_connect_string(text: str) -> dict[str, str]:
-    pairs = re.findall(r"((?:\\.|[^\\;=])*)=((?:\\.|[^\\;])*)", text)
+    pairs = re.findall(r"((?:\\.|[^\\;=]){0,80}+)=((?:\\.|[^\\;])*)", text)
     return {_unescape(key).lower(): _unescape(value) for key, value in pairs}
 
 

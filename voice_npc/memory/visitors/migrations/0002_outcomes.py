@@ -1,4 +1,4 @@
-"""Outcomes are settled in the store."""
+"""Outcomes are settled in the store, and names are no longer cut to 80 characters."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,3 +17,8 @@ def upgrade() -> None:
         sa.Column("at", sa.Double, nullable=False),
         sa.Column("reported", sa.Boolean, nullable=False),
     )
+    links = sa.table("voice_npc_links", sa.column("alias"), sa.column("visitor"))
+    ids = "SELECT visitor, visitor FROM voice_npc_relations UNION SELECT alias, visitor FROM voice_npc_links"
+    known = dict(op.get_bind().execute(sa.text(ids)).tuples().all())
+    cut = [alias for alias in known if len(alias.partition(":")[2]) >= 80 and f"{alias}#" not in known]
+    op.bulk_insert(links, [{"alias": f"{alias}#", "visitor": known[alias]} for alias in cut])
