@@ -1,8 +1,8 @@
 """An avatar that walks up to an NPC and says recordings to it, over the wire."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from voice_npc.audio import TICKS_PER_S
+from voice_npc.audio import TICKS_PER_S, Samples
 from voice_npc.audio.pacer import ticks
 from voice_npc.transports.files import Recordings
 from voice_npc.transports.protocol import Outbound, State
@@ -13,8 +13,11 @@ from voice_npc.transports.rp1.login import Account
 _FACING_THE_START = START.moved(north_m=1.5, turn=180)
 
 
-async def visit(url: str, script: Recordings, npc_state: Callable[[], State], spot: Spot = _FACING_THE_START) -> float:
+async def visit(
+    url: str, clips: Sequence[Samples] | Recordings, npc_state: Callable[[], State], spot: Spot = _FACING_THE_START
+) -> float:
     """Says each recording once the NPC has finished with the one before. Returns the seconds of sound it heard back."""
+    script = clips if isinstance(clips, Recordings) else Recordings(clips)
     avatar, heard_ticks = Avatar(url, Account.made_up("Robin"), spot), 0
     await avatar.open()
     try:

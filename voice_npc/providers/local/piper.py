@@ -76,6 +76,8 @@ class _Voice:
 
 
 class LocalSpeaker:
+    """A voice named here, as in `local:en_GB-cori-high`, overrides the personas' own."""
+
     deadline_s = None  # a slow machine is no fault
 
     def __init__(self, voice: str, settings: Settings) -> None:

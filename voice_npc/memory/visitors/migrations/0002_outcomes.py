@@ -19,6 +19,6 @@ def upgrade() -> None:
     )
     links = sa.table("voice_npc_links", sa.column("alias"), sa.column("visitor"))
     ids = "SELECT visitor, visitor FROM voice_npc_relations UNION SELECT alias, visitor FROM voice_npc_links"
-    known = dict(op.get_bind().execute(sa.text(ids)).tuples().all())
+    known = {row[0]: row[1] for row in op.get_bind().execute(sa.text(ids))}
     cut = [alias for alias in known if len(alias.partition(":")[2]) >= 80 and f"{alias}#" not in known]
     op.bulk_insert(links, [{"alias": f"{alias}#", "visitor": known[alias]} for alias in cut])
