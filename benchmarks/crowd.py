@@ -20,10 +20,10 @@ from tests.support.stand_ins import ScriptedModel
 from tests.support.virtual_time import run_virtual
 from voice_npc.audio import SAMPLE_RATE_HZ, peak
 from voice_npc.audio.resampler import resample
-from voice_npc.placement import spots_for
 from voice_npc.providers.local.catalog import SECOND_VOICE
 from voice_npc.providers.local.piper import LocalSpeaker
 from voice_npc.providers.voices import VoiceChoice
+from voice_npc.runtime.avatar_controller import spots_for
 from voice_npc.settings import load_settings
 
 NPCS = ("Ada", "Wren", "Corvin")

@@ -30,7 +30,7 @@ from voice_npc import SmartNPC, Visitor
 from voice_npc.audio import RECOGNITION_RATE_HZ, SAMPLE_RATE_HZ, TICKS_PER_S
 from voice_npc.audio.pacer import ticks
 from voice_npc.audio.resampler import resample
-from voice_npc.conversation.speakable import speakable
+from voice_npc.language.speakable import speakable
 from voice_npc.providers import registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import whisper_recipe
@@ -42,7 +42,7 @@ from voice_npc.providers.protocols import Message
 from voice_npc.providers.voices import VoiceChoice
 from voice_npc.scene import Scene
 from voice_npc.settings import load_settings
-from voice_npc.tasks import stop
+from voice_npc.util.tasks import stop
 
 SEQUENTIAL_SILENCE_S = 0.7
 SCENARIOS = {

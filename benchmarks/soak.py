@@ -23,8 +23,8 @@ from tests.support.tones import EnergyDetector
 from tests.support.virtual_time import run_virtual
 from voice_npc import SmartNPC
 from voice_npc.audio import TICKS_PER_S
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.geography import START
+from voice_npc.util.tasks import stop
 
 POSTS = {"shopkeeper_ada": START, "assistant": START.moved(0, 6)}
 LINES = ("What is new today?", "My dog likes apples.", "Where is the inn?", "I live by the river.")
@@ -64,13 +64,13 @@ async def soak(seconds, rest_s, folder):
             counts[event.type] += 1
 
     async with Plaza() as plaza:
-        plaza.enter_context(mock.patch("voice_npc.conversation.modes.SileroDetector", EnergyDetector))
+        plaza.enter_context(mock.patch("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector))
         for persona, post in POSTS.items():
             npc = SmartNPC(persona, stt=plaza.language, llm=llm, tts=tts, memory=True, data_dir=folder)
             await (await plaza.enter_async_context(npc)).spawn(plaza.world.url, post)
             plaza.start(count_events(npc))
             plaza.npcs.append(npc)
-        avatars, began = [npc.placement.body.avatar for npc in plaza.npcs], now()
+        avatars, began = [npc.controller.body.avatar for npc in plaza.npcs], now()
         npc.taps.add(lambda *_: counts.update(["ticks"]))
         for number in itertools.count(1):
             post, lines = chance.choice([*POSTS.values()]), chance.sample(LINES, 3)

@@ -20,8 +20,8 @@ _LIVE = (
     "providers/local/",
     "sight/test_screen",
     "test_npc",
-    "town/test_bridge",
-    "town/test_end_to_end",
+    "nwn/test_bridge",
+    "nwn/test_end_to_end",
     "transports/test_",
     "web/test_browser",
 )
@@ -80,7 +80,7 @@ def own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def in_plaza(monkeypatch):
     """Runs a test body in a local world, on the virtual clock."""
-    monkeypatch.setattr("voice_npc.conversation.modes.SileroDetector", EnergyDetector)
+    monkeypatch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
 
     def run(body, rules=None):
         async def play():

@@ -19,7 +19,7 @@ from voice_npc.providers.protocols import Clip
 
 @pytest.fixture(autouse=True)
 def tones(monkeypatch):
-    monkeypatch.setattr("voice_npc.conversation.modes.SileroDetector", EnergyDetector)
+    monkeypatch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
 
 
 def failing_once(provider, method, fault):

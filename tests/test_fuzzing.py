@@ -5,8 +5,8 @@ import contextlib
 import json
 import random
 
+from voice_npc.dialogue.repair import speech_in
 from voice_npc.errors import InputError
-from voice_npc.personas.output import speech_in
 from voice_npc.transports.nwn.messages import Creature, Player, Request, read_request
 from voice_npc.transports.rp1.geography import START
 from voice_npc.transports.rp1.posture import standing_state

@@ -7,9 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from voice_npc.conversation.modes import STAGES, check_mode
 from voice_npc.errors import InputError, ProviderError, TransportError, VoiceNPCError
-from voice_npc.placement import places_in
 from voice_npc.providers import registry
 from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.context import Context
@@ -17,16 +15,18 @@ from voice_npc.providers.local import catalog
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.providers.remote.realtime.model import RealtimeModel
 from voice_npc.providers.voices import VoiceChoice
+from voice_npc.runtime.avatar_controller import places_in
+from voice_npc.runtime.pipeline import STAGES, check_mode
 from voice_npc.settings import Settings
 from voice_npc.transports.microphone import Microphone
 from voice_npc.transports.rp1.connection import Connection
 from voice_npc.transports.rp1.discovery import locate
 from voice_npc.transports.rp1.geography import START
-from voice_npc.transports.rp1.keeping import Keeping
 from voice_npc.transports.rp1.login import AskCode, Tokens, choose_account
 from voice_npc.transports.rp1.names import Names
 from voice_npc.transports.rp1.places import PLACES
 from voice_npc.transports.rp1.posture import standing_state
+from voice_npc.transports.rp1.world_settings import WorldSettings
 
 _FIRST_RUN_BYTES = 5_000_000_000
 
@@ -86,10 +86,13 @@ async def examine_login(
             address = await locate(world)
             step = passed(address.url, "account")
             account = choose_account(address.url, "Doctor", settings, email, None, avatar, ask_code)
-            keeping, position = Keeping(settings.voice_npc_data_dir, address), standing_state(START)["pPosition_Head"]
+            world_settings, position = (
+                WorldSettings(settings.voice_npc_data_dir, address),
+                standing_state(START)["pPosition_Head"],
+            )
             if not account.alias:
-                tokens = await keeping.tokens(account.email)
-                stack.push_async_callback(keeping.keep_tokens, account.email, tokens)
+                tokens = await world_settings.tokens(account.email)
+                stack.push_async_callback(world_settings.keep_tokens, account.email, tokens)
             connection = Connection(address.url, account, tokens, lambda _: None, note)
             stack.push_async_callback(connection.close)
             step = "connection"
@@ -100,7 +103,7 @@ async def examine_login(
             step = passed(await connection.choose_persona(position), "entering")
             await connection.enter(position)
             step = passed("at RP1 Start", "places")
-            step = passed(", ".join({**await places_in(address, keeping, note), **PLACES}), "names")
+            step = passed(", ".join({**await places_in(address, world_settings, note), **PLACES}), "names")
             if address.names is None:
                 return note("This world has no name service, so visitors go unnamed.")
             try:

@@ -26,6 +26,10 @@ class ProviderError(VoiceNPCError):
         self.source = ""
 
 
+class ToolsRefused(ProviderError):
+    """The model that would answer takes no tools, so the request must be made again without them."""
+
+
 class StoreError(VoiceNPCError):
     """The memory store is unreachable, locked, full or damaged."""
 

@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from voice_npc.scene import Visitor
+
 MAX_BUFFERED_EVENTS = 10_000
 
 
@@ -33,6 +35,10 @@ class Heard(Event):
     addressed: bool = True
     """False for other people's talk, which gets no answer."""
 
+    @classmethod
+    def of(cls, text: str, by: Visitor, addressed: bool = True) -> "Heard":
+        return cls(speaker=by.name, speaker_id=by.id, certain=by.certain, text=text, addressed=addressed)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Said(Event):
@@ -40,6 +46,8 @@ class Said(Event):
     text: str
     to: str | None
     interrupted: bool
+    sources: tuple[str, ...] = ()
+    """What was looked up for the reply, each as `KIND:ORIGIN`."""
 
 
 @dataclass(frozen=True, kw_only=True)

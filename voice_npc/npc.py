@@ -1,4 +1,4 @@
-"""`SmartNPC` joins a persona, a conversation and a transport."""
+"""`SmartNPC` joins a persona, a conversation and a transport, on the runtime that its event loop shares."""
 
 import asyncio
 import contextlib
@@ -6,33 +6,34 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from voice_npc.attendance import Attendance
 from voice_npc.audio.recorder import Recorder
-from voice_npc.background import run_in_thread
-from voice_npc.conversation.attention import Attention
-from voice_npc.conversation.knowledge import Knowledge
-from voice_npc.conversation.mind import Mind
-from voice_npc.conversation.modes import Pipeline, check_mode
-from voice_npc.conversation.reports import Reports
+from voice_npc.conversation.addressing.tracker import AddresseeTracker
 from voice_npc.conversation.session import Session, Status, Tap
-from voice_npc.conversation.speech import SentenceFilter
-from voice_npc.conversation.text import Reply, TextConversation
+from voice_npc.dialogue.reply_text import SentenceFilter
+from voice_npc.dialogue.reports import Reports
+from voice_npc.dialogue.retrieval import EvidenceRetriever
+from voice_npc.dialogue.runner import TurnRunner
+from voice_npc.dialogue.text import Reply, TextConversation, reply_of
 from voice_npc.errors import InputError, ProviderError, VoiceNPCError
 from voice_npc.events import Error, Event, EventLog, Said, Timeline
-from voice_npc.personas.actions import OwnAction, folded
+from voice_npc.personas.actions import BuilderFunction, Decision, folded
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.scenario import Scenario, load_scenario
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpeech
+from voice_npc.runtime.pipeline import Pipeline, check_mode
+from voice_npc.runtime.runtime import Runtime
+from voice_npc.runtime.session_runner import SessionRunner
 from voice_npc.scene import Scene, Visitor, check_text, scene_for
 from voice_npc.settings import load_settings
-from voice_npc.tasks import in_thread, stop
 from voice_npc.transports.protocol import Transport
+from voice_npc.util.tasks import in_thread, stop
+from voice_npc.util.threads import run_in_thread
 
 if TYPE_CHECKING:
-    from voice_npc.placement import Placement
+    from voice_npc.runtime.avatar_controller import AvatarController
     from voice_npc.transports.rp1.geography import Spot
     from voice_npc.transports.rp1.login import AskCode
 
@@ -63,33 +64,33 @@ class SmartNPC:
         report: str | Path | None = None,
         _timeline: Timeline | None = None,
     ) -> None:
-        self.placement: Placement | None = None
-        self.attention = Attention(lambda: self.name)
+        self.controller: AvatarController | None = None
+        self.addressing = AddresseeTracker(lambda: self.name)
         self.taps: set[Tap] = set()
         self._settings = load_settings(data_dir)
         character = load_persona(persona)
         self._log = EventLog(character.name, _timeline or Timeline())
         self._context, self._choices = Context(self._settings, self._log.emit), {"stt": stt, "llm": llm, "tts": tts}
         self._pipeline = Pipeline(self._context, mode, self._choices)
-        self._actions: dict[str, OwnAction] = {}
+        self._actions: dict[str, BuilderFunction] = {}
         self._engines: dict[str, PersonaEngine] = {}  # each character keeps its own histories
         paths = [Path(path).expanduser() for path in ([lore] if isinstance(lore, str | Path) else lore or ())]
-        self._knowledge = Knowledge(paths, memory, self._settings, self._log)
+        self._retriever = EvidenceRetriever(paths, memory, self._context, self._log)
         self._reports = Reports(
             Path(report) if report else None, self._settings.voice_npc_data_dir / "reports", self._log
         )
         engine = self._engine_for(character, load_scenario(scenario, character.phases))
-        self._mind = Mind(engine, self._log, self._knowledge, self._reports)
-        self._text = TextConversation(self._mind, self._log)
+        self._runner = TurnRunner(engine, self._log, self._retriever, self._reports)
+        self._text = TextConversation(self._runner, self._log, lambda: self._pipeline.llm)
         self._output = output
         self._closing: contextlib.AsyncExitStack | None = None
         self._joining = False
         self._changing = asyncio.Lock()
-        self._attendance: Attendance | None = None
+        self._session_runner: SessionRunner | None = None
 
     @property
     def name(self) -> str:
-        return self._mind.persona.name
+        return self._runner.persona.name
 
     @property
     def mode(self) -> str:
@@ -98,7 +99,7 @@ class SmartNPC:
     @property
     def world(self) -> str | None:
         """The address of the world that the NPC stands in, for others to join."""
-        return self.placement.body.avatar.address.url if self.placement else None
+        return self.controller.body.avatar.address.url if self.controller else None
 
     @property
     def status(self) -> Status:
@@ -107,6 +108,8 @@ class SmartNPC:
 
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
+            self._runtime = Runtime.current()
+            self._context.shared, self.addressing.floor = self._runtime.shared, self._runtime.floor
             self._log.closed = False
             stack.callback(self._log.close)
             if (output := self._output) is not None:
@@ -115,11 +118,12 @@ class SmartNPC:
                 self.taps.add(recorder.add)
                 stack.callback(self.taps.discard, recorder.add)
             stack.push_async_callback(self._reports.flush)
-            stack.push_async_callback(self._knowledge.close)
+            stack.push_async_callback(self._retriever.close)
             stack.push_async_callback(lambda: self._pipeline.close())  # whichever it is by then
             stack.push_async_callback(self._text.stop_warming)
-            await self._pipeline.open(self._mind, Scene())
-            stack.push_async_callback(self._mind.chores.close)
+            await self._pipeline.open(self._runner, Scene())
+            stack.push_async_callback(self._runner.actions.close)
+            stack.push_async_callback(self._runner.decisions.close)
             stack.push_async_callback(self.despawn)
             self._closing = stack.pop_all()
         return self
@@ -144,24 +148,46 @@ class SmartNPC:
     ) -> Reply:
         """One written reply. History is kept for each speaker."""
         self._require_open()
-        return await self._text.answer(check_text(text), scene_for("text", speaker, situation), self._pipeline.llm)
+        return await self._text.answer(check_text(text), scene_for("text", speaker, situation))
 
     async def greet(self, *, speaker: str | Visitor | None = None) -> Reply | None:
         """In text, the opening line of a persona that speaks first. None if it does not, or already has."""
         self._require_open()
         scene = scene_for("text", speaker, "")
-        return (
-            await self._text.answer("", scene, self._pipeline.llm) if self._mind.owes_greeting(scene.speaker) else None
+        return await self._text.answer("", scene) if self._runner.owes_greeting(scene.speaker) else None
+
+    async def notice(
+        self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene | None = ""
+    ) -> Reply:
+        """Tells the character what has happened, and returns its reaction.
+
+        On a transport it is spoken, to whoever is there, as soon as nobody has the floor.
+        """
+        self._require_open()
+        scene, _ = scene_for("text", speaker, situation), self._pipeline.llm
+        cue = self._runner.notice(check_text(text))
+        if self._session is None:
+            return await self._text.answer(cue, scene, is_cue=True)
+        said, reply = await self._session.say(cue, is_cue=True)
+        if reply.deciding:
+            await asyncio.wait([reply.deciding])
+        return reply_of(
+            said.text, reply.deciding.result() if reply.deciding and not reply.deciding.cancelled() else Decision()
         )
 
     def action(self, function: F) -> F:
         """Decorates a typed function that the character may call. Its docstring completes "you ..."."""
-        self._actions[folded(function.__name__)] = OwnAction.of(function)
+        self._actions[folded(function.__name__)] = BuilderFunction.of(function)
+        return function
+
+    def lookup(self, function: F) -> F:
+        """Decorates a typed, read-only function whose result reaches the reply. Its docstring says what it tells."""
+        self._runner.lookups.add(BuilderFunction.of(function))
         return function
 
     def filter(self, function: SentenceFilter) -> SentenceFilter:
         """Decorates a function that gets each sentence before it is spoken, and returns what to say, or None."""
-        self._mind.filter = function
+        self._runner.filter = function
         return function
 
     async def set_persona(self, persona: str | Path | Persona) -> None:
@@ -170,35 +196,34 @@ class SmartNPC:
         character = await asyncio.to_thread(load_persona, persona)
         async with self._changing:
             engine = self._engine_for(character, Scenario())
-            await self._knowledge.make_ready_for(engine)
+            await self._retriever.make_ready_for(engine)
             await self._pipeline.make_ready_for(character)
-            async with self._text.turn:
+            async with self._text.paused():
                 await self.interrupt()
-                self._mind.engine, self._log.npc = engine, character.name
-            if self.placement:
-                self.placement.body.avatar.rename(character.name)
+                self._runner.engine, self._log.npc = engine, character.name
+            if self.controller:
+                self.controller.body.avatar.rename(character.name)
             await self._pipeline.warm(self._usual_scene())
 
     async def set_mode(self, mode: str) -> None:
         """Changes mode without leaving the world. If the new one cannot be opened, nothing changes."""
         self._require_open()
-        async with self._changing, self._text.turn, contextlib.AsyncExitStack() as stack:
+        async with self._changing, self._text.paused(), contextlib.AsyncExitStack() as stack:
             if (mode := check_mode(mode)) == self.mode:
                 return
             choices = dict.fromkeys(self._choices) if mode == "realtime" else self._choices
             unused = pipeline = await asyncio.to_thread(Pipeline, self._context, mode, choices)
             stack.push_async_callback(lambda: unused.close())
-            await pipeline.open(self._mind, self._usual_scene())
-            if self._attendance and self._attendance.session:
-                await self._attendance.change_mode(await pipeline.spoken())
-            await self._text.stop_warming()
+            await pipeline.open(self._runner, self._usual_scene())
+            if self._session_runner and self._session_runner.session:
+                await self._session_runner.change_mode(await pipeline.spoken())
             unused, self._pipeline = self._pipeline, pipeline
             for engine in self._engines.values():
                 self._fit_to_model(engine)
 
     async def mute(self, muted: bool = True) -> None:
         """A muted NPC goes on listening, and says nothing."""
-        self.attention.muted = muted
+        self.addressing.own.muted = muted
         if muted:
             await self.interrupt()
 
@@ -213,7 +238,7 @@ class SmartNPC:
         ask_code: "AskCode | None" = None,
     ) -> None:
         """Enters a world as an avatar; without `world`, a local one of its own. Returns once it stands there."""
-        from voice_npc.placement import Placement
+        from voice_npc.runtime.avatar_controller import AvatarController
         from voice_npc.transports.rp1.discovery import locate
         from voice_npc.transports.rp1.login import ANONYMOUS, choose_account
         from voice_npc.world.server import LocalWorld
@@ -226,26 +251,26 @@ class SmartNPC:
             address = await locate(world or (await stack.enter_async_context(LocalWorld())).url)
             email = email if world else ANONYMOUS
             account = choose_account(address.url, self.name, self._settings, email, password, avatar, ask_code)
-            placement = await Placement.prepare(
-                address, account, at, self._settings.voice_npc_data_dir, self.attention, tell
+            controller = await AvatarController.prepare(
+                address, account, at, self._settings.voice_npc_data_dir, self.addressing, tell
             )
-            await self._join(placement.body, stack, placement)
+            await self._join(controller.body, stack, controller)
 
     async def move_to(self, place: "str | Spot") -> bool:
         """Walks to a place or `LAT,LON`. Returns on arrival, or False if it is sent elsewhere first."""
-        return await self._placed().perform("go_to", place)
+        return await self._controller().perform("go_to", place)
 
     async def follow(self, visitor: str | Visitor | None = None) -> None:
         """Starts following somebody near, by name or id; by default whoever it talks with, or the nearest person."""
-        self._placed().perform("follow", visitor)
+        self._controller().perform("follow", visitor)
 
     async def teleport(self, place: "str | Spot") -> None:
         """The place becomes its post."""
-        self._placed().perform("teleport", place)
+        self._controller().perform("teleport", place)
 
     async def perform(self, action: str, place: "str | Spot | None" = None) -> None:
         """Starts any of a world's actions, such as `wave`, `wander` or `return_to_post`."""
-        self._placed().perform(action, place)
+        self._controller().perform(action, place)
 
     async def join(self, transport: Transport) -> None:
         """Starts listening and speaking on any transport. Returns once it is open."""
@@ -277,8 +302,8 @@ class SmartNPC:
 
     async def wait(self) -> None:
         """Until the NPC has left its transport. Raises what made it leave, if that was a fault."""
-        if self._attendance:
-            await self._attendance.wait()
+        if self._session_runner:
+            await self._session_runner.wait()
         if self._failure:
             raise self._failure[1]
 
@@ -286,7 +311,8 @@ class SmartNPC:
         """Speaks a line as soon as nobody has the floor, and returns when it is over."""
         if self._session is None:
             raise InputError(f"{self.name} has nowhere to speak. Call spawn() or join() first.")
-        return await self._session.say(check_text(text))
+        said, _ = await self._session.say(check_text(text))
+        return said
 
     async def interrupt(self) -> None:
         """Stops the reply that is being made or spoken."""
@@ -295,39 +321,36 @@ class SmartNPC:
 
     async def despawn(self) -> None:
         """Leaves the world, or any other transport. The NPC keeps its history and may join again."""
-        if self._attendance:
-            await self._attendance.leave()
+        if self._session_runner:
+            await self._session_runner.leave()
 
     @property
     def _session(self) -> Session | None:
-        return self._attendance.session if self._attendance else None
+        return self._session_runner.session if self._session_runner else None
 
     @property
     def _failure(self) -> tuple[Event, Exception] | None:
-        return self._attendance.failure if self._attendance else None
+        return self._session_runner.failure if self._session_runner else None
 
-    def _placed(self) -> "Placement":
-        if self.placement is None:
+    def _controller(self) -> "AvatarController":
+        if self.controller is None:
             raise InputError(f"{self.name} has no body to move. Call spawn() first.")
-        return self.placement
+        return self.controller
 
     def _usual_scene(self) -> Scene:
-        return self.placement.body.scene if self.placement else Scene()
+        return self.controller.body.scene if self.controller else Scene()
 
     def _engine_for(self, persona: Persona, scenario: Scenario) -> PersonaEngine:
         earlier = self._engines.get(persona.key)
         if earlier and earlier.persona == persona:
             return earlier
-        engine = self._engines[persona.key] = PersonaEngine(
-            persona, self._actions, scenario, frugal=self._pipeline.frugal
-        )
+        engine = self._engines[persona.key] = PersonaEngine(persona, self._actions, scenario)
         self._fit_to_model(engine)
         if earlier:
             engine.take_over_from(earlier)
         return engine
 
     def _fit_to_model(self, engine: PersonaEngine) -> None:
-        engine.frugal = self._pipeline.frugal
         engine.max_history = engine.persona.history_messages or self._pipeline.max_history
 
     def _require_open(self) -> None:
@@ -340,25 +363,28 @@ class SmartNPC:
             raise InputError(f"{self.name} is already somewhere. Call despawn() first.")
 
     async def _join(
-        self, transport: Transport, stack: contextlib.AsyncExitStack, placement: "Placement | None" = None
+        self,
+        transport: Transport,
+        stack: contextlib.AsyncExitStack,
+        controller: "AvatarController | None" = None,
     ) -> None:
         self._require_nowhere()
         self._joining = True
         try:
             await self.despawn()
             mode = await self._pipeline.spoken()
-            if placement:  # what it can do there is part of the prompt's prefix
+            if controller:  # what it can do there is part of the prompt's prefix
                 with contextlib.suppress(ProviderError):  # the first reply will meet the same fault, and report it
-                    await self._pipeline.warm(placement.body.scene)
+                    await self._pipeline.warm(controller.body.scene)
             await transport.open()
         finally:
             self._joining = False
-        self.placement = placement
-        stack.callback(setattr, self, "placement", None)
+        self.controller = controller
+        stack.callback(setattr, self, "controller", None)
         stack.push_async_callback(transport.close)
-        self._attendance = Attendance(
+        self._session_runner = SessionRunner(
             mode,
-            lambda mode: Session(transport, mode, self._log, self.attention, self.taps),
+            lambda mode: Session(transport, mode, self._log, self.addressing, self.taps),
             stack.pop_all(),
             self._log,
         )

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     voice_npc_deadline_s: float | None = Field(default=None, gt=0)
     voice_npc_token: SecretStr | None = None
     voice_npc_max_requests: int = Field(default=3, ge=1)
+    voice_npc_tools: bool = True
     voice_npc_daily_requests: int | None = Field(default=None, ge=0)
     voice_npc_daily_audio_minutes: float | None = Field(default=None, ge=0)
 

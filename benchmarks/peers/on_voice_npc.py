@@ -8,7 +8,7 @@ import numpy as np
 
 from voice_npc import GameTransport, SmartNPC
 from voice_npc.audio import from_pcm16
-from voice_npc.providers.protocols import Clip, Ended, MaybeEnded, Started
+from voice_npc.providers.protocols import Clip, MaybeEnded, Started, TurnEnded
 
 
 async def start(caller):
@@ -35,7 +35,7 @@ async def start(caller):
             self.report(MaybeEnded(text))
 
         def end_turn(self):
-            self.report(Ended(self.text))
+            self.report(TurnEnded(self.text))
             self.text, self.is_open = "", False
 
         async def run(self):

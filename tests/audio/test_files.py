@@ -10,7 +10,7 @@ from voice_npc.audio import SAMPLE_RATE_HZ, peak, silence
 from voice_npc.audio.files import read_recording
 from voice_npc.audio.recorder import Recorder
 from voice_npc.errors import InputError
-from voice_npc.tasks import stop
+from voice_npc.util.tasks import stop
 
 
 @pytest.mark.shared

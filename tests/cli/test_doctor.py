@@ -1,7 +1,7 @@
 from tests.support.cloud import Cloud
 from tests.support.cloud.common import KEY
 from tests.support.commands import run
-from voice_npc.background import run_in_thread
+from voice_npc.util.threads import run_in_thread
 
 
 def findings(done):

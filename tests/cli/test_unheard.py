@@ -25,7 +25,7 @@ from voice_npc.cli.talk import _by_recordings
     ],
 )
 def test_only_the_recording_in_which_nothing_was_heard_is_explained(monkeypatch, capsys, spoil, cause):
-    monkeypatch.setattr("voice_npc.conversation.modes.SileroDetector", EnergyDetector)
+    monkeypatch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
     language = ToneLanguage()
     soundfile.write("good.wav", speech := language.speech("any rope?"), SAMPLE_RATE_HZ)
     soundfile.write("bad.wav", spoil(speech, language.speech(NOISE)), SAMPLE_RATE_HZ)

@@ -9,7 +9,7 @@ from tests.support.cloud import Cloud
 from tests.support.plaza import until
 from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import text_of
-from voice_npc.conversation.calling import called
+from voice_npc.language.calling import called
 from voice_npc.transports.rp1.geography import START
 
 LEFT, RIGHT, FRONT = START.moved(east_m=-1.5), START.moved(east_m=1.5), START.moved(north_m=2)
@@ -110,8 +110,8 @@ def test_a_newcomer_is_greeted_once_and_a_passer_by_never(in_plaza):
 
 
 def test_small_talk_is_bounded_needs_an_audience_and_yields_to_a_person(in_plaza, monkeypatch):
-    monkeypatch.setattr("voice_npc.conversation.initiative.BANTER_AFTER_S", 1)
-    monkeypatch.setattr("voice_npc.conversation.initiative.BANTER_EVERY_S", 9)
+    monkeypatch.setattr("voice_npc.conversation.addressing.initiative.BANTER_AFTER_S", 1)
+    monkeypatch.setattr("voice_npc.conversation.addressing.initiative.BANTER_EVERY_S", 9)
 
     @in_plaza
     async def _(plaza):
@@ -151,7 +151,7 @@ def test_an_npc_that_has_dozed_alone_keeps_sending_and_answers_as_soon(in_plaza,
     async def _(plaza):
         npc, calls = await plaza.npc("Ada"), Counter()
         await asyncio.sleep(3)
-        for owner, name in ((npc.attention, "observe"), (npc.placement.body.avatar, "write")):
+        for owner, name in ((npc.addressing, "observe"), (npc.controller.body.avatar, "write")):
             method = getattr(owner, name)
             monkeypatch.setattr(owner, name, lambda *given, m=method: calls.update([m.__name__]) or m(*given))
         await asyncio.sleep(1)

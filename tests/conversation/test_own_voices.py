@@ -45,7 +45,7 @@ def loudest_passed(npcs, monkeypatch):
     """The peak of each slice that gets through to an NPC's detector."""
     peaks = [0.0]
     for npc in npcs:
-        sound = npc.placement.body.avatar.surroundings.sound
+        sound = npc.controller.body.avatar.surroundings.sound
         monkeypatch.setattr(sound, "write", lambda piece, write=sound.write: peaks.append(peak(piece)) or write(piece))
     return peaks
 
@@ -69,7 +69,7 @@ async def hold_back(owner, name, rng, monkeypatch, is_held):
 
 
 async def stall_clients(plaza, rng, monkeypatch):
-    links = [npc.placement.body.avatar._stay.connection.link for npc in plaza.npcs]
+    links = [npc.controller.body.avatar._stay.connection.link for npc in plaza.npcs]
     await asyncio.gather(
         *(hold_back(link, "_notify", rng, monkeypatch, lambda packet: True) for link in links),
         *(hold_back(link, "post", rng, monkeypatch, lambda message, fields: True) for link in links),
@@ -172,7 +172,7 @@ def test_a_backlog_of_sound_keeps_its_speaker(in_plaza, monkeypatch):
         ada = await plaza.npc("Ada")
         brin = await plaza.person("Brin", LEFT.moved(2), facing=START)
         cass = await plaza.person("Cass", RIGHT.moved(2), facing=START)
-        link, held = ada.placement.body.avatar._stay.connection.link, []
+        link, held = ada.controller.body.avatar._stay.connection.link, []
         notify, link._notify = link._notify, held.append
         await cass.say(plaza.language.speech("any rope or oil?"))
         await brin.say(plaza.language.speech("hm", word_s=0.3))

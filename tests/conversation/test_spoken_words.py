@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.cuts import pieces
 from tests.support.typed import Talk
-from voice_npc.conversation.speakable import SpeechFilter
+from voice_npc.language.speakable import SpeechFilter
 from voice_npc.personas.persona import Persona
 
 # Only their stars and underscores are not said.

@@ -8,8 +8,8 @@ import regex
 
 from tests.support.cuts import pieces
 from tests.support.repetition import Repeater, listen, repeated, stream
-from voice_npc import wording
-from voice_npc.conversation.speakable import SpeechFilter
+from voice_npc.language import wording
+from voice_npc.language.speakable import SpeechFilter
 from voice_npc.personas.roles import shop
 
 LINEAR = 4.6  # for four times the text; quadratic work would grow by 16

@@ -9,10 +9,10 @@ from tests.support.cuts import pieces, small_cut_sizes
 from tests.support.data import SHARED
 from tests.support.stand_ins import ScriptedModel
 from tests.support.virtual_time import run_virtual
-from voice_npc.conversation import cues
-from voice_npc.conversation.phrases import MAX_PHRASE_CHARACTERS, Hurry, PhraseChunker, spoken_phrases
-from voice_npc.conversation.sentences import SentenceChunker
-from voice_npc.conversation.speakable import SpeechFilter
+from voice_npc.language import turn_ends
+from voice_npc.language.phrases import MAX_PHRASE_CHARACTERS, Hurry, PhraseChunker, spoken_phrases
+from voice_npc.language.sentences import SentenceChunker
+from voice_npc.language.speakable import SpeechFilter
 
 FRAGMENTS = [
     *"Dr. No. 4 2.5 U.S. It a.m. The well sighs Ada: User: <think> </think> ``` ** 1. - # [x] (y) (laughs)".split(),  # noqa: SIM905
@@ -131,9 +131,9 @@ def test_a_short_opening_does_not_wait_for_the_next_word():
 
 @pytest.mark.parametrize("text", ["Mm-hmm.", "Uh-huh", "M-H-M", "Yeah, yeah.", "Oh, I see.", "Hmm...", "OK"])
 def test_backchannels(text):
-    assert cues.is_backchannel(text)
+    assert turn_ends.is_backchannel(text)
 
 
 @pytest.mark.parametrize("text", ["No.", "Wait.", "Stop!", "Huh?", "Yes, but how much", "Okay, stop.", "Hi"])
 def test_not_backchannels(text):
-    assert not cues.is_backchannel(text)
+    assert not turn_ends.is_backchannel(text)

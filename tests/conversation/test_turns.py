@@ -25,7 +25,7 @@ LONG_REPLY = "Red cats sat with ten big dogs. Then six old hens ran from that ba
 @pytest.fixture(autouse=True, scope="module")
 def energy_detector():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("voice_npc.conversation.modes.SileroDetector", EnergyDetector)
+        patch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
         yield
 
 

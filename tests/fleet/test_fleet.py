@@ -74,12 +74,12 @@ def test_one_npc_is_refused_and_another_crashes_comes_back_and_is_counted(in_pla
         async with fleet, aiohttp.ClientSession(port.page_url) as http:
             sam, refused = fleet.members.values()
             await until(lambda: (sam.health, refused.health) == ("up", "stopped"))
-            sam.npc.placement.body.write = lambda outbound: 1 / 0
+            sam.npc.controller.body.write = lambda outbound: 1 / 0
             await until(lambda: sam.health == "restarting")
             assert (await http.get("health")).status == 503
             await until(lambda: sam.health == "up")
             await asyncio.sleep(0.1)
-            assert sam.npc.placement.body.avatar.spot == PLACES["Lounge"]
+            assert sam.npc.controller.body.avatar.spot == PLACES["Lounge"]
             await sam.npc.say("Back again.")
             await asyncio.sleep(0.1)
             assert await (await http.get("health")).json() == {"npcs": {"Sam": "up", "Sam #2": "stopped"}}

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voice_npc.memory.visitors.facts import facts_in
-from voice_npc.memory.visitors.recollection import Recollection
+from voice_npc.memory.visitors.note_index import NoteIndex
 
 
 def kept(*lines):
-    return [note.text for note in Recollection((n, None) for line in lines for n in facts_in(line, "")).notes.values()]
+    return [note.text for note in NoteIndex((n, None) for line in lines for n in facts_in(line, "")).notes.values()]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_questions_and_courtesies_are_no_facts(line):
 
 def test_the_characters_own_promise_and_a_fight_are_facts():
     notes = facts_in("Hm.", "Well. I promise to keep a room for you.", hostile=True)
-    assert all(part in Recollection((note, None) for note in notes).up_front() for part in ("keep a room", "grudge"))
+    assert all(part in NoteIndex((note, None) for note in notes).up_front() for part in ("keep a room", "grudge"))
 
 
 @given(st.text(max_size=300))

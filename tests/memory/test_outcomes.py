@@ -63,5 +63,5 @@ async def test_a_reward_that_may_not_have_been_reported_comes_again_under_its_id
     await play(*UP_TO_THE_LAST_STEP)
     with failing("note_reported"):
         first = rewards(await play(LAST_STEP))
-    monkeypatch.setattr("voice_npc.memory.visitors.keeper.REPORTED_WITHIN_S", 0)
+    monkeypatch.setattr("voice_npc.memory.visitors.cache.REPORTED_WITHIN_S", 0)
     assert len(first) == 1 and [rewards(await play("Hello.")) for _ in range(2)] == [first, []]

@@ -10,7 +10,7 @@ from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import text_of
 from tests.support.virtual_time import run_virtual
 from voice_npc import SmartNPC, Visitor
-from voice_npc.memory.visitors import office
+from voice_npc.memory.visitors import admin
 from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.summaries import QUIET_S
 from voice_npc.providers.local.catalog import embedding_recipe
@@ -34,7 +34,7 @@ async def visit(*lines, persona="assistant", speaker="Brin", **options):
 def stored(url, visitor=None):
     database = Database(url)
     try:
-        return office.export(database, visitor)
+        return admin.export(database, visitor)
     finally:
         database.close()
 
@@ -170,9 +170,9 @@ def test_after_a_while_an_uncertain_speaker_is_somebody_else(certain, says_goodb
 
 
 async def test_facts_that_keep_changing_do_not_pile_up_in_mind(monkeypatch):
-    monkeypatch.setattr("voice_npc.memory.visitors.recollection.MAX_REPLACED_NOTES", 3)
+    monkeypatch.setattr("voice_npc.memory.visitors.note_index.MAX_REPLACED_NOTES", 3)
     async with SmartNPC("assistant", llm=(llm := ScriptedModel())) as npc:
         for line in (FACT, *(f"My code is {number}." for number in range(30)), QUESTION):
             await npc.ask(line, speaker="Brin")
-        (held,) = npc._knowledge._keeper._in_mind.values()
-    assert len(held.recollection._indexed) <= 6 and "Thistle" in text_of(llm.prompts[-1])
+        (held,) = npc._knowledge._memory._cached.values()
+    assert len(held.note_index._indexed) <= 6 and "Thistle" in text_of(llm.prompts[-1])

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene, SmartNPC, Visitor
+from voice_npc.dialogue.repair import speech_in
 from voice_npc.errors import InputError
-from voice_npc.personas.output import speech_in
 from voice_npc.personas.persona import Persona
 
 OFFERED = Action("GO_TO", "walk to {target}"), Action("ATTACK", "attack the visitor"), Action("REST", "take a nap")

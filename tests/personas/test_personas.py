@@ -5,8 +5,8 @@ import pytest
 from tests.support.stand_ins import ScriptedModel
 from voice_npc import SmartNPC
 from voice_npc.errors import InputError
-from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES
 from voice_npc.personas.files import available, load_persona
+from voice_npc.personas.visitor_state import MAX_HISTORY_MESSAGES
 
 CLEAN = 'name = "Zoë"\ndescription = """\nA guide.\nKind."""\n[[examples]]\nvisitor = "Hi"\nreply = "Hello."\n'
 

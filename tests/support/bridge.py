@@ -7,8 +7,8 @@ import json
 
 from redis.asyncio import Redis
 
-from voice_npc.tasks import stop
-from voice_npc.town.bridge import Bridge
+from voice_npc.nwn.bridge import Bridge
+from voice_npc.util.tasks import stop
 
 _ids = itertools.count()
 

@@ -11,10 +11,10 @@ from voice_npc.audio import TICKS_PER_S, peak
 from voice_npc.audio.pacer import ticks
 from voice_npc.audio.slicer import Slicer
 from voice_npc.personas.persona import Persona
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.avatar import Avatar
 from voice_npc.transports.rp1.geography import START
 from voice_npc.transports.rp1.login import Account
+from voice_npc.util.tasks import stop
 from voice_npc.world.server import LocalWorld
 
 

@@ -4,8 +4,8 @@ from tests.support.cuts import pieces
 from tests.support.stand_ins import ScriptedModel
 from voice_npc import SmartNPC
 from voice_npc.conversation import calling, cues
-from voice_npc.conversation.phrases import Hurry, PhraseChunker
-from voice_npc.conversation.speakable import SpeechFilter
+from voice_npc.language.phrases import Hurry, PhraseChunker
+from voice_npc.language.speakable import SpeechFilter
 
 UNITS = (
     *("go on. ", "A. ", "1,", "1", "1 ", "1.", "one ", "a", "a ", "it ", "and ", "so, ", "hi ", "um ", "no! ", "why? "),

@@ -24,10 +24,10 @@ async def test_a_visitor_walks_up_is_heard_and_hears_the_answer():
         async with browsing(at.url, "microphone.wav") as page:
             await page.get_by_label("Your name").fill("Brin")
             await page.keyboard.press("Enter")
-            await until(lambda: npc.attention.crowd.people)
-            assert npc.attention.crowd.people[0].distance_m > 4.5
+            await until(lambda: npc.addressing.crowd.people)
+            assert npc.addressing.crowd.people[0].distance_m > 4.5
             await page.keyboard.down("w")
-            await until(lambda: npc.attention.crowd.people[0].distance_m < 3.5)
+            await until(lambda: npc.addressing.crowd.people[0].distance_m < 3.5)
             await page.keyboard.up("w")
 
             await page.get_by_role("button", name="Microphone").click()

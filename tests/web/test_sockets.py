@@ -85,7 +85,7 @@ def test_an_operator_changes_persona_mode_and_place(in_plaza):
         await operator.order("teleport", place="10,20,90")
         await operator.order("save_spot", text="My stall")
         await npc.despawn()
-        assert str((await plaza.npc("Wren", "my stall")).placement.body.avatar.spot) == "10.0000000,20.0000000,90"
+        assert str((await plaza.npc("Wren", "my stall")).controller.body.avatar.spot) == "10.0000000,20.0000000,90"
 
 
 @contextlib.asynccontextmanager

@@ -19,12 +19,12 @@ from voice_npc.arena.voices import Voices
 from voice_npc.errors import InputError
 from voice_npc.sight.chart import Pose
 from voice_npc.sight.frames import Frame, read_frame
-from voice_npc.sight.troupe import Step, Troupe
-from voice_npc.tasks import task_group
+from voice_npc.sight.troupe import AgentMove, Troupe
+from voice_npc.util.tasks import task_group
 from voice_npc.web.messages import Message, Microphone, Stand, Typed, Uplink, read, tell
 from voice_npc.web.page import add_files
 from voice_npc.world.port import Port
-from voice_npc.world.sockets import Allowance, Client, Sockets
+from voice_npc.world.sockets import Client, Sockets, TokenBucket
 
 _FRAME_DEADLINE_S = 1.0
 _STATE_EVERY_S = 0.1
@@ -90,7 +90,7 @@ class Arena:
         start = dataclasses.asdict(self.game.poses[PLAYER])
         self._tell("arena", scenery=shapes.SCENERY, coin=shapes.COIN, colours=COLOURS, eye=eye, start=start)
         self._lines: asyncio.Queue[str] = asyncio.Queue(_MAX_WAITING_LINES)
-        uplink, typing = Uplink(self._voices.microphone), Allowance(1, 10)
+        uplink, typing = Uplink(self._voices.microphone), TokenBucket(1, 10)
         async with task_group() as group:
             speech = self._voices.run(self._hear, self._tell_line, self._sound, self._complain)
             jobs = [
@@ -166,7 +166,7 @@ class Arena:
         if self._client and not self._client.is_behind:
             tell(self._client, kind, **fields)
 
-    def _tell_step(self, step: Step) -> None:
+    def _tell_step(self, step: AgentMove) -> None:
         self._tell("step", npc=step.agent, move=step.move, by=step.by, latency=step.latency_s)
 
     def _tell_line(self, name: str, text: str) -> None:

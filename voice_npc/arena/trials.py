@@ -25,7 +25,7 @@ from voice_npc.sight.commands import OVERRIDE_S
 from voice_npc.sight.conduct import Directive
 from voice_npc.sight.frames import Frame
 from voice_npc.sight.looking import Look
-from voice_npc.sight.troupe import COMMANDED_EVERY_S, EVERY_S, Step, Troupe
+from voice_npc.sight.troupe import COMMANDED_EVERY_S, EVERY_S, AgentMove, Troupe
 
 T = TypeVar("T")
 
@@ -137,7 +137,7 @@ class Trials:
 
     async def _play(self) -> dict[str, Any]:
         """As many turns for each NPC as there are trials, on a clock that counts turns."""
-        troupe, steps, next_round = self._troupe, list[Step](), director.EVERY_S
+        troupe, steps, next_round = self._troupe, list[AgentMove](), director.EVERY_S
         troupe.now = lambda: len(steps) * EVERY_S
         for agent in troupe.agents * self._count:
             if troupe.director and troupe.now() >= next_round:

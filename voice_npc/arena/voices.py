@@ -9,18 +9,18 @@ from typing import Any
 
 from voice_npc.audio.jitter import JitterBuffer
 from voice_npc.audio.pacer import ticks
-from voice_npc.conversation import cues
-from voice_npc.conversation.ear import Ear
-from voice_npc.conversation.listener import Listener
+from voice_npc.conversation.input.processor import InputProcessor
+from voice_npc.conversation.input.supervisor import RecognitionSupervisor
 from voice_npc.events import Error, Said
+from voice_npc.language import turn_ends
 from voice_npc.npc import SmartNPC
 from voice_npc.providers import registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.vad import SileroDetector
-from voice_npc.providers.protocols import Ended, Frame, MaybeEnded, SpeechToText, TurnReport
+from voice_npc.providers.protocols import Frame, MaybeEnded, SpeechToText, TurnEnded, TurnReport
 from voice_npc.settings import load_settings
-from voice_npc.tasks import task_group
 from voice_npc.transports.game import GameTransport
+from voice_npc.util.tasks import task_group
 from voice_npc.web.messages import CUSHION_SAMPLES
 
 _CAST = Path(__file__).parent / "cast"
@@ -70,14 +70,17 @@ class Voices:
         now = asyncio.get_running_loop().time
 
         def report(news: TurnReport) -> None:
-            self._in_turn, self._end_at = not isinstance(news, Ended), math.inf
+            self._in_turn, self._end_at = not isinstance(news, TurnEnded), math.inf
             if isinstance(news, MaybeEnded) and not news.await_end:
-                self._end_at = now() + (0 if self._is_command(news.text) else cues.wait_after(news.text))
-            elif isinstance(news, Ended) and news.text:
+                self._end_at = now() + (0 if self._is_command(news.text) else turn_ends.wait_after(news.text))
+            elif isinstance(news, TurnEnded) and news.text:
                 heard(news.text)
 
-        ear, names = Ear(await asyncio.to_thread(SileroDetector), 1.0), [npc.name for npc in self._npcs.values()]
-        listener = Listener(self._stt, names, report, lambda fault, _: complain(str(fault)))
+        ear, names = (
+            InputProcessor(await asyncio.to_thread(SileroDetector), 1.0),
+            [npc.name for npc in self._npcs.values()],
+        )
+        listener = RecognitionSupervisor(self._stt, names, report, lambda fault, _: complain(str(fault)))
         self._in_turn = False
         async with task_group() as group:
             group.create_task(listener.run())

@@ -8,7 +8,7 @@ import numpy as np
 
 from voice_npc.audio import SAMPLE_RATE_HZ, SLICE_SAMPLES, TICKS_PER_S, Samples, to_pcm16
 from voice_npc.errors import InputError, VoiceNPCError
-from voice_npc.tasks import in_thread
+from voice_npc.util.tasks import in_thread
 
 MAX_HOURS = 12  # a WAV file ends at 4 GiB
 _MAX_PENDING_SLICES = 60 * TICKS_PER_S

@@ -8,7 +8,6 @@ from dataclasses import replace
 from voice_npc.audio import TICKS_PER_S
 from voice_npc.body.errands import Errand, Walker
 from voice_npc.body.gestures import GESTURES, postures
-from voice_npc.documents import nearest
 from voice_npc.errors import InputError
 from voice_npc.events import Acted
 from voice_npc.scene import Action, Scene, TypedMessage
@@ -17,6 +16,7 @@ from voice_npc.transports.rp1.avatar import Avatar
 from voice_npc.transports.rp1.geography import Spot
 from voice_npc.transports.rp1.places import PLACES, find_spot
 from voice_npc.transports.rp1.posture import AT_REST, Posture
+from voice_npc.util.documents import nearest
 
 MAX_WALK_M = 500.0
 LANDMARKS_WITHIN_M = 100.0
@@ -95,11 +95,11 @@ class Embodied:
         inbound, own = self.avatar.read(), (self.avatar.spot, self._companion, self.scene)
         if self._last and inbound is self._last[0] and own == self._last[1] and not self._cues:
             return self._last[2]
-        placed = self._placed(inbound)
+        placed = self._controller(inbound)
         self._last = None if placed.messages else (inbound, own, placed)
         return placed
 
-    def _placed(self, inbound: Inbound) -> Inbound:
+    def _controller(self, inbound: Inbound) -> Inbound:
         assert inbound.crowd is not None
         crowd = self._walker.crowd = (
             replace(inbound.crowd, companion=self._companion) if self._companion else inbound.crowd

@@ -50,10 +50,10 @@ def list_visitors(
     memory: options.Memory = None,
 ) -> None:
     """Show who is remembered, and by whom."""
-    from voice_npc.memory.visitors import office
+    from voice_npc.memory.visitors import admin
 
     with _opened(data_dir, memory) as database:
-        records = office.export(database, visitor, character) if database else []
+        records = admin.export(database, visitor, character) if database else []
     for each in records:
         who = " ".join([each["visitor"], *([f"({each['name']})"] if each["name"] else []), *each["linked"]])
         counts = ", ".join(f"{len(each[kind])} {kind}" for kind in ("messages", "facts", "summaries"))
@@ -70,11 +70,11 @@ def export(
     memory: options.Memory = None,
 ) -> None:
     """Print all that is remembered, as JSON."""
-    from voice_npc.memory.visitors import office
+    from voice_npc.memory.visitors import admin
 
     with _opened(data_dir, memory) as database:
         print(
-            json.dumps(office.export(_required(database), visitor, character) if database or visitor else [], indent=2)
+            json.dumps(admin.export(_required(database), visitor, character) if database or visitor else [], indent=2)
         )
 
 
@@ -83,10 +83,10 @@ def forget(
     visitor: _Visitor, character: _Character = None, data_dir: options.DataDir = None, memory: options.Memory = None
 ) -> None:
     """Erase a visitor. Running NPCs forget them too."""
-    from voice_npc.memory.visitors import office
+    from voice_npc.memory.visitors import admin
 
     with _opened(data_dir, memory) as database:
-        count = office.forget(_required(database), visitor, character)
+        count = admin.forget(_required(database), visitor, character)
     show(f"{visitor} is forgotten by {count} character{'s' * (count != 1)}.")
 
 
@@ -98,8 +98,8 @@ def link(
     memory: options.Memory = None,
 ) -> None:
     """Make two ids one visitor, such as text:brin and microphone:brin."""
-    from voice_npc.memory.visitors import office
+    from voice_npc.memory.visitors import admin
 
     with _opened(data_dir, memory, create=True) as database:
-        office.link(_required(database), first, second)
+        admin.link(_required(database), first, second)
     show(f"{first} and {second} are one visitor.")

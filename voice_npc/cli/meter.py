@@ -12,8 +12,8 @@ from voice_npc.cli.keyboard import single_keys
 from voice_npc.conversation.session import Status
 from voice_npc.errors import InputError
 from voice_npc.npc import SmartNPC
-from voice_npc.tasks import in_thread
 from voice_npc.transports.microphone import Microphone
+from voice_npc.util.tasks import in_thread
 
 _REFRESH_S = 0.05
 _BAR_CELLS = 20

@@ -26,7 +26,7 @@ def run_bridge(
     """Answer the game's messages, until stopped."""
     from voice_npc.cli.reporting import reported
     from voice_npc.cli.running import run
-    from voice_npc.town.bridge import Bridge
+    from voice_npc.nwn.bridge import Bridge
     from voice_npc.transports.nwn.messages import Wording
 
     options.refuse_overwriting(lore, events)

@@ -10,7 +10,7 @@ from typing import BinaryIO, Protocol
 from voice_npc.cli.console import note, show
 from voice_npc.errors import InputError, TransportError
 from voice_npc.events import Acted, Error, Event, Heard, Level, Outcome, Phase, Presence, Report, Said, Timing
-from voice_npc.tasks import in_thread
+from voice_npc.util.tasks import in_thread
 
 
 class Source(Protocol):

@@ -40,11 +40,11 @@ def spawn(
     from voice_npc.cli.running import run
     from voice_npc.events import Timeline
     from voice_npc.npc import SmartNPC
-    from voice_npc.placement import spots_for
+    from voice_npc.runtime.avatar_controller import spots_for
     from voice_npc.settings import load_settings
-    from voice_npc.tasks import task_group
     from voice_npc.transports.rp1.discovery import is_local, locate
     from voice_npc.transports.rp1.login import ANONYMOUS
+    from voice_npc.util.tasks import task_group
     from voice_npc.web.page import serve_page
 
     options.refuse_overwriting(lore, output, events)

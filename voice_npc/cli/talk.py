@@ -151,7 +151,7 @@ async def _by_recordings(npc: "SmartNPC", inputs: list[Path], speaker: str | Non
 async def _by_microphone(npc: "SmartNPC", microphone: "Microphone", push_to_talk: bool, events: Path | None) -> None:
     from voice_npc.cli.meter import Controls, show_meter
     from voice_npc.cli.reporting import reported
-    from voice_npc.tasks import task_group
+    from voice_npc.util.tasks import task_group
 
     controls = Controls(microphone, push_to_talk=push_to_talk)
     async with reported([npc], events), task_group() as group:

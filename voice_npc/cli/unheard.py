@@ -10,8 +10,8 @@ from voice_npc.cli.console import note
 from voice_npc.errors import TransportError
 from voice_npc.events import Error, Heard
 from voice_npc.npc import SmartNPC
-from voice_npc.tasks import stop
 from voice_npc.transports.files import Recordings
+from voice_npc.util.tasks import stop
 
 
 @contextlib.asynccontextmanager

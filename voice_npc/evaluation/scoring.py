@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from voice_npc.conversation.text import Reply
+from voice_npc.dialogue.text import Reply
 from voice_npc.evaluation.script import Case, Script
 from voice_npc.npc import SmartNPC
 from voice_npc.personas.actions import NO_ACTION, folded

@@ -5,12 +5,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from voice_npc.documents import Table, read_toml, validate
 from voice_npc.errors import InputError
 from voice_npc.personas.actions import NO_ACTION, folded
 from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.schema import Pattern
+from voice_npc.util.documents import Table, read_toml, validate
 
 SHIPPED = Path(__file__).parent / "scripts"
 

@@ -8,9 +8,9 @@ from typing import Literal
 from dotenv import dotenv_values
 from pydantic import Field
 
-from voice_npc.documents import Table, read_toml, validate
 from voice_npc.errors import InputError
 from voice_npc.transports.rp1.login import is_guest_address
+from voice_npc.util.documents import Table, read_toml, validate
 
 MAX_NPCS = 1000
 

@@ -18,8 +18,8 @@ from voice_npc.fleet.cast import Cast, Role
 from voice_npc.fleet.host import Circumstances, Host, News
 from voice_npc.fleet.members import Health, Member
 from voice_npc.settings import load_settings
-from voice_npc.tasks import in_thread, task_group
 from voice_npc.transports.rp1.geography import Spot
+from voice_npc.util.tasks import in_thread, task_group
 
 try:
     import ray

@@ -12,8 +12,8 @@ from voice_npc.errors import InputError
 from voice_npc.events import MAX_BUFFERED_EVENTS, Error, Event, Timeline
 from voice_npc.fleet.cast import Role
 from voice_npc.fleet.members import Health, Member
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.geography import Spot
+from voice_npc.util.tasks import stop
 
 _NEWS_EVERY_S = 0.2
 

@@ -10,9 +10,9 @@ from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Error, Event, Presence, Timeline
 from voice_npc.fleet.cast import Providers, Role
 from voice_npc.npc import SmartNPC
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.geography import Spot
 from voice_npc.transports.rp1.login import ANONYMOUS, LoginRefused
+from voice_npc.util.tasks import stop
 
 MAX_PAUSE_S = 60
 _STEADY_AFTER_S = 60
@@ -34,8 +34,8 @@ class Member:
 
     @property
     def health(self) -> Health:
-        placement = self.npc.placement
-        return "reconnecting" if placement and not placement.body.avatar.is_connected else self._health
+        controller = self.npc.controller
+        return "reconnecting" if controller and not controller.body.avatar.is_connected else self._health
 
     async def keep(self, world: str, report: Callable[[Event], object]) -> None:
         """Until cancelled, or until it meets a fault that trying again cannot mend."""
@@ -73,9 +73,9 @@ class Member:
         await self.npc.spawn(
             world, self.spot, email=role.email or ANONYMOUS, password=self._password, avatar=role.avatar
         )
-        self._health, placement = "up", self.npc.placement
+        self._health, controller = "up", self.npc.controller
         report(Presence(npc=self.npc.name, t=round(self._timeline.now(), 3), connected=True))
         try:
             await self.npc.wait()
         finally:
-            self.spot = placement.body.avatar.spot if placement else self.spot
+            self.spot = controller.body.avatar.spot if controller else self.spot

@@ -14,11 +14,11 @@ from voice_npc.events import Event, EventLog, Timeline
 from voice_npc.fleet.cast import Cast
 from voice_npc.fleet.members import Member
 from voice_npc.fleet.metrics import Metrics
-from voice_npc.placement import spots_for
+from voice_npc.runtime.avatar_controller import spots_for
 from voice_npc.settings import load_settings
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.discovery import is_local, locate
 from voice_npc.transports.rp1.geography import Spot
+from voice_npc.util.tasks import stop
 from voice_npc.web.page import serve_page
 from voice_npc.world.port import Port
 
@@ -93,8 +93,8 @@ class Fleet:
 
     async def wait(self) -> None:
         await asyncio.wait(self._keepers)
-        for keeper in self._keepers:
-            keeper.result()
+        for cache in self._keepers:
+            cache.result()
         raise VoiceNPCError("Every NPC of the cast has stopped.")
 
     def _report(self, label: str, event: Event) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from voice_npc import wording
+from voice_npc.language import wording
 from voice_npc.providers.local.embeddings import Vectors
 
 _WORD_WEIGHT = 0.2

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import tomli_w
 
-from voice_npc.documents import read_text, validate
 from voice_npc.errors import InputError
 from voice_npc.memory.lore import lorebook
 from voice_npc.memory.lore.macros import Report
 from voice_npc.personas import cards
 from voice_npc.personas.files import FILE_IN_FOLDER, load_persona, locate
 from voice_npc.personas.persona import Persona, slug
+from voice_npc.util.documents import read_text, validate
 
 _TEMPLATE = Path(__file__).parent / "template.toml"
 

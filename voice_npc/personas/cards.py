@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voice_npc.documents import lower_keyed, read_json, text_in
 from voice_npc.errors import InputError
 from voice_npc.memory.lore import lorebook
 from voice_npc.memory.lore.macros import Report, expand
 from voice_npc.personas import narration
+from voice_npc.util.documents import lower_keyed, read_json, text_in
 
 SUFFIXES = (".json", ".png")
 MAX_CARD_BYTES = 50_000_000

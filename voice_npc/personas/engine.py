@@ -7,17 +7,18 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_npc import wording
 from voice_npc.events import Ended, Event
+from voice_npc.language import wording
 from voice_npc.personas import prompts
-from voice_npc.personas.acquaintance import MAX_HISTORY_MESSAGES, Acquaintance, joined
-from voice_npc.personas.actions import OwnActions, allowed_actions
+from voice_npc.personas.actions import BuilderFunctions, allowed_actions
+from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.guards import guarded
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.flow import Flow
 from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.steps import Improvise, State, Step
+from voice_npc.personas.visitor_state import MAX_HISTORY_MESSAGES, VisitorState, joined
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.scene import Action, Scene, Visitor, without_markup
 
@@ -46,25 +47,22 @@ class Draft:
     instructions: str
     """The prompt without its history, for a model that keeps the conversation itself."""
     history: tuple[Message, ...]
-    turns: int
+    evidence: tuple[Evidence, ...]
+    turns: int = 0
 
 
 class PersonaEngine:
-    """`frugal` says that prompt tokens are dear, as on a CPU."""
-
-    def __init__(
-        self, persona: Persona, own_actions: OwnActions, scenario: Scenario | None = None, *, frugal: bool = True
-    ) -> None:
-        self.persona, self.frugal = persona, frugal
+    def __init__(self, persona: Persona, own_actions: BuilderFunctions, scenario: Scenario | None = None) -> None:
+        self.persona = persona
         self.max_history = MAX_HISTORY_MESSAGES
         self.standing_lore = ""
-        self.flow = Flow(persona.phases, scenario or Scenario(), persona.name, frugal=frugal)
+        self.flow = Flow(persona.phases, scenario or Scenario(), persona.name)
         self._own_actions = own_actions
-        self._visitors: dict[tuple[str | None, str, bool], Acquaintance] = {}  # least recently heard first
+        self._visitors: dict[tuple[str | None, str, bool], VisitorState] = {}  # least recently heard first
         self._stranger = uuid.uuid4().hex
 
-    def acquaintance(self, visitor: Visitor) -> Acquaintance:
-        return self._visitors.get(visitor.key) or Acquaintance(thread=f"{self._stranger}/{visitor.key}")
+    def visitor_state(self, visitor: Visitor) -> VisitorState:
+        return self._visitors.get(visitor.key) or VisitorState(thread=f"{self._stranger}/{visitor.key}")
 
     def take_over_from(self, earlier: "PersonaEngine") -> None:
         """The same character, edited. A place in phases that have changed means nothing."""
@@ -82,7 +80,7 @@ class PersonaEngine:
     def knows(self, visitor: Visitor) -> bool:
         return visitor.key in self._visitors
 
-    def keep(self, visitor: Visitor, known: Acquaintance) -> Acquaintance:
+    def keep(self, visitor: Visitor, known: VisitorState) -> VisitorState:
         self._visitors.pop(visitor.key, None)
         self._visitors[visitor.key] = known
         if len(self._visitors) > MAX_VISITORS:
@@ -90,11 +88,10 @@ class PersonaEngine:
         return known
 
     def phase(self, visitor: Visitor) -> Phase | None:
-        return self.flow.current(self.acquaintance(visitor).states.get(PHASES, {}))
+        return self.flow.current(self.visitor_state(visitor).states.get(PHASES, {}))
 
-    def draft(self, text: str, scene: Scene, now: float, looked_up: Sequence[str] = ()) -> Draft:
-        """`looked_up` is lore and memories for this turn."""
-        persona, known = self.persona, self.acquaintance(scene.speaker)
+    def draft(self, text: str, scene: Scene, now: float, evidence: Sequence[Evidence] = ()) -> Draft:
+        persona, known = self.persona, self.visitor_state(scene.speaker)
         turns = 1 + (known.turns if now - known.last_turn_at < NEW_CONVERSATION_AFTER_S else 0)
         limit, owner, states = persona.max_turns or turns + 1, "", dict[str, State]()
         if turns > limit:
@@ -108,8 +105,12 @@ class PersonaEngine:
         if turns == limit:
             ending = (*step.events, Ended(reason="turn_limit"))
             step = dataclasses.replace(step, parts=(*step.parts, persona.farewell), events=ending)
-        draft = self._compile(text, scene, guarded(step, persona, text), looked_up)
+        draft = self._compile(text, scene, guarded(step, persona, text), evidence)
         return dataclasses.replace(draft, owner=owner, states=states, turns=turns)
+
+    def with_evidence(self, draft: Draft, more: Sequence[Evidence]) -> Draft:
+        again = self._compile(draft.text, draft.scene, draft.step, (*draft.evidence, *more))
+        return dataclasses.replace(again, owner=draft.owner, states=draft.states, turns=draft.turns)
 
     def greeting(self, scene: Scene) -> Draft:
         """The character speaks first."""
@@ -119,7 +120,7 @@ class PersonaEngine:
 
     def remark(self, cue: str, scene: Scene) -> Draft:
         """On something that no visitor said, such as another character's line. No role or action can come of it."""
-        known, roles = self.acquaintance(scene.speaker), self.persona.roles
+        known, roles = self.visitor_state(scene.speaker), self.persona.roles
         guards = (
             guard for name, role in roles.items() for guard in role.step("", scene, known.states.get(name, {})).guards
         )
@@ -128,19 +129,19 @@ class PersonaEngine:
 
     def at_rest(self, scene: Scene) -> Draft:
         """The prompt as it stands between turns."""
-        direction = self.flow.direction(self.acquaintance(scene.speaker).states.get(PHASES, {}))
+        direction = self.flow.direction(self.visitor_state(scene.speaker).states.get(PHASES, {}))
         return self._compile("", scene, Step({}, direction=direction), ())
 
-    def anticipate(self, text: str, scene: Scene, looked_up: Sequence[str] = ()) -> Draft:
+    def anticipate(self, text: str, scene: Scene, evidence: Sequence[Evidence] = ()) -> Draft:
         """The draft whose prompt the model will need next, given the visitor's words so far."""
-        state = self.acquaintance(scene.speaker).states.get(PHASES, {})
+        state = self.visitor_state(scene.speaker).states.get(PHASES, {})
         if self.persona.phases and (step := self.flow.after_form(scene, state)):
             return self._compile(text, scene, step, ())
-        return self._compile(text, scene, Step({}, direction=self.flow.direction(state)), looked_up)
+        return self._compile(text, scene, Step({}, direction=self.flow.direction(state)), evidence)
 
     def commit(self, draft: Draft, delivered: str, now: float, *, cut_short: bool = False) -> Sequence[Event]:
         """Records the exchange with as much of the reply as the visitor really got, which may be nothing."""
-        known, step = self.keep(draft.scene.speaker, self.acquaintance(draft.scene.speaker)), draft.step
+        known, step = self.keep(draft.scene.speaker, self.visitor_state(draft.scene.speaker)), draft.step
         known.greeted = True
         state, events = step.state, step.events
         fixed = " ".join(part for part in step.parts if isinstance(part, str))
@@ -155,7 +156,7 @@ class PersonaEngine:
             known.history, known.thread = [], draft.prompt.thread
             delivered = delivered.removeprefix(fixed).strip()  # that was the coach, and this is the part it plays
         if draft.text or step.cue:
-            known.situation = draft.situation
+            known.situation, known.last_action = draft.situation, ""
             known.add(Message("user", draft.visitor_turn), self.max_history)
         if draft.text or draft.owner:  # a plain greeting is in every prompt already
             self.commit_line(draft.scene.speaker, delivered)
@@ -163,9 +164,9 @@ class PersonaEngine:
 
     def commit_line(self, visitor: Visitor, delivered: str) -> None:
         if delivered:
-            self.keep(visitor, self.acquaintance(visitor)).add(Message("assistant", delivered), self.max_history)
+            self.keep(visitor, self.visitor_state(visitor)).add(Message("assistant", delivered), self.max_history)
 
-    def _apply_roles(self, text: str, scene: Scene, known: Acquaintance) -> tuple[str, Step, dict[str, State]]:
+    def _apply_roles(self, text: str, scene: Scene, known: VisitorState) -> tuple[str, Step, dict[str, State]]:
         """The first role with a line of its own takes the turn. If none has, the model talks under all their guards."""
         text = prompts.bare(text)
         steps = {name: role.step(text, scene, known.states.get(name, {})) for name, role in self.persona.roles.items()}
@@ -177,15 +178,16 @@ class PersonaEngine:
         note = " ".join(_note_of(step) for step in steps.values()).strip()
         return "", Step({}, (Improvise(note),), guards=guards, delicate=any(s.delicate for s in steps.values())), states
 
-    def _compile(self, text: str, scene: Scene, step: Step, looked_up: Sequence[str]) -> Draft:
-        known, actions = self.acquaintance(scene.speaker), allowed_actions(self.persona, scene, self._own_actions)
+    def _compile(self, text: str, scene: Scene, step: Step, evidence: Sequence[Evidence]) -> Draft:
+        known, actions = self.visitor_state(scene.speaker), allowed_actions(self.persona, scene, self._own_actions)
         history, thread = (
             ([], f"{known.thread[:32]}/{hash((known.thread, step.cue))}") if step.cue else (known.history, known.thread)
         )
-        situation, note = prompts.situation(scene), _note_of(step)
+        situation, looked_up = prompts.situation(scene), [each.text for each in evidence if each.kind != "lookup"]
+        note = " ".join([*(each.text for each in evidence if each.kind == "lookup"), _note_of(step)]).strip()
         # What the last turns have told need not be paid for twice.
         news = [each for each in looked_up if not any(each in message.content for message in history[-_FRESH:])]
-        context = ["" if history and situation == known.situation else situation, *news]
+        context = ["" if history and situation == known.situation else situation, known.last_action, *news]
         turn = prompts.visitor_turn(step.cue or text, context, scene.gesture, note)
         if step.direction:
             opening: tuple[Message, ...] = (Message("system", step.direction),)
@@ -197,7 +199,9 @@ class PersonaEngine:
         instructions = prompts.instructions(
             opening, scene.speaker, without_markup(known.recalled), without_markup(situation), this_turn
         )
-        return Draft(text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), 0)
+        return Draft(
+            text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), tuple(evidence)
+        )
 
 
 def _note_of(step: Step) -> str:

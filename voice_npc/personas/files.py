@@ -5,10 +5,10 @@ import importlib.metadata
 import importlib.resources
 from pathlib import Path
 
-from voice_npc.documents import read_toml, validate
 from voice_npc.errors import InputError
 from voice_npc.personas import cards
 from voice_npc.personas.persona import Persona, slug
+from voice_npc.util.documents import read_toml, validate
 
 ENTRY_POINT_GROUP = "voice_npc.personas"
 FOLDER = Path("personas")

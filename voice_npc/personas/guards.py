@@ -3,7 +3,7 @@
 import dataclasses
 import re
 
-from voice_npc import wording
+from voice_npc.language import wording
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Guard, Step
 

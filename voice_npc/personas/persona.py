@@ -6,7 +6,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from voice_npc.documents import Table
 from voice_npc.errors import InputError
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.roles.lesson import Lesson
@@ -14,6 +13,7 @@ from voice_npc.personas.roles.quest import Quest
 from voice_npc.personas.roles.shop import Shop
 from voice_npc.personas.steps import Role
 from voice_npc.providers.voices import VoiceChoice, speaker_of
+from voice_npc.util.documents import Table
 
 Archetype = Literal["agent", "commander", "maestro", "shrine", "talker"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from voice_npc import wording
+from voice_npc.language import wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Message
 from voice_npc.scene import TARGET, Action, Scene, Visitor, without_markup

@@ -13,10 +13,10 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from voice_npc.errors import ProviderError, provider_faults
+from voice_npc.errors import ProviderError, ToolsRefused, provider_faults
 from voice_npc.events import Error
 from voice_npc.providers.context import Context
-from voice_npc.providers.protocols import Clip, LanguageModel, Message, Prompt, Provider, TextToSpeech
+from voice_npc.providers.protocols import Capabilities, Clip, LanguageModel, Message, Prompt, Provider, TextToSpeech
 from voice_npc.providers.reasoning import ReasoningFilter
 from voice_npc.providers.streams import OutOfTokens, gathered, within_deadline
 from voice_npc.providers.voices import VoiceChoice
@@ -33,12 +33,14 @@ _FIRST_REPLY_WAIT_S = 2.0
 
 
 class _Checked(Generic[P]):
-    """A provider that keeps its own deadlines has a `deadline_s` of None."""
+    """A provider that keeps its own deadlines sets `keeps_deadlines`."""
 
     def __init__(self, provider: P, context: Context) -> None:
-        self.provider, self._emit = provider, context.emit
+        self.provider, self._context = provider, context
         self._name = str(getattr(provider, "service", type(provider).__name__))
-        self._deadline_s = getattr(provider, "deadline_s", context.settings.voice_npc_deadline_s or DEADLINE_S)
+        self._deadline_s = (
+            None if getattr(provider, "keeps_deadlines", False) else context.settings.voice_npc_deadline_s or DEADLINE_S
+        )
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.provider, name)
@@ -60,18 +62,28 @@ class CheckedChat(_Checked[LanguageModel]):
         self._extra_tokens = 0
         self._reasons_unmarked: bool | None = None
 
+    @property
+    def capabilities(self) -> Capabilities:
+        declared, settings = getattr(self.provider, "capabilities", None), self._context.settings
+        declared = declared if isinstance(declared, Capabilities) else Capabilities()
+        concurrency = declared.concurrency or settings.voice_npc_max_requests
+        return dataclasses.replace(declared, tools=declared.tools and settings.voice_npc_tools, concurrency=concurrency)
+
     async def prepare(self, prompt: Prompt) -> None:
+        messages, tools = _taking_turns(prompt.messages), prompt.tools if self.capabilities.tools else ()
         with provider_faults(self._name):
-            await self.provider.prepare(dataclasses.replace(prompt, messages=_taking_turns(prompt.messages)))
+            await self.provider.prepare(dataclasses.replace(prompt, messages=messages, tools=tools))
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        if prompt.tools and not self.capabilities.tools:
+            raise ToolsRefused(f"{self._name} takes no tools.")
         messages = _taking_turns(prompt.messages)
         with provider_faults(self._name):
             while True:
                 extra = self._extra_tokens
                 request = dataclasses.replace(prompt, messages=messages, max_tokens=prompt.max_tokens + extra)
                 try:
-                    async with contextlib.aclosing(self._limited(self._spoken(request))) as pieces:
+                    async with contextlib.aclosing(self._limited(request)) as pieces:
                         async for piece in pieces:
                             yield piece
                     return
@@ -111,21 +123,22 @@ class CheckedChat(_Checked[LanguageModel]):
         pieces = self.provider.stream(prompt)
         if self._deadline_s:
             pieces = within_deadline(pieces, self._deadline_s, self._name)
-        if not (pause_s := getattr(self.provider, "pause_s", 0.002)):
+        # A provider that never leaks reasoning sets the gap to 0.
+        if not (pause_s := getattr(self.provider, "reasoning_gap_s", 0.002)):
             return gathered(pieces, math.inf, math.inf) if self._reasons_unmarked else pieces
         if prompt.whole or self._reasons_unmarked:
             return gathered(pieces, math.inf, math.inf)
         return gathered(pieces, pause_s, _FIRST_REPLY_WAIT_S) if self._reasons_unmarked is None else pieces
 
-    async def _limited(self, pieces: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
+    async def _limited(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         """Past the limit, the word in progress is finished."""
         room = MAX_TEXT_CHARACTERS
-        async with contextlib.aclosing(pieces):
+        async with contextlib.aclosing(self._spoken(prompt)) as pieces:
             async for piece in pieces:
                 space = re.compile(r"\s").search(piece, max(room, 0), room + _MAX_WORD_CHARACTERS)
                 if space or len(piece) >= room + _MAX_WORD_CHARACTERS:
                     message = f"The reply of {self._name} was cut at {MAX_TEXT_CHARACTERS:,} characters."
-                    self._emit(Error(message=message, source="llm", recovered=True))
+                    prompt.emit(Error(message=message, source="llm", recovered=True))
                     yield piece[: space.start() if space else room + _MAX_WORD_CHARACTERS]
                     return
                 room -= len(piece)
@@ -136,8 +149,8 @@ def _taking_turns(messages: Iterable[Message]) -> tuple[Message, ...]:
     """Services refuse an empty message, and many templates two in a row from one side. The last may be unfinished."""
     *earlier, last = messages
     turns: list[Message] = []
-    for message in (*(each for each in earlier if each.content.strip() or each.jpeg), last):
-        if turns and turns[-1].role == message.role and not turns[-1].jpeg:
+    for message in (*(each for each in earlier if each.content.strip() or each.jpeg or each.calls), last):
+        if turns and turns[-1].role == message.role and not (turns[-1].jpeg or turns[-1].calls):
             message = dataclasses.replace(message, content=f"{turns.pop().content}\n{message.content}")
         turns.append(message)
     return tuple(turns)

@@ -2,14 +2,18 @@
 
 import asyncio
 import contextlib
+import dataclasses
+import functools
 import math
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from voice_npc.errors import ProviderError
+from voice_npc.errors import ProviderError, ToolsRefused
 from voice_npc.events import Error, Event
-from voice_npc.providers.protocols import Clip, LanguageModel, Prompt, Provider, TextToSpeech
+from voice_npc.providers.checked import CheckedChat
+from voice_npc.providers.context import Context
+from voice_npc.providers.protocols import Capabilities, Clip, Prompt, Provider, TextToSpeech
 from voice_npc.providers.voices import VoiceChoice
 
 P = TypeVar("P", bound=Provider)
@@ -30,6 +34,12 @@ class Member(Generic[P]):
     rests_until: float = -math.inf
 
 
+async def _opened(provider: P, stack: contextlib.AsyncExitStack) -> P:
+    await provider.open()
+    stack.push_async_callback(provider.close)
+    return provider
+
+
 class Failover(Generic[P]):
     """A member that fails rests for a time that doubles with each failure, and is passed over while others work."""
 
@@ -42,9 +52,11 @@ class Failover(Generic[P]):
         """Fallbacks are loaded too: when one is needed, there is no time to."""
         async with contextlib.AsyncExitStack() as stack:
             for member in self.members:
-                await member.provider.open()
-                stack.push_async_callback(member.provider.close)
+                await self._open_member(member, stack)
             self._opened.append(stack.pop_all())
+
+    async def _open_member(self, member: Member[P], stack: contextlib.AsyncExitStack) -> None:
+        await _opened(member.provider, stack)
 
     async def close(self) -> None:
         await self._opened.pop().aclose()
@@ -103,7 +115,11 @@ class Failover(Generic[P]):
                         begun = True
                         self.note_success(member, faults)
                         yield item
+                self.note_success(member, faults)  # a reply may hold nothing but tool calls
                 return
+            except ToolsRefused:
+                self.note_success(member, faults)
+                raise
             except ProviderError as fault:
                 self.note_failure(member, fault)
                 if begun:  # what has been passed on cannot be taken back
@@ -112,24 +128,36 @@ class Failover(Generic[P]):
                 faults[member] = fault
 
 
-class FailoverChat(Failover[LanguageModel]):
-    deadline_s, pause_s = None, 0  # its members are checked already
+class FailoverChat(Failover[CheckedChat]):
+    """NPCs with the same `key` share its members, with their connections and what has been learnt about them."""
+
+    def __init__(
+        self, ranks: Sequence[Sequence[CheckedChat]], stage: str, context: Context, key: Hashable = None
+    ) -> None:
+        super().__init__(ranks, stage, context.emit)
+        self._context, self._key = context, key
 
     @property
-    def capacity(self) -> int:
-        """How many requests the first choice works on at once."""
-        return sum(getattr(member.provider, "cap", 1) for member in self.members if member.rank == 0)
+    def capabilities(self) -> Capabilities:
+        """Those of the member that would answer now, with the concurrency of its whole pool."""
+        first = next(iter(self.candidates()), self.members[0])
+        pool = (each.provider.capabilities.concurrency or 1 for each in self.members if each.rank == first.rank)
+        return dataclasses.replace(first.provider.capabilities, concurrency=sum(pool))
+
+    async def _open_member(self, member: Member[CheckedChat], stack: contextlib.AsyncExitStack) -> None:
+        if self._key is None:
+            return await super()._open_member(member, stack)
+        key, opener = (self._key, self.members.index(member)), functools.partial(_opened, member.provider)
+        member.provider = await stack.enter_async_context(self._context.shared.use(key, opener))
 
     async def prepare(self, prompt: Prompt) -> None:
         await self.prepare_all(lambda model: model.prepare(prompt))
 
     def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
-        return self.first_to_answer(lambda model: model.stream(prompt))
+        return self.first_to_answer(lambda model: model.stream(dataclasses.replace(prompt, emit=self._emit)))
 
 
 class FailoverSpeaker(Failover[TextToSpeech]):
-    deadline_s = None
-
     @property
     def gather_above_s(self) -> float:
         return next((getattr(member.provider, "gather_above_s", math.inf) for member in self.candidates()), math.inf)

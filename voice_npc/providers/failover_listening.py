@@ -9,14 +9,14 @@ from voice_npc.providers.failover import Failover, Member
 from voice_npc.providers.protocols import (
     FRAME_S,
     PRE_ROLL_FRAMES,
-    Ended,
     Frame,
     Recognition,
     SpeechToText,
     Started,
+    TurnEnded,
     TurnReport,
 )
-from voice_npc.tasks import task_group
+from voice_npc.util.tasks import task_group
 
 _MAX_KEPT_FRAMES = round(120 / FRAME_S)
 
@@ -87,8 +87,8 @@ class _Listening:
             running.cancel()
 
     def _pass_on(self, report: TurnReport) -> None:
-        self._turn_open = not isinstance(report, Ended)
-        if isinstance(report, Ended) and self._current:
+        self._turn_open = not isinstance(report, TurnEnded)
+        if isinstance(report, TurnEnded) and self._current:
             self._failover.note_success(self._current[0], self._faults)
             self._has_worked = True
             self._unconfirmed.clear()

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from voice_npc.audio import RECOGNITION_RATE_HZ, Samples
+from voice_npc.events import Event
 from voice_npc.providers.voices import VoiceChoice
 
+SMALL_MODEL_PARAMETERS = 6.5e9
 FRAME_SAMPLES = 512
 FRAME_S = FRAME_SAMPLES / RECOGNITION_RATE_HZ
 PRE_ROLL_FRAMES = round(0.7 / FRAME_S)
@@ -59,7 +61,7 @@ class Partial:
 class MaybeEnded:
     text: str
     await_end: bool = False
-    """Set by a recogniser that judges endings itself, and will report `Ended` or `Resumed` unasked."""
+    """Set by a recogniser that judges endings itself, and will report `TurnEnded` or `Resumed` unasked."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,13 @@ class Resumed:
 
 
 @dataclass(frozen=True)
-class Ended:
+class TurnEnded:
     text: str
 
 
-TurnReport = Started | Partial | MaybeEnded | Resumed | Ended
-"""Every text is the whole of what was said since the last `Ended`. It is empty for a noise."""
+Ended = TurnEnded  # its first name, which providers may still use
+TurnReport = Started | Partial | MaybeEnded | Resumed | TurnEnded
+"""Every text is the whole of what was said since the last `TurnEnded`. It is empty for a noise."""
 
 
 class Recognition(Protocol):
@@ -82,7 +85,7 @@ class Recognition(Protocol):
     def feed(self, frame: Frame) -> None: ...
 
     def end_turn(self) -> None:
-        """Asks for `Ended` with the words so far. Later words belong to the next turn."""
+        """Asks for `TurnEnded` with the words so far. Later words belong to the next turn."""
 
     async def run(self) -> None:
         """Does the slow work, until cancelled."""
@@ -93,12 +96,51 @@ class SpeechToText(Provider, Protocol):
         """`names` are words to expect, so that they are spelt right."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What a language model declares in its `capabilities` attribute. One that has none gets these defaults."""
+
+    context_tokens: int = 4096
+    tools: bool = False
+    """It takes `Prompt.tools`, and messages with calls and their results."""
+    schemas: bool = False
+    """It enforces `Prompt.choices` and `Prompt.schema`."""
+    prompt_token_ms: float = 30
+    """The time that it takes to read a token that is not in its cache."""
+    concurrency: int | None = None
+    """How many requests it works on at once. None leaves that to VOICE_NPC_MAX_REQUESTS."""
+    small: bool = True
+    """It has under `SMALL_MODEL_PARAMETERS`, so examples, patterns and embeddings may help it to judge."""
+
+    @property
+    def reads_slowly(self) -> bool:
+        return self.prompt_token_ms > 5
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON Schema."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which should be a JSON object."""
+
+
 @dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
     jpeg: bytes = field(default=b"", repr=False)
     """A picture that comes before the words, for a vision model."""
+    calls: tuple[ToolCall, ...] = ()
+    """The calls that an assistant's message makes, or the one that a tool's message answers."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +162,11 @@ class Prompt:
     """False while this is a draft that nobody is waiting for yet."""
     whole: bool = False
     """No word of the answer is used before all of it has come."""
+    tools: tuple[Tool, ...] = ()
+    report_calls: Callable[[Sequence[ToolCall]], object] = lambda calls: None
+    """Takes all the calls that the model made, just before its stream ends."""
+    emit: Callable[[Event], object] = lambda event: None
+    """Reports an event as the NPC that asked."""
 
 
 class LanguageModel(Provider, Protocol):

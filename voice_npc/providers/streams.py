@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator
 import regex
 
 from voice_npc.errors import ProviderError
-from voice_npc.tasks import stop
+from voice_npc.util.tasks import stop
 
 DEADLINES_A_REPLY = 3
 _MAX_GATHERED_CHARACTERS = 40_000

@@ -7,7 +7,7 @@ from typing import Literal
 
 from rapidfuzz import fuzz, process
 
-from voice_npc import wording
+from voice_npc.language import wording
 from voice_npc.sight.chart import Point
 
 OVERRIDE_S = 6.0

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process
 
+from voice_npc.language.wording import listed
 from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.protocols import LanguageModel, Message, Prompt
 from voice_npc.sight.agent import Agent
 from voice_npc.sight.board import Board
 from voice_npc.sight.chart import cell_name
 from voice_npc.sight.conduct import STATES, Directive
-from voice_npc.wording import listed
 
 EVERY_S = 10.0
 _MAX_ROUNDS, _MAX_TOOLS = 3, 4

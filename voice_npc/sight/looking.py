@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from voice_npc.dialogue.repair import read_fields
 from voice_npc.personas.actions import folded
-from voice_npc.personas.output import read_fields
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.sight.chart import MOVES, Move
 

@@ -23,7 +23,7 @@ from voice_npc.sight.commands import OVERRIDE_S, Command, addressed, command_in
 from voice_npc.sight.conduct import Directive
 from voice_npc.sight.frames import Frame, as_jpeg, difference
 from voice_npc.sight.looking import Look
-from voice_npc.tasks import task_group
+from voice_npc.util.tasks import task_group
 
 EVERY_S = 0.7
 MAX_BACK_OFF_S = 30.0
@@ -34,7 +34,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Step:
+class AgentMove:
     agent: str
     move: Move
     by: Literal["model", "repeat", "rule", "command"]
@@ -67,7 +67,7 @@ class Troupe:
         self.things = {thing: thing for each in agents for thing in (*each.fears, *each.wants)} | dict(things or {})
         self.is_paused: Callable[[], bool] = lambda: False
         """While it holds, no model is asked, and the embedded one stops in mid-frame."""
-        self.on_step: Callable[[Step], object] = lambda step: None
+        self.on_step: Callable[[AgentMove], object] = lambda step: None
         self.on_scene: Callable[[str, str], object] = lambda agent, so_far: None
         self.on_problem: Callable[[str], object] = _log.warning
         self.now: Callable[[], float] = lambda: asyncio.get_running_loop().time()
@@ -135,7 +135,7 @@ class Troupe:
                     self.on_scene(name, looking.scene_so_far(answer := answer + piece))
         return looking.read_look(answer, self.things)
 
-    async def step(self, agent: Agent) -> Step | None:
+    async def step(self, agent: Agent) -> AgentMove | None:
         """One turn of the reflex loop. None for an agent that is under a command."""
         if agent.command(self.now()):
             return None
@@ -156,7 +156,9 @@ class Troupe:
                 return None
         move = agent.ruled_move(look, self.now())
         by: Literal["model", "repeat"] = "repeat" if latency_s is None else "model"
-        return await self._make(agent, Step(agent.name, move, by if move == look.move else "rule", look, latency_s))
+        return await self._make(
+            agent, AgentMove(agent.name, move, by if move == look.move else "rule", look, latency_s)
+        )
 
     async def redirect(self) -> Mapping[str, Directive]:
         """One round of the director. Returns the orders that it gave."""
@@ -177,7 +179,7 @@ class Troupe:
             return False
         return await asyncio.to_thread(difference, before, frame) < agent.skip_below
 
-    async def _make(self, agent: Agent, step: Step) -> Step:
+    async def _make(self, agent: Agent, step: AgentMove) -> AgentMove:
         before, chart = agent.pose, self.board.chart
         async with asyncio.timeout(_CALLBACK_DEADLINE_S):
             if inspect.isawaitable(result := agent.act(step.move)):
@@ -214,7 +216,7 @@ class Troupe:
             commanded = [each for each in self.agents if each.command(self.now())]
             for agent in commanded:
                 try:
-                    await self._make(agent, Step(agent.name, agent.commanded_move(self.board.chart), "command"))
+                    await self._make(agent, AgentMove(agent.name, agent.commanded_move(self.board.chart), "command"))
                 except Exception as error:
                     self.on_problem(_cause(error))
             with contextlib.suppress(TimeoutError):

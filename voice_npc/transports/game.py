@@ -13,7 +13,7 @@ from voice_npc.audio.resampler import RATES_HZ, Resampler
 from voice_npc.audio.ring import RingBuffer
 from voice_npc.errors import InputError
 from voice_npc.events import Acted, Event
-from voice_npc.scene import Action, Scene, TypedMessage, Visitor, check_text, scene_for
+from voice_npc.scene import Action, Scene, TypedMessage, Visitor, check_text, scene_for, without_markup
 from voice_npc.transports.protocol import Inbound, Outbound, State
 
 MAX_BUFFERED_S = 60
@@ -22,7 +22,7 @@ MAX_WAITING_EVENTS = 1000
 
 
 class GameTransport:
-    """The `feed_`, `drain_` and `set_` methods may be called from any thread, and never wait for the NPC.
+    """`notice` and the `feed_`, `drain_` and `set_` methods may be called from any thread, and never wait for the NPC.
 
     Audio is mono 16-bit little-endian PCM at `sample_rate`, both ways. `actions` maps the name of each thing that
     the NPC may do to a description, such as `{"open_gate": "open the gate"}`.
@@ -63,10 +63,17 @@ class GameTransport:
 
     def feed_text(self, text: str) -> None:
         """A typed line, answered aloud when its turn comes."""
+        self._queue(TypedMessage(check_text(text), self._scene))
+
+    def notice(self, text: str) -> None:
+        """Something has happened, and the NPC reacts to it aloud when its turn comes."""
+        self._queue(TypedMessage(without_markup(check_text(text)), self._scene, is_cue=True))
+
+    def _queue(self, message: TypedMessage) -> None:
         with self._lock:
             if len(self._messages) >= MAX_WAITING_MESSAGES:
                 raise InputError(f"{MAX_WAITING_MESSAGES} typed lines are already waiting.")
-            self._messages.append(TypedMessage(check_text(text), self._scene))
+            self._messages.append(message)
 
     def drain_audio(self) -> bytes:
         """What the NPC has said since the last call. It comes in real time, and is empty between replies."""

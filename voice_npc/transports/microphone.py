@@ -10,10 +10,10 @@ from voice_npc.audio.jitter import JitterBuffer
 from voice_npc.audio.resampler import Resampler
 from voice_npc.errors import TransportError
 from voice_npc.scene import Scene, Visitor
-from voice_npc.tasks import in_thread
 from voice_npc.transports.devices import Device, find_pair, portaudio
 from voice_npc.transports.echo_canceller import EchoCanceller
 from voice_npc.transports.protocol import Inbound, Outbound
+from voice_npc.util.tasks import in_thread
 
 _BLOCK_S = 0.01
 _LATENCY_S = 0.04

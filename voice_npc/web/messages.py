@@ -9,7 +9,7 @@ from voice_npc.audio import SAMPLE_RATE_HZ, PcmReader
 from voice_npc.audio.jitter import JitterBuffer
 from voice_npc.audio.resampler import Resampler
 from voice_npc.scene import MAX_TEXT_CHARACTERS
-from voice_npc.world.sockets import Allowance, Client, Misbehaving
+from voice_npc.world.sockets import Client, Misbehaving, TokenBucket
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ class Uplink:
     """Brings a browser's microphone to our rate, and into `voice`."""
 
     def __init__(self, voice: JitterBuffer) -> None:
-        self._voice, self._retuning = voice, Allowance(1, 10)
+        self._voice, self._retuning = voice, TokenBucket(1, 10)
         self._pcm, self._resampler = PcmReader(), Resampler(SAMPLE_RATE_HZ, SAMPLE_RATE_HZ)
 
     def take(self, message: bytes | Microphone) -> None:

@@ -12,18 +12,18 @@ from aiohttp import web
 
 from voice_npc.audio import TICKS_PER_S, Samples, peak, silence, to_pcm16
 from voice_npc.body.embodied import ACTIONS
-from voice_npc.conversation.modes import STAGES
 from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Event, Phase, Timing
 from voice_npc.npc import SmartNPC
 from voice_npc.personas.files import available
-from voice_npc.tasks import Chores, stop
+from voice_npc.runtime.pipeline import STAGES
 from voice_npc.transports.rp1.avatar import Avatar
 from voice_npc.transports.rp1.places import PLACES
+from voice_npc.util.tasks import BackgroundTasks, stop
 from voice_npc.web.messages import read, tell
 from voice_npc.web.orders import ORDER, Order, carry_out
 from voice_npc.world.port import Port
-from voice_npc.world.sockets import Allowance, Client, Misbehaving, Sockets
+from voice_npc.world.sockets import Client, Misbehaving, Sockets, TokenBucket
 
 MAX_OPERATORS = 8
 _KEPT_EVENTS = 200
@@ -48,23 +48,23 @@ class _Watched:
                 self._timing = event
 
     def status(self) -> dict[str, Any]:
-        npc, attention = self.npc, self.npc.attention
-        body = npc.placement.body if npc.placement else None
-        people = attention.crowd.people if attention.crowd else ()
+        npc, addressing = self.npc, self.npc.addressing
+        body = npc.controller.body if npc.controller else None
+        people = addressing.crowd.people if addressing.crowd else ()
         return {
             "state": npc.status.state if body is None or body.avatar.is_connected else "reconnecting",
             "interim": npc.status.transcript,
             "mode": npc.mode,
-            "muted": attention.muted,
+            "muted": addressing.own.muted,
             "phase": self._phases.get(npc.name),
             "timing": self._timing and dataclasses.asdict(self._timing),
             "spot": body and str(body.avatar.spot),
             "doing": body and body.doing,
             "places": list({**body.places, **PLACES}) if body else [],
             "nearby": [dataclasses.asdict(each) for each in people[:_MAX_NEARBY]],
-            "attending": attention.attending,
-            "own_id": attention.crowd and attention.crowd.own_id,
-            "blocked": attention.blocked,
+            "attending": addressing.attending,
+            "own_id": addressing.crowd and addressing.crowd.own_id,
+            "blocked": addressing.blocked,
         }
 
 
@@ -72,7 +72,7 @@ class Console:
     def __init__(self, npcs: Sequence[SmartNPC], port: Port) -> None:
         self._cast, self._port = [_Watched(npc) for npc in npcs], port
         self._sockets = Sockets(MAX_OPERATORS)
-        self._orders = Chores()  # not the socket's, so that closing the page leaves no change half made
+        self._orders = BackgroundTasks()  # not the socket's, so that closing the page leaves no change half made
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -88,7 +88,7 @@ class Console:
         personas = list(await asyncio.to_thread(available))
         async with self._sockets.accept(request) as (client, socket):
             tell(client, "choices", personas=personas, modes=list(STAGES), actions=ACTIONS)
-            desk, allowance = _Desk(client, self._cast), Allowance(5, 30)
+            desk, allowance = _Desk(client, self._cast), TokenBucket(5, 30)
             reporting = asyncio.create_task(desk.keep_reporting())
             try:
                 async for message in client.messages():
@@ -153,7 +153,7 @@ class _Desk:
         self._peaks.clear()
 
     def _tap(self, tick: int, heard: Samples, sent: Samples | None) -> None:
-        gain = Avatar.input_gain if self._watched.npc.placement else 1
+        gain = Avatar.input_gain if self._watched.npc.controller else 1
         both = np.stack([heard * gain, silence() if sent is None else sent], axis=1)
         self._peaks.append((round(peak(both[:, 0]), 3), round(peak(both[:, 1]), 3)))
         if self._listening and both.any() and not self._client.is_behind:

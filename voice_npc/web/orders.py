@@ -13,7 +13,9 @@ from voice_npc.web.messages import Message
 
 
 class Order(Message):
-    do: Literal["watch", "say", "interrupt", "mute", "persona", "mode", "act", "teleport", "save_spot", "block"]
+    do: Literal[
+        "watch", "say", "notice", "interrupt", "mute", "persona", "mode", "act", "teleport", "save_spot", "block"
+    ]
     npc: int = Field(default=0, ge=0)
     text: str = ""
     place: str = ""
@@ -27,6 +29,8 @@ async def carry_out(order: Order, npc: SmartNPC, cast: Sequence[SmartNPC]) -> No
     match order.do:
         case "say":
             await npc.say(order.text)
+        case "notice":
+            await npc.notice(order.text)
         case "interrupt":
             await npc.interrupt()
         case "mute":
@@ -42,10 +46,12 @@ async def carry_out(order: Order, npc: SmartNPC, cast: Sequence[SmartNPC]) -> No
         case "teleport":
             await npc.perform("teleport", order.place or None)
         case "save_spot" | "block":
-            if npc.placement is None:
+            if npc.controller is None:
                 raise InputError(f"{npc.name} is not in a world.")
             saving = order.do == "save_spot"
-            await (npc.placement.save_spot(order.text) if saving else npc.placement.block(order.text, blocked=order.on))
+            await (
+                npc.controller.save_spot(order.text) if saving else npc.controller.block(order.text, blocked=order.on)
+            )
             for other in cast:
-                if other.placement:
-                    await other.placement.catch_up()
+                if other.controller:
+                    await other.controller.catch_up()

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from voice_npc.npc import SmartNPC
 from voice_npc.web.operating import Console
-from voice_npc.web.visiting import Gate
+from voice_npc.web.visiting import VisitorSockets
 from voice_npc.world.accounts import Rules
 from voice_npc.world.port import Port
 from voice_npc.world.server import LocalWorld
@@ -46,6 +46,6 @@ async def serve_page(
     add_files(listener, "plaza.html")
     listener.application.add_routes([web.get("/about", about), web.get("/operate", console.serve)])
     if local:
-        listener.application.add_routes([web.get("/visit", Gate(local).serve)])
+        listener.application.add_routes([web.get("/visit", VisitorSockets(local).serve)])
     async with console.running(), local or listener:
         yield Page(listener.page_url, local.url if local else None)

@@ -18,7 +18,7 @@ from voice_npc.web.messages import CUSHION_SAMPLES, Message, Microphone, Stand, 
 from voice_npc.world.accounts import index_for
 from voice_npc.world.server import LocalWorld
 from voice_npc.world.services import PLAZA_CENTRE
-from voice_npc.world.sockets import Allowance, Client, Sockets
+from voice_npc.world.sockets import Client, Sockets, TokenBucket
 from voice_npc.world.space import Presence
 
 MAX_VISITORS = 32
@@ -45,7 +45,7 @@ _Request = Stand | _CallOn | Typed | Microphone
 _ENTER, _REQUEST = TypeAdapter(_Enter), TypeAdapter[_Request](Annotated[_Request, Field(discriminator="do")])
 
 
-class Gate:
+class VisitorSockets:
     def __init__(self, world: LocalWorld) -> None:
         self._world, self._sockets = world, Sockets(MAX_VISITORS)
 
@@ -70,7 +70,7 @@ class _Visit:
     def __init__(self, world: LocalWorld, client: Client, index: int, name: str) -> None:
         self._world, self._space, self._client = world, world.space, client
         self._presence = Presence(index, standing_state(START), name, JitterBuffer(1, CUSHION_SAMPLES))
-        self._uplink, self._typing = Uplink(self._presence.voice), Allowance(1, 10)
+        self._uplink, self._typing = Uplink(self._presence.voice), TokenBucket(1, 10)
         self._loud = set[int]()
         self._arrive(next(iter(self._npcs()), None), _ARRIVES_AT_M)
         self._space.present[index] = self._presence

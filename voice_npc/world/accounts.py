@@ -9,9 +9,9 @@ from typing import Literal
 from pydantic import Field
 
 from voice_npc.audio import TICKS_PER_S
-from voice_npc.documents import Table, read_toml, validate
 from voice_npc.transports.rp1.wire import Fields
 from voice_npc.transports.rp1.wire.structures import ANY_DOOR, GRANTED_DOOR, GUEST_CONTACT, RESUME_DOOR, TRUST_DOOR
+from voice_npc.util.documents import Table, read_toml, validate
 
 BAD_OBJECT, BAD_SESSION, BAD_USER_SESSION, BAD_USER, NO_RIGHTS, BAD_STATE, NOT_FOR_GUESTS = (
     65536 - code for code in (3, 18, 34, 36, 37, 40, 45)

@@ -15,8 +15,8 @@ from yarl import URL
 
 from voice_npc.errors import InputError, TransportError
 from voice_npc.settings import load_settings
-from voice_npc.tasks import in_thread
 from voice_npc.transports.rp1.discovery import is_loopback
+from voice_npc.util.tasks import in_thread
 
 LOOPBACK = "127.0.0.1"
 MIN_TOKEN_CHARACTERS = 16

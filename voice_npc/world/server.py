@@ -10,10 +10,10 @@ from typing import Self
 from aiohttp import web
 
 from voice_npc.audio.pacer import ticks
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.discovery import LOCAL_MSF_PATH
 from voice_npc.transports.rp1.wire import BrokenConversation, MalformedPacket
 from voice_npc.transports.rp1.wire.clock import tick_at
+from voice_npc.util.tasks import stop
 from voice_npc.world.accounts import Rules
 from voice_npc.world.guest import Guest, Register
 from voice_npc.world.port import LOOPBACK, Port

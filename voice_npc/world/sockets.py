@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from voice_npc.audio import TICKS_PER_S
-from voice_npc.tasks import stop
 from voice_npc.transports.rp1.wire.packets import MAX_PACKET_BYTES
+from voice_npc.util.tasks import stop
 
 MAX_MESSAGES_PER_S = 256
 MAX_BURST_MESSAGES = 2048  # half a minute of slices, from a client that was stalled
@@ -24,7 +24,7 @@ class Misbehaving(Exception):
     """Completes "the client sent ...". It ends the socket."""
 
 
-class Allowance:
+class TokenBucket:
     """A token bucket."""
 
     def __init__(self, per_s: float, burst: float) -> None:
@@ -44,7 +44,7 @@ class Client:
     def __init__(self, socket: web.WebSocketResponse) -> None:
         self._socket = socket
         self._unsent: asyncio.Queue[bytes | str] = asyncio.Queue(_MAX_UNSENT)
-        self._allowance = Allowance(MAX_MESSAGES_PER_S, MAX_BURST_MESSAGES)
+        self._allowance = TokenBucket(MAX_MESSAGES_PER_S, MAX_BURST_MESSAGES)
 
     @property
     def is_behind(self) -> bool:

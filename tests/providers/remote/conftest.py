@@ -57,7 +57,7 @@ class Rig:
 @pytest.fixture
 def on_cloud(monkeypatch):
     """Runs a test body on the virtual clock, with real sockets and real SDKs."""
-    monkeypatch.setattr("voice_npc.conversation.modes.SileroDetector", EnergyDetector)
+    monkeypatch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
     warn_once.cache_clear()
 
     def run(body):

@@ -5,8 +5,9 @@ import pytest
 from voice_npc import Scene, Visitor
 from voice_npc.errors import ProviderError
 from voice_npc.personas.files import load_persona
-from voice_npc.providers.protocols import Ended, Started
-from voice_npc.providers.remote.realtime.hearing import Hearing, Transcripts
+from voice_npc.providers.protocols import Started, TurnEnded
+from voice_npc.providers.remote.realtime.turn_reporter import TurnReporter
+from voice_npc.providers.transcripts import Transcripts
 
 FAULT_LINE = load_persona("assistant").fault_line
 ANSWER = "Very well then."
@@ -134,12 +135,12 @@ def test_a_forced_commit_may_carry_another_item_id(on_cloud):
 
 @pytest.mark.parametrize("stopped_id", [None, "announced", "forced"])
 async def test_a_forced_commit_ends_one_turn_whatever_follows_it(stopped_id):
-    hearing = Hearing(Transcripts())
+    hearing = TurnReporter(Transcripts())
     hearing.take({"type": "input_audio_buffer.speech_started", "item_id": "announced"})
     hearing.take({"type": "input_audio_buffer.committed", "item_id": "forced"})
     if stopped_id:
         hearing.take({"type": "input_audio_buffer.speech_stopped", "item_id": stopped_id, "audio_end_ms": 9000})
     hearing.take({"type": "input_audio_transcription.completed", "item_id": "forced", "transcript": "Hello"})
     hearing.close()
-    assert [await hearing.next_report() for _ in range(3)] == [Started(), Ended("Hello"), None]
+    assert [await hearing.next_report() for _ in range(3)] == [Started(), TurnEnded("Hello"), None]
     assert hearing.take_items("Hello") == ["forced"]

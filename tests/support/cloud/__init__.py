@@ -8,7 +8,7 @@ from aiohttp import web
 
 from tests.support.cloud import chat, deepgram, realtime
 from tests.support.cloud.common import KEY
-from voice_npc.background import run_in_thread
+from voice_npc.util.threads import run_in_thread
 
 
 class Cloud:

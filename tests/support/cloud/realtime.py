@@ -8,7 +8,7 @@ import json
 
 from aiohttp import web
 
-from tests.support.cloud.common import KEY, Listener, accepted, beeps, refusal
+from tests.support.cloud.common import KEY, RecognitionSupervisor, accepted, beeps, refusal
 
 _ids = itertools.count()
 
@@ -19,7 +19,7 @@ class Session:
     def __init__(self, cloud, socket, group):
         self.cloud, self.socket, self.group = cloud, socket, group
         self.settings, self.items, self.seen_by_responses = {}, {}, []
-        self.listener = Listener(cloud.language, 24_000)
+        self.listener = RecognitionSupervisor(cloud.language, 24_000)
         self.acknowledged = False
         self.hearing = self.responding = None
         self.untranscribed = []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_npc.memory.lore.markdown import Step
+from voice_npc.memory.lore.markdown import ReportProgress
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 
 _BATCH_TEXTS = 500
@@ -17,7 +17,7 @@ _SAVED_TOGETHER = 32  # so that an interrupted start keeps nearly all of its wor
 
 
 async def embed_cached(
-    texts: Sequence[str], embedder: Embedder, file: Path, step: Step = lambda done, total: None
+    texts: Sequence[str], embedder: Embedder, file: Path, step: ReportProgress = lambda done, total: None
 ) -> list[Vectors]:
     vectors: list[Vectors] = []
     for start in range(0, len(texts), _BATCH_TEXTS):

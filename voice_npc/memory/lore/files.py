@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from voice_npc.documents import read_json, read_text
 from voice_npc.errors import InputError
 from voice_npc.memory.lore import lorebook
 from voice_npc.memory.lore.passages import Passage, split
 from voice_npc.memory.lore.progress import Progress
+from voice_npc.util.documents import read_json, read_text
 
 SUFFIXES = (".md", ".markdown", ".txt", ".json")
 MAX_FILE_BYTES = 50_000_000

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_npc import wording
 from voice_npc.errors import VoiceNPCError
+from voice_npc.language import wording
 from voice_npc.memory.index import Index, Match
 from voice_npc.memory.lore.cache import embed_cached
 from voice_npc.memory.lore.files import Stamps, files_in, read_lore, read_passages
 from voice_npc.memory.lore.passages import Passage
 from voice_npc.memory.lore.progress import Progress
 from voice_npc.providers.local.embeddings import Embedder, Vectors
-from voice_npc.tasks import stop
+from voice_npc.util.tasks import stop
 
 __all__ = ["Lore", "files_in", "read_passages"]
 
@@ -45,7 +45,7 @@ class _View:
 
 
 @dataclass
-class _Shelf:
+class _Corpus:
     passages: list[Passage] = field(default_factory=list)
     index: Index = field(default_factory=Index)
     large_vectors: list[Vectors] = field(default_factory=list)
@@ -93,7 +93,7 @@ class Lore:
         self, paths: Sequence[Path], inline: str, embedder: Embedder, cache: Path, large: Embedder | None = None
     ) -> None:
         self._paths, self._inline, self._embedder, self._cache, self._large = paths, inline, embedder, cache, large
-        self._shelf = _Shelf()
+        self._corpus = _Corpus()
         self._stamps: Stamps | None = None
         self._reloading: asyncio.Task[None] | None = None
         self._complaint = self._omissions = ""
@@ -101,10 +101,10 @@ class Lore:
 
     def standing(self, readers: Readers) -> str:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
-        return self._shelf.view(readers).standing
+        return self._corpus.view(readers).standing
 
     def is_searched(self, readers: Readers) -> bool:
-        return self._shelf.view(readers).is_searched
+        return self._corpus.view(readers).is_searched
 
     async def load(self) -> None:
         stamps = await asyncio.to_thread(files_in, self._paths)
@@ -112,29 +112,29 @@ class Lore:
             return
         self._stamps, progress = stamps, Progress()  # a file that cannot be read is not tried again until it changes
         try:
-            self._shelf = await self._read(stamps, progress)
+            self._corpus = await self._read(stamps, progress)
         except asyncio.CancelledError:
             progress.stop()
             self._stamps = None
             raise
 
-    async def _read(self, stamps: Stamps, progress: Progress) -> _Shelf:
+    async def _read(self, stamps: Stamps, progress: Progress) -> _Corpus:
         # World Info that a bad edit has broken is an error, and not one more file to skip.
         reading = await asyncio.to_thread(read_lore, stamps, self._inline, [*self._paths, *self._books], progress)
         self._books = [file for file in stamps if file.suffix.lower() == ".json" and file not in reading.skipped]
         if (omissions := reading.omissions) not in ("", self._omissions):
             logging.getLogger("voice_npc").warning("%s", "".join(filter(str.isprintable, omissions)))
-        self._omissions, shelf = omissions, _Shelf(passages := reading.passages)
+        self._omissions, corpus = omissions, _Corpus(passages := reading.passages)
         if not _is_small(passages):
             texts = await asyncio.to_thread(_texts, passages, progress)
             stage = f"embedding {len(texts):,} passages"
             vectors = await embed_cached(texts, self._embedder, self._cache, functools.partial(progress.at, stage))
-            shelf.index = await asyncio.to_thread(_indexed, passages, vectors, progress)
+            corpus.index = await asyncio.to_thread(_indexed, passages, vectors, progress)
             if self._large:
                 await self._large.open()
                 step = functools.partial(progress.at, f"{stage} with the large model")
-                shelf.large_vectors = await embed_cached(texts, self._large, self._cache, step)
-        return shelf
+                corpus.large_vectors = await embed_cached(texts, self._large, self._cache, step)
+        return corpus
 
     async def refresh(self, complain: Callable[[str], None]) -> None:
         """Picks up edits. After a bad one, the lore stays as it was."""
@@ -150,8 +150,8 @@ class Lore:
         self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()
     ) -> list[tuple[Passage, float]]:
         """The best passages with their scores, relevant or not."""
-        shelf = self._shelf
-        if not (view := shelf.view(readers)).is_searched or not text:
+        corpus = self._corpus
+        if not (view := corpus.view(readers)).is_searched or not text:
             return []
         queries = [text]
         if wording.asks(text):  # context says what a question is about, but must not make one out of "That's nice."
@@ -163,10 +163,10 @@ class Lore:
         def ranked(large_vectors: Iterable[Vectors | None]) -> list[tuple[Passage, float]]:
             scores = dict[int, float]()
             for query, vector, large_vector in zip(queries, vectors, large_vectors, strict=False):
-                for match in shelf.search(query, vector, place, view, large_vector):
+                for match in corpus.search(query, vector, place, view, large_vector):
                     scores[match.number] = max(match.score, scores.get(match.number, 0))
             best = sorted(scores, key=lambda number: -scores[number])[:_MAX_FOUND]
-            return [(shelf.passages[number], scores[number]) for number in best]
+            return [(corpus.passages[number], scores[number]) for number in best]
 
         vectors = await self._embedder.embed(queries)
         found = await asyncio.to_thread(ranked, itertools.repeat(None))
@@ -175,10 +175,12 @@ class Lore:
             found = await asyncio.to_thread(ranked, await self._large.embed(queries))
         return found[:limit]
 
-    async def look_up(self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()) -> list[str]:
+    async def look_up(
+        self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()
+    ) -> list[Passage]:
         found = await self.find(text, last_exchange, place, limit, readers)
         enough = max([_RELEVANT[wording.asks(text)], *(score * _ALMOST_AS_GOOD for _, score in found)])
-        return [str(passage) for passage, score in found if score >= enough]
+        return [passage for passage, score in found if score >= enough]
 
     async def _reload(self, complain: Callable[[str], None]) -> None:
         try:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from voice_npc.documents import lower_keyed, text_in
 from voice_npc.memory.lore.macros import Report, expand
 from voice_npc.memory.lore.passages import DIRECTIVE
+from voice_npc.util.documents import lower_keyed, text_in
 
 ANY_CHARACTER = "this character"
 _DECORATOR = re.compile(r"(?m)^[ \t]*@@(@?)(\w+)(.*)\n?")

@@ -11,11 +11,11 @@ WINDOW_CHARACTERS = 100_000  # parsed in one go, which nothing can interrupt
 _WIKI_LINK = re.compile(r"(!?)\[\[([^][\n]+)\]\](?!\()")
 _NOT_A_PAGE = re.compile(r"(?i)(file|image|category):.*|.*\.(png|jpe?g|gif|webp|svg|bmp|pdf|mp[34]|wav|ogg|webm)")
 
-Step = Callable[[int, int], None]
+ReportProgress = Callable[[int, int], None]
 """Is told often how much is done, and of how much. It may raise, to stop the work."""
 
 
-def blocks(text: str, step: Step) -> Iterator[tuple[int, str]]:
+def blocks(text: str, step: ReportProgress) -> Iterator[tuple[int, str]]:
     """Headings with their level, and all else as plain text with level 0."""
     level, row = 0, list[str]()
     for token in _tokens(text, step):
@@ -50,7 +50,7 @@ def without_wiki_links(text: str) -> str:
     return _WIKI_LINK.sub(words, text)
 
 
-def _tokens(text: str, step: Step) -> Iterator["Token"]:
+def _tokens(text: str, step: ReportProgress) -> Iterator["Token"]:
     """A window's last block may be cut short, so the next window starts with it."""
     from markdown_it import MarkdownIt
 

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from voice_npc import wording
-from voice_npc.memory.lore.markdown import Step, blocks, without_wiki_links
+from voice_npc.language import wording
+from voice_npc.memory.lore.markdown import ReportProgress, blocks, without_wiki_links
 
 MAX_PASSAGE_CHARACTERS = 320
 DIRECTIVE = re.compile(r"(?i)\s*(only|keywords|always)\s*:\s*(.*)")
@@ -29,6 +29,10 @@ class Passage:
 
     def __str__(self) -> str:
         return self.under(self.page, self.above, self.title)
+
+    @property
+    def headings(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, (self.page, self.above, self.title))))
 
     def under(self, *headings: str) -> str:
         """The text, after those of the headings that it does not mention itself."""
@@ -67,7 +71,7 @@ class _Section:
             self.paragraphs.append(paragraph)
 
 
-def split(text: str, name: str = "", step: Step = lambda done, total: None) -> list[Passage]:
+def split(text: str, name: str = "", step: ReportProgress = lambda done, total: None) -> list[Passage]:
     """A section may have the lines `Keywords:`, `Always: yes` and `Only:`. The last holds for its subsections too.
 
     The page is called by the title in its front matter, or by the one top heading that it starts with, or by `name`.

@@ -6,7 +6,7 @@ A fact is kept in the visitor's own words, under a topic. A newer fact takes the
 import re
 from dataclasses import dataclass
 
-from voice_npc import wording
+from voice_npc.language import wording
 
 NAME, STANDING, PROMISE, SUMMARY = "name", "standing", "promise", "summary"
 _MAX_FACT_CHARACTERS = 240

@@ -35,7 +35,7 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnRecord:
     pair: Pair
     name: str | None
     messages: Sequence[Message]

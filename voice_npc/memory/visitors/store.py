@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from voice_npc.events import Outcome
 from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.facts import Note
-from voice_npc.memory.visitors.recollection import MAX_NOTES
-from voice_npc.memory.visitors.records import QUEST, Backlog, Pair, Remembered, Turn, Written, progress
+from voice_npc.memory.visitors.note_index import MAX_NOTES
+from voice_npc.memory.visitors.records import QUEST, Backlog, Pair, Remembered, TurnRecord, Written, progress
 from voice_npc.memory.visitors.tables import links, messages, notes, outcomes, relations
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
@@ -52,7 +52,7 @@ def _unreported(connection: sa.Connection, relation: int) -> Sequence[sa.Row[Any
     return connection.execute(sa.select(outcomes).filter_by(relation=relation, reported=False).order_by("at")).all()
 
 
-def _follows(turn: Turn, role: str, stored: dict[str, Any] | None) -> bool:
+def _follows(turn: TurnRecord, role: str, stored: dict[str, Any] | None) -> bool:
     """A quest only goes forward, so a step that nobody has taken yet holds whatever the turn took for its start."""
     if role == QUEST and stored:
         return progress(turn.states[role]) > progress(stored) or stored == turn.earlier_states.get(role)
@@ -84,7 +84,7 @@ class Store:
             ]
             return Remembered(row.revision, history[::-1], known, row.states, bool(_unreported(connection, row.id)))
 
-    def add(self, turn: Turn) -> Written:
+    def add(self, turn: TurnRecord) -> Written:
         """The messages are always kept. States and outcomes are, only if they follow from what is stored."""
         with self.database.transaction(writing=True) as connection:
             row = _relation(connection, turn.pair, lock=True)

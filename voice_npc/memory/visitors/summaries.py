@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 
-from voice_npc import wording
 from voice_npc.errors import ProviderError, StoreError
+from voice_npc.language import wording
+from voice_npc.memory.visitors.cache import MemoryCache
 from voice_npc.memory.visitors.facts import SUMMARY, Note
-from voice_npc.memory.visitors.keeper import Keeper
 from voice_npc.memory.visitors.records import Backlog, new_revision
 from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.protocols import LanguageModel, Message, Prompt
@@ -34,10 +34,10 @@ def _prompt(backlog: Backlog, name: str) -> Prompt:
 
 
 class Summariser:
-    def __init__(self, keeper: Keeper) -> None:
+    def __init__(self, cache: MemoryCache) -> None:
         self.characters: dict[str, tuple[str, int]] = {}
         """By id: the name, and how many messages are kept verbatim."""
-        self._keeper = keeper
+        self._memory = cache
         self._clock = asyncio.get_running_loop().time
         self._next_at = self._clock() + QUIET_S
         self._stirred = asyncio.Event()
@@ -64,15 +64,15 @@ class Summariser:
                     self._next_at = self._clock() + _LOOK_AGAIN_S
 
     async def _summarise_one(self, llm: LanguageModel) -> bool:
-        keeper = self._keeper
+        cache = self._memory
         with contextlib.suppress(StoreError, ProviderError):  # the messages stay where they are, for a later try
             for character, (name, verbatim) in list(self.characters.items()):
-                if backlog := await keeper.call(None, keeper.store.backlog, character, verbatim):
+                if backlog := await cache.call(None, cache.store.backlog, character, verbatim):
                     sentences = wording.sentences(await whole_answer(llm, _prompt(backlog, name)))
                     # The last may have been cut off.
                     if text := " ".join([each for each in sentences if each[-1] in '.!?"'][:3] or sentences)[:400]:
                         summary = Note(f"{SUMMARY}:{new_revision()}", f"Earlier: {text}")
-                        if await keeper.call(None, keeper.store.summarise, backlog, summary):
-                            keeper.recollection(backlog.pair).add(summary)
+                        if await cache.call(None, cache.store.summarise, backlog, summary):
+                            cache.note_index(backlog.pair).add(summary)
                         return True
         return False

@@ -6,21 +6,24 @@ import uuid
 
 from pydantic import BaseModel, Field
 
-from voice_npc import events, wording
+from voice_npc.events import Ended
+from voice_npc.events import Phase as PhaseEntered
+from voice_npc.language import wording
 from voice_npc.personas.phases import form, review
 from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.steps import Guard, Improvise, Part, State, Step
+from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import Scene, without_markup
 
 _CONFIRMING, _CORRECTING = "<confirm>", "<correct>"
-_BACKGROUND_CHARACTERS = {True: 2400, False: 24_000}  # by frugality
+_SHORT_BACKGROUND_CHARACTERS = 2400
 _MAX_LINES = 2000
 _SAME_QUESTION = 0.6
 _ONCE_MORE = re.compile(r"(?i)\b(another|again|once more|one more)\b")
 
 
-class Line(BaseModel):
+class TranscriptLine(BaseModel):
     by_visitor: bool
     text: str
     round: int | None
@@ -34,7 +37,7 @@ class Position(BaseModel):
     round: int = 0
     answers: dict[str, str] = Field(default_factory=dict)
     asked: str = ""
-    lines: list[Line] = Field(default_factory=list)
+    lines: list[TranscriptLine] = Field(default_factory=list)
     reply_in_round: bool = False
 
     def exchanges(self, round_number: int) -> list[review.Exchange]:
@@ -44,8 +47,9 @@ class Position(BaseModel):
 
 
 class Flow:
-    def __init__(self, phases: tuple[Phase, ...], scenario: Scenario, name: str, *, frugal: bool) -> None:
-        self.phases, self._scenario, self._name, self._frugal = phases, scenario, name, frugal
+    def __init__(self, phases: tuple[Phase, ...], scenario: Scenario, name: str) -> None:
+        self.phases, self._scenario, self._name = phases, scenario, name
+        self.capabilities = Capabilities()
 
     def current(self, state: State) -> Phase | None:
         return None if state.get("phase") is None else self.phases[int(state["phase"])]
@@ -86,7 +90,9 @@ class Flow:
     def record(self, state: State, delivered: str) -> State:
         at = Position.model_validate(state)
         if delivered:
-            at.lines.append(Line(by_visitor=False, text=delivered, round=at.round if at.reply_in_round else None))
+            at.lines.append(
+                TranscriptLine(by_visitor=False, text=delivered, round=at.round if at.reply_in_round else None)
+            )
         del at.lines[:-_MAX_LINES]
         return at.model_dump()
 
@@ -110,8 +116,8 @@ class Flow:
         elif phase.kind == "review":
             step = self._review(phase, at)
         else:
-            step = Step(at.model_dump(), (), (events.Ended(reason="complete"),))
-        entered = (events.Phase(phase=phase.name), *step.events)
+            step = Step(at.model_dump(), (), (Ended(reason="complete"),))
+        entered = (PhaseEntered(phase=phase.name), *step.events)
         return dataclasses.replace(step, parts=(*filter(None, [opening]), *step.parts), events=entered)
 
     def _say(self, template: str, at: Position) -> str:
@@ -159,7 +165,9 @@ class Flow:
         return dataclasses.replace(step, direction=direction, guards=guards, whole_sentences=True)
 
     def _direction(self, phase: Phase, at: Position) -> str:
-        background = self._scenario.background_within(_BACKGROUND_CHARACTERS[self._frugal])
+        # At about four characters to a token, this leaves most of the context to the conversation.
+        room = _SHORT_BACKGROUND_CHARACTERS if self.capabilities.reads_slowly else self.capabilities.context_tokens
+        background = self._scenario.background_within(room)
         prompt = wording.fill(phase.prompt, form.directions(self.phases, at.answers))
         return f"Background:\n{background}\n\n{prompt}" if background else prompt
 
@@ -176,7 +184,9 @@ class Flow:
         if not (exchanges := at.exchanges(at.round)):
             return Step(at.model_dump(), (phase.nothing_to_review, phase.another_round))
         context = " ".join(f"{key.capitalize()}: {value}." for key, value in at.answers.items() if key != "name")
-        parts = review.spoken(review.review(exchanges, phase.criteria), exchanges, context, frugal=self._frugal)
+        parts = review.spoken(
+            review.review(exchanges, phase.criteria), exchanges, context, abridged=self.capabilities.reads_slowly
+        )
         return Step(
             at.model_dump(), (*parts, phase.another_round), guards=(review.no_quotations,), whole_sentences=True
         )
@@ -200,7 +210,7 @@ class Flow:
 
 def _note(at: Position, text: str, *, in_round: bool) -> None:
     if text:
-        at.lines.append(Line(by_visitor=True, text=text, round=at.round if in_round else None))
+        at.lines.append(TranscriptLine(by_visitor=True, text=text, round=at.round if in_round else None))
 
 
 def _no_repeats(earlier: list[str]) -> Guard:

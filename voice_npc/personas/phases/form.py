@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import regex
 
-from voice_npc import wording
+from voice_npc.language import wording
 from voice_npc.personas.phases.schema import Phase, Question
 
 _SMALL_TALK = re.compile(

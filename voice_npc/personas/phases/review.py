@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_npc import wording
+from voice_npc.language import wording
 from voice_npc.personas.phases.schema import Criterion
 from voice_npc.personas.steps import Aside, Part
 from voice_npc.providers.protocols import Message, Prompt
@@ -80,10 +80,10 @@ def strengths_of(result: Review) -> list[str]:
     return result.strengths or ["You stayed in the conversation, and that is something to build on."]
 
 
-def spoken(result: Review, exchanges: Sequence[Exchange], context: str, *, frugal: bool) -> tuple[Part, ...]:
+def spoken(result: Review, exchanges: Sequence[Exchange], context: str, *, abridged: bool) -> tuple[Part, ...]:
     """The criteria's verdicts come first: they need no model, and saying them gives a slow one time for its tip."""
-    shown = [result.weakest] if frugal else exchanges
-    limit = _MAX_EXCERPT_CHARACTERS if frugal else None
+    shown = [result.weakest] if abridged else exchanges
+    limit = _MAX_EXCERPT_CHARACTERS if abridged else None
     lines = "\n".join(f"Other person: {each.heard[:limit]}\nLearner: {each.answer[:limit]}" for each in shown)
     task = (
         "Give the learner one practical tip for this conversation, in one or two short sentences. "

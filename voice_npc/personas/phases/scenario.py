@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from voice_npc.documents import Table, nearest, read_text, read_toml, validate
 from voice_npc.errors import InputError
 from voice_npc.personas.phases import form
 from voice_npc.personas.phases.schema import Phase
+from voice_npc.util.documents import Table, nearest, read_text, read_toml, validate
 
 MAX_BACKGROUND_CHARACTERS = 100_000
 

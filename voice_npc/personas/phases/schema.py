@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from voice_npc.documents import Table
+from voice_npc.util.documents import Table
 
 
 def _compiles(pattern: str) -> str:

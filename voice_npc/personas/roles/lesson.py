@@ -4,11 +4,11 @@ import re
 
 from pydantic import BaseModel, Field
 
-from voice_npc import wording
-from voice_npc.documents import Table
 from voice_npc.events import Outcome
+from voice_npc.language import wording
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
+from voice_npc.util.documents import Table
 
 _TOO_HARD = re.compile(
     r"(?i)\b(too (hard|difficult|advanced)|simpler|easier|(don't|do not) (understand|get it)|confus\w+)"

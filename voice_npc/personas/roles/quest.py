@@ -5,11 +5,11 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from voice_npc import wording
-from voice_npc.documents import Table
 from voice_npc.events import Outcome
+from voice_npc.language import wording
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
+from voice_npc.util.documents import Table
 
 _SEEKS_WORK = re.compile(r"(?i)\b(quests?|work|jobs?|tasks?|errands?|missions?|help|need|trouble\w*|the matter)\b")
 _ASKS_NEXT = re.compile(r"(?i)\b(quest|task|next|remind|progress|supposed|what (do|should|must) i|done|finished)\b")

@@ -5,11 +5,11 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from voice_npc import wording
-from voice_npc.documents import Table
 from voice_npc.events import Outcome
+from voice_npc.language import wording
 from voice_npc.personas.steps import State, Step
 from voice_npc.scene import Scene
+from voice_npc.util.documents import Table
 
 _NUMBER = r"(?<![\w.])(?<!\d,)-?\d++(?:,\d++)*+(?:\.\d++)?+"  # read whole, and never again from its middle
 _COINS = r"coins?|pieces?|gold|silver|coppers?|dollars?|bucks?|euros?|pounds?|credits?|penn(?:y|ies)|cents?"

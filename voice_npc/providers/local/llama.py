@@ -1,6 +1,7 @@
 """A llama.cpp chat model, driven one short step at a time so that the scheduler can put speech first."""
 
 import asyncio
+import dataclasses
 import functools
 import json
 from collections.abc import AsyncGenerator
@@ -9,14 +10,14 @@ from typing import Any
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.context import Context
+from voice_npc.providers.local import tool_calls
 from voice_npc.providers.local.catalog import chat_recipe
 from voice_npc.providers.local.llama_server import CONTEXT_TOKENS, LlamaServer
 from voice_npc.providers.local.prompt_cache import MIN_SHIFTED_TOKENS, PromptCache
 from voice_npc.providers.local.scheduler import Priority, scheduler, take_ticket
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
-from voice_npc.providers.protocols import Message, Prompt
-from voice_npc.scene import without_control_tokens
+from voice_npc.providers.protocols import SMALL_MODEL_PARAMETERS, Capabilities, Message, Prompt, Tool
 from voice_npc.settings import Settings
 
 _BATCH_TOKENS = 16  # the smallest batch that runs at full speed
@@ -27,6 +28,7 @@ _PRESENCE_PENALTY = 0.3  # with none a small model repeats its last reply; with 
 # makes ending there likelier.
 _STOP_BIAS_PER_SENTENCE = 2.5
 _MAX_WORD_TOKENS = 8
+_CAPABILITIES = Capabilities(context_tokens=CONTEXT_TOKENS, schemas=True, concurrency=1)
 _REST_TO_COME = "\ue000"
 
 
@@ -39,18 +41,23 @@ class _Llama:
     def load(self) -> None:
         self.server.start()
         self._cache = PromptCache(self.server)
-        end_of_turn = self.server.call("/props")["eos_token"]
+        properties, parameters = self.server.call("/props"), self.server.call("/models")["data"][0]["meta"]["n_params"]
+        tools, end_of_turn = tool_calls.is_in(properties["chat_template"]), properties["eos_token"]
+        self.capabilities = dataclasses.replace(_CAPABILITIES, tools=tools, small=parameters < SMALL_MODEL_PARAMETERS)
         self.stop_tokens: list[int] = self.server.call("/tokenize", content=end_of_turn)["tokens"][-1:]
 
     def unload(self) -> None:
         self.server.stop()
 
-    def tokenise(self, messages: tuple[Message, ...], room: int) -> list[int]:
+    def tokenise(self, messages: tuple[Message, ...], room: int, tools: tuple[Tool, ...] = ()) -> list[int]:
         if not self.server.alive:
             self.load()
-        chat = [{"role": message.role, "content": without_control_tokens(message.content)} for message in messages]
+        chat = list(map(tool_calls.as_dict, messages))
+        options: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}}
+        if tools:
+            options["tools"] = [{"type": "function", "function": dataclasses.asdict(tool)} for tool in tools]
         while True:
-            text = self.server.call("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})
+            text = self.server.call("/apply-template", messages=chat, **options)
             known_text = text["prompt"].rpartition(_REST_TO_COME)[0] if not room else text["prompt"]
             tokens: list[int] = self.server.call("/tokenize", content=known_text, add_special=True)["tokens"]
             if len(tokens) + room < CONTEXT_TOKENS:
@@ -59,11 +66,11 @@ class _Llama:
                 raise ProviderError(f"The prompt needs {len(tokens)} tokens; the local model holds {CONTEXT_TOKENS}.")
             del chat[1:3]  # the oldest exchange
 
-    def checkpoint(self, messages: tuple[Message, ...]) -> int:
+    def checkpoint(self, prompt: Prompt) -> int:
         """After how many tokens a model that cannot rewind is saved. The last may merge with what follows."""
         if self._cache.can_rewind:
             return 0
-        return len(self.tokenise((*messages[:-1], Message("user", _REST_TO_COME)), 0)) - 1
+        return len(self.tokenise((*prompt.messages[:-1], Message("user", _REST_TO_COME)), 0, prompt.tools)) - 1
 
     def prefill(self, thread: str, tokens: list[int], checkpoint: int) -> bool:
         """Evaluates one more batch, unless there is none left."""
@@ -119,11 +126,11 @@ def _sampling(prompt: Prompt) -> dict[str, Any]:
 
 
 class LocalChat:
-    deadline_s, pause_s = None, 0  # a slow machine is no fault, and the server notices a frozen process
+    keeps_deadlines, reasoning_gap_s = True, 0  # a slow machine is no fault, and the server notices a frozen process
 
     def __init__(self, model: str, settings: Settings) -> None:
         self.source = Path(model).expanduser().resolve() if Path(model).expanduser().is_file() else chat_recipe(model)
-        self._settings = settings
+        self._settings, self.capabilities = settings, _CAPABILITIES
         self._lease: Lease[_Llama] = Lease()
 
     async def open(self) -> None:
@@ -133,6 +140,7 @@ class LocalChat:
             folder = await ensure(self.source, self._settings.voice_npc_models_dir)
             path = folder / ("model.gguf" if self.source.conversion else Path(self.source.files[0]).name)
         await self._lease.acquire(path, lambda: _Llama(path, thread_count(self._settings)))
+        self.capabilities = self._lease.model.capabilities
 
     async def close(self) -> None:
         await self._lease.release()
@@ -140,13 +148,16 @@ class LocalChat:
     async def prepare(self, prompt: Prompt) -> None:
         model, ticket = self._lease.model, take_ticket()
         messages = (*prompt.messages[:-1], Message("user", prompt.messages[-1].content + _REST_TO_COME))
-        tokens = await scheduler.run(Priority.BACKGROUND, lambda: model.tokenise(messages, 0), ticket)
-        checkpoint = await scheduler.run(Priority.BACKGROUND, lambda: model.checkpoint(messages), ticket)
+        tokens = await scheduler.run(Priority.BACKGROUND, lambda: model.tokenise(messages, 0, prompt.tools), ticket)
+        checkpoint = await scheduler.run(Priority.BACKGROUND, lambda: model.checkpoint(prompt), ticket)
         prefill = functools.partial(model.prefill, prompt.thread, tokens, checkpoint)
         while not await scheduler.run(Priority.BACKGROUND, prefill, ticket):
             pass
 
-    async def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+    def stream(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        return tool_calls.speech_before_calls(self._pieces(prompt), prompt) if prompt.tools else self._pieces(prompt)
+
+    async def _pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         model, ticket, sampling = self._lease.model, take_ticket(), _sampling(prompt)
 
         async def step(method: Any, *arguments: Any) -> Any:
@@ -154,8 +165,8 @@ class LocalChat:
             work = functools.partial(method, *arguments)
             return await scheduler.run(Priority.BACKGROUND if prompt.background else priority, work, ticket)
 
-        tokens = await step(model.tokenise, prompt.messages, prompt.max_tokens + _MAX_WORD_TOKENS)
-        checkpoint = await step(model.checkpoint, prompt.messages)
+        tokens = await step(model.tokenise, prompt.messages, prompt.max_tokens + _MAX_WORD_TOKENS, prompt.tools)
+        checkpoint = await step(model.checkpoint, prompt)
         limit = len(tokens) + prompt.max_tokens
         unspoken: list[int] = []
         sentences = 0

@@ -20,15 +20,15 @@ from voice_npc.errors import ProviderError
 from voice_npc.providers.protocols import (
     FRAME_S,
     PRE_ROLL_FRAMES,
-    Ended,
     Frame,
     MaybeEnded,
     Partial,
     Resumed,
     Started,
+    TurnEnded,
     TurnReport,
 )
-from voice_npc.tasks import task_group
+from voice_npc.util.tasks import task_group
 
 _KEPT_SILENCE_FRAMES = round(0.4 / FRAME_S)
 _MIN_VOICED_FRAMES = 3
@@ -90,7 +90,7 @@ class PiecewiseRecognition:
         done: list[_Piece] = []
         while self._pieces and not self._pieces[0].stale and (len(self._pieces) > 1 or not self._in_speech):
             done.append(self._pieces.pop(0))
-        self._report(Ended(_text_of(done)))
+        self._report(TurnEnded(_text_of(done)))
         if self._pieces:
             self._report(Started())
 

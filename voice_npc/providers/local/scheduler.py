@@ -39,7 +39,7 @@ def take_ticket() -> int:
 
 
 @dataclass(order=True)
-class _Step:
+class _Job:
     rank: tuple[Priority, int]
     work: Callable[[], Any] = field(compare=False)
     result: Future[Any] = field(compare=False, default_factory=Future)
@@ -49,12 +49,12 @@ class Scheduler:
     """Serves every event loop in the process. Its thread exists only while there is work."""
 
     def __init__(self) -> None:
-        self._steps: list[_Step] = []
+        self._steps: list[_Job] = []
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
 
     async def run(self, priority: Priority, work: Callable[[], T], ticket: int | None = None) -> T:
-        step = _Step((priority, take_ticket() if ticket is None else ticket), work)
+        step = _Job((priority, take_ticket() if ticket is None else ticket), work)
         with self._changed:
             if len(self._steps) >= MAX_WAITING_STEPS:
                 raise ProviderError("The local models have more work waiting than they can catch up with.")
@@ -75,7 +75,7 @@ class Scheduler:
             await asyncio.to_thread(thread.join, 1.5)
 
     def _serve(self) -> None:
-        last: _Step | None = None
+        last: _Job | None = None
         while step := self._next_step(last):
             if not step.result.set_running_or_notify_cancel():
                 continue
@@ -85,7 +85,7 @@ class Scheduler:
                 step.result.set_exception(error)
             last = step
 
-    def _next_step(self, last: _Step | None) -> _Step | None:
+    def _next_step(self, last: _Job | None) -> _Job | None:
         with self._changed:
             if last is not None:
                 # The caller just served needs a moment to ask for its next step. Without that, lesser work would

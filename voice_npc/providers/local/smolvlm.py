@@ -85,7 +85,7 @@ def _patches(jpeg: bytes) -> Floats:
 class LocalVision:
     """The same prompt always gets the same answer. A second question about a picture does not read it again."""
 
-    deadline_s, pause_s = None, 0  # it waits for as long as anybody is talking
+    keeps_deadlines, reasoning_gap_s = True, 0  # it waits for as long as anybody is talking
 
     def __init__(self, settings: Settings) -> None:
         self.source, self._settings = VISION, settings

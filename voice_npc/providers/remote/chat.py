@@ -1,18 +1,18 @@
 """What all remote language models share: a cap on concurrent requests, deadlines, and the budget."""
 
 import asyncio
-import base64
 import contextlib
+import dataclasses
 import json
-import weakref
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pydantic import SecretStr
 
 from voice_npc.errors import InputError, ProviderError
-from voice_npc.providers.protocols import Message, Prompt, Provider
+from voice_npc.providers.context import Context
+from voice_npc.providers.protocols import Capabilities, Prompt, Provider, ToolCall
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.service import Service
 from voice_npc.providers.streams import OutOfTokens, whole_words, within_deadline
@@ -21,10 +21,13 @@ from voice_npc.settings import Settings
 DEADLINE_S = 10.0
 _MAX_WAITING_PER_SLOT = 50
 _QUEUE_DEADLINES = 3
-_PAUSE_S = 0.3
+_REASONING_GAP_S = 0.3
+HOSTED = Capabilities(context_tokens=32_000, tools=True, prompt_token_ms=0, small=False)
 
 
 class Dialect(Provider, Protocol):
+    capabilities: Capabilities
+
     @property
     def service(self) -> Service: ...
 
@@ -48,25 +51,23 @@ def endpoints(addresses: str, settings: Settings) -> list[tuple[str, int]]:
     return pool or [("", settings.voice_npc_max_requests)]
 
 
-def as_dicts(prompt: Prompt) -> list[dict[str, Any]]:
-    return [{"role": message.role, "content": _content(message)} for message in prompt.messages]
+def function_tools(prompt: Prompt) -> list[dict[str, Any]]:
+    """In OpenAI's form, which Ollama has taken over."""
+    return [{"type": "function", "function": dataclasses.asdict(tool)} for tool in prompt.tools]
 
 
-def _content(message: Message) -> object:
-    if not message.jpeg:
-        return message.content
-    url = f"data:image/jpeg;base64,{base64.b64encode(message.jpeg).decode()}"
-    return [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": message.content}]
+def arguments_of(call: ToolCall) -> dict[str, Any]:
+    """For a service that takes back only an object, whatever its model wrote."""
+    with contextlib.suppress(ValueError):
+        if isinstance(arguments := json.loads(call.arguments), dict):
+            return arguments
+    return {}
 
 
 @dataclass
 class _Slots:
     free: asyncio.Semaphore
     wanted: int = 0
-
-
-# By address, so that the cap holds across all the NPCs on an event loop.
-_slots: "weakref.WeakValueDictionary[tuple[int, str], _Slots]" = weakref.WeakValueDictionary()
 
 
 def extra_body(text: SecretStr | None, variable: str) -> dict[str, Any]:
@@ -78,30 +79,40 @@ def extra_body(text: SecretStr | None, variable: str) -> dict[str, Any]:
 
 
 class RemoteChat:
-    deadline_s = None  # counted here, from when the request has its slot
+    keeps_deadlines = True  # counted from when the request has its slot
 
-    def __init__(self, dialect: Dialect, cap: int, budget: Budget | None) -> None:
-        self._dialect, self.cap, self._budget = dialect, cap, budget
+    def __init__(self, dialect: Dialect, cap: int, budget: Budget | None, context: Context) -> None:
+        self._dialect, self.cap, self._budget, self._context = dialect, cap, budget, context
+        self._slots = _Slots(asyncio.Semaphore(cap))
+        self._closing = contextlib.AsyncExitStack()
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return dataclasses.replace(self._dialect.capabilities, concurrency=self.cap)
 
     @property
     def service(self) -> Service:
         return self._dialect.service
 
     @property
-    def pause_s(self) -> float:
-        return _PAUSE_S if self._dialect.may_leak_reasoning else 0
+    def reasoning_gap_s(self) -> float:
+        return _REASONING_GAP_S if self._dialect.may_leak_reasoning else 0
 
     @property
     def load(self) -> float:
         return self._slots.wanted / self.cap
 
     async def open(self) -> None:
-        key = id(asyncio.get_running_loop()), self._dialect.service.url
-        self._slots = _slots.setdefault(key, _Slots(asyncio.Semaphore(self.cap)))
+        async def own_slots(stack: contextlib.AsyncExitStack) -> _Slots:
+            return self._slots
+
         await self._dialect.open()
+        self._closing.push_async_callback(self._dialect.close)
+        # By address, so that the cap holds across all NPCs and models.
+        self._slots = await self._closing.enter_async_context(self._context.shared.use(self.service.url, own_slots))
 
     async def close(self) -> None:
-        await self._dialect.close()
+        await self._closing.aclose()
 
     async def prepare(self, prompt: Prompt) -> None:
         await self._dialect.warm(prompt)
@@ -120,8 +131,15 @@ class RemoteChat:
                 raise ProviderError(f"{service} is busy with the {self.cap} requests it may have at once.") from None
             if self._budget:
                 await self._budget.spend(requests=1)
-            pieces = within_deadline(self._dialect.pieces(prompt), service.deadline_s, str(service))
             is_empty = True
+
+            def report_calls(calls: Sequence[ToolCall]) -> None:
+                nonlocal is_empty
+                is_empty &= not calls
+                prompt.report_calls(calls)
+
+            request = dataclasses.replace(prompt, report_calls=report_calls)
+            pieces = within_deadline(self._dialect.pieces(request), service.deadline_s, str(service))
             try:
                 async for piece in await stack.enter_async_context(contextlib.aclosing(whole_words(pieces))):
                     is_empty &= not piece.strip()
@@ -130,5 +148,5 @@ class RemoteChat:
                 raise
             except Exception as error:  # an SDK passes on whatever a server sends; its words may hold the key
                 raise service.failed(f"its reply could not be read ({type(error).__name__}: {error})") from None
-            if is_empty:
+            if is_empty and prompt.messages[-1].role != "tool":  # after a call, it may have nothing to add
                 raise service.failed("its reply was empty")

@@ -1,16 +1,18 @@
 """Anthropic's Claude, through the optional `anthropic` SDK."""
 
 import asyncio
+import dataclasses
 import importlib.util
-from collections.abc import AsyncGenerator
+import itertools
+from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
 from voice_npc.errors import InputError
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
-from voice_npc.providers.protocols import Prompt
+from voice_npc.providers.protocols import Message, Prompt, ToolCall
 from voice_npc.providers.remote.budget import Budget
-from voice_npc.providers.remote.chat import DEADLINE_S, RemoteChat, as_dicts, endpoints, extra_body
+from voice_npc.providers.remote.chat import DEADLINE_S, HOSTED, RemoteChat, arguments_of, endpoints, extra_body
 from voice_npc.providers.remote.service import Service, checked_url, import_sdk, secret
 from voice_npc.providers.streams import OutOfTokens
 
@@ -29,13 +31,32 @@ def create(model: str, context: Context) -> list[RemoteChat]:
     ]
     extra = extra_body(settings.anthropic_extra_body, "ANTHROPIC_EXTRA_BODY")
     return [
-        RemoteChat(ClaudeDialect(Service("Claude", url, model, deadline_s, key, _KEY), extra), cap, Budget(settings))
+        RemoteChat(
+            ClaudeDialect(Service("Claude", url, model, deadline_s, key, _KEY), extra), cap, Budget(settings), context
+        )
         for url, cap in pool
     ]
 
 
+def _blocks(message: Message) -> list[dict[str, Any]]:
+    if message.role == "tool":
+        return [{"type": "tool_result", "tool_use_id": message.calls[0].id, "content": message.content}]
+    uses = [
+        {"type": "tool_use", "id": each.id, "name": each.name, "input": arguments_of(each)} for each in message.calls
+    ]
+    return [{"type": "text", "text": message.content}] * bool(message.content.strip()) + uses
+
+
+def _turns(prompt: Prompt) -> Iterator[dict[str, Any]]:
+    """The results of one round of calls make one turn of the user's."""
+    spoken = (message for message in prompt.messages if message.role != "system")
+    for role, (first, *rest) in itertools.groupby(spoken, lambda message: message.role):
+        content = [block for each in (first, *rest) for block in _blocks(each)] if first.calls else first.content
+        yield {"role": "user" if role == "tool" else role, "content": content}
+
+
 class ClaudeDialect:
-    may_leak_reasoning = False
+    may_leak_reasoning, capabilities = False, HOSTED
 
     def __init__(self, service: Service, extra: dict[str, Any]) -> None:
         self.service, self._extra = service, extra
@@ -55,22 +76,34 @@ class ClaudeDialect:
 
     async def pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         system = "\n".join(message.content for message in prompt.messages if message.role == "system")
-        turns, events = [message for message in as_dicts(prompt) if message["role"] != "system"], None
+        tools = [
+            {"name": each.name, "description": each.description, "input_schema": each.parameters}
+            for each in prompt.tools
+        ]
+        events, calls = None, dict[int, ToolCall]()
         try:
             async with await self._messages.create(
                 model=self.service.model,
                 system=system,
-                messages=turns,
+                messages=list(_turns(prompt)),
                 max_tokens=prompt.max_tokens,
                 stream=True,
-                extra_body=self._extra,
+                extra_body=({"tools": tools} if tools else {}) | self._extra,
             ) as events:
                 async for event in events:
                     if event.type == "content_block_delta" and event.delta.type == "text_delta":
                         yield event.delta.text
+                    elif event.type == "content_block_start" and event.content_block.type == "tool_use":
+                        calls[event.index] = ToolCall(event.content_block.id, event.content_block.name, "")
+                    elif event.type == "content_block_delta" and (call := calls.get(event.index)):
+                        calls[event.index] = dataclasses.replace(
+                            call, arguments=call.arguments + event.delta.partial_json
+                        )
                     elif event.type == "message_delta" and event.delta.stop_reason == "max_tokens":
+                        prompt.report_calls(list(calls.values()))
                         raise OutOfTokens
                     elif event.type == "message_stop":
+                        prompt.report_calls(list(calls.values()))
                         return
         except self._sdk.APIStatusError as error:
             if events:  # an error event inside a stream that began well

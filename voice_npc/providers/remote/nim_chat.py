@@ -19,4 +19,4 @@ def create(model: str, context: Context) -> list[RemoteChat]:
     service = Service("NIM", url, model or defaults.NIM_CHAT, deadline_s or DEADLINE_S, key, _KEY)
     extra = extra_body(settings.nvidia_nim_extra_body, "NVIDIA_NIM_EXTRA_BODY")
     dialect = OpenAIDialect(service, settings.openai_temperature_default, extra, thinks=True)
-    return [RemoteChat(dialect, settings.voice_npc_max_requests, Budget(settings))]
+    return [RemoteChat(dialect, settings.voice_npc_max_requests, Budget(settings), context)]

@@ -3,22 +3,24 @@
 import asyncio
 import contextlib
 import dataclasses
+import json
 import re
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from voice_npc.errors import InputError
+from voice_npc.errors import InputError, ToolsRefused
 from voice_npc.events import Usage
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
-from voice_npc.providers.protocols import Prompt
-from voice_npc.providers.remote.chat import RemoteChat, endpoints, extra_body
+from voice_npc.providers.protocols import SMALL_MODEL_PARAMETERS, Capabilities, Message, Prompt, ToolCall
+from voice_npc.providers.remote.chat import RemoteChat, arguments_of, endpoints, extra_body, function_tools
 from voice_npc.providers.remote.service import Service, checked_url, import_sdk
 from voice_npc.providers.streams import OutOfTokens
 
 _DEADLINE_S = 20.0  # it often runs on a CPU
 _LOADING_DEADLINE_S = 180.0
 _TEMPERATURE = 0.7
+_CONTEXT_TOKENS = 4096  # the least that the server gives a model unasked
 
 
 def _url(host: str) -> str:
@@ -34,7 +36,9 @@ def create(model: str, context: Context) -> list[RemoteChat]:
     hints = {"if_unknown_model": f"Run: ollama pull {model}", "if_unreachable": "Start it with: ollama serve"}
     deadline_s = settings.voice_npc_deadline_s or _DEADLINE_S
     return [
-        RemoteChat(OllamaDialect(Service("Ollama", _url(host), model, deadline_s, **hints), context), cap, None)
+        RemoteChat(
+            OllamaDialect(Service("Ollama", _url(host), model, deadline_s, **hints), context), cap, None, context
+        )
         for host, cap in endpoints(settings.ollama_host, settings)
     ]
 
@@ -44,7 +48,8 @@ class OllamaDialect:
 
     def __init__(self, service: Service, context: Context) -> None:
         self.service = service
-        self._emit = context.emit
+        self.capabilities = Capabilities(schemas=True)
+        self._slowest_token_ms = 0.0
         keep_alive = context.settings.ollama_keep_alive
         self._keep_alive = int(keep_alive) if re.fullmatch(r"-?\d+", keep_alive) else keep_alive
         self._warmed = False
@@ -55,6 +60,7 @@ class OllamaDialect:
     async def open(self) -> None:
         self._sdk, self._http = await import_sdk("ollama"), await import_sdk("httpx")
         self._client = await asyncio.to_thread(self._sdk.AsyncClient, self.service.url)
+        await self._describe()
 
     async def close(self) -> None:
         await self._client.close()
@@ -67,11 +73,37 @@ class OllamaDialect:
                 async for _ in self._parts(dataclasses.replace(prompt, max_tokens=1)):
                     pass
 
+    async def _describe(self) -> None:
+        """A server that does not say what its model can do is taken to have a small one."""
+        with contextlib.suppress(self._sdk.ResponseError, self._http.HTTPError, OSError, ValueError):
+            async with asyncio.timeout(self.service.deadline_s):
+                shown = await self._client.show(self.service.model)
+            small = (shown.modelinfo or {}).get("general.parameter_count", 0) < SMALL_MODEL_PARAMETERS
+            self.capabilities = dataclasses.replace(
+                self.capabilities,
+                context_tokens=self._extra.get("options", {}).get("num_ctx", _CONTEXT_TOKENS),
+                tools="tools" in (shown.capabilities or ()),
+                prompt_token_ms=Capabilities.prompt_token_ms if small else 0,
+                small=small,
+            )
+
+    def _note_speed(self, last: Any) -> None:
+        """The count includes cached tokens, so the slowest request is the truest."""
+        if last.prompt_eval_count and last.prompt_eval_duration:
+            self._slowest_token_ms = max(
+                self._slowest_token_ms, last.prompt_eval_duration / 1e6 / last.prompt_eval_count
+            )
+            self.capabilities = dataclasses.replace(self.capabilities, prompt_token_ms=self._slowest_token_ms)
+
     async def pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
+        calls: list[ToolCall] = []
         async with contextlib.aclosing(self._parts(prompt)) as parts:
             async for part in parts:
+                for each in part.message.tool_calls or ():
+                    calls.append(ToolCall(str(len(calls)), each.function.name, json.dumps(each.function.arguments)))
                 if part.done:
-                    self._emit(_usage(part))
+                    prompt.emit(_usage(part))
+                    prompt.report_calls(calls)
                 yield part.message.content or ""
                 if part.done_reason == "length":
                     raise OutOfTokens
@@ -81,10 +113,8 @@ class OllamaDialect:
         try:
             stream = await self._client.chat(
                 self.service.model,
-                [
-                    {"role": each.role, "content": each.content, "images": [each.jpeg] if each.jpeg else None}
-                    for each in prompt.messages
-                ],
+                list(map(_as_dict, prompt.messages)),
+                tools=function_tools(prompt),
                 stream=True,
                 # Thinking is silence, and can use up every token. gpt-oss takes only a level.
                 think=self._extra.get("think", "low" if "gpt-oss" in self.service.model else False),
@@ -98,8 +128,12 @@ class OllamaDialect:
             )
             async with contextlib.aclosing(stream):
                 async for part in stream:
+                    self._note_speed(part)
                     yield part
         except self._sdk.ResponseError as error:
+            if prompt.tools and "not support tools" in error.error:
+                self.capabilities = dataclasses.replace(self.capabilities, tools=False)
+                raise ToolsRefused(f"{self.service} takes no tools.") from None
             # An error line in the middle of a stream has no status.
             raise self.service.refused(error.status_code if error.status_code > 0 else 500, error.error) from None
         except (ConnectionError, self._http.HTTPError, ValueError):
@@ -107,6 +141,14 @@ class OllamaDialect:
                 raise self.service.unreachable() from None
         if part is None or not part.done:
             raise self.service.cut_off()
+
+
+def _as_dict(message: Message) -> dict[str, Any]:
+    fields: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.role == "tool":
+        return fields | {"tool_name": message.calls[0].name}
+    calls = [{"function": {"name": call.name, "arguments": arguments_of(call)}} for call in message.calls]
+    return fields | {"images": [message.jpeg] if message.jpeg else None, "tool_calls": calls or None}
 
 
 def _usage(last: Any) -> Usage:

@@ -16,10 +16,10 @@ from voice_npc.audio import RECOGNITION_RATE_HZ, to_pcm16
 from voice_npc.audio.resampler import Resampler
 from voice_npc.audio.slicer import Slicer
 from voice_npc.errors import ProviderError
-from voice_npc.providers.protocols import FRAME_S, PRE_ROLL_FRAMES, Ended, Frame, Started, TurnReport
+from voice_npc.providers.protocols import FRAME_S, PRE_ROLL_FRAMES, Frame, Started, TurnEnded, TurnReport
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.service import Service
-from voice_npc.tasks import task_group
+from voice_npc.util.tasks import task_group
 
 IDLE_CLOSE_S = 10.0
 NOISE_AFTER_S = 1.0
@@ -128,7 +128,7 @@ class StreamedRecognition:
             if now - self._forced_at > FORCED_END_S:
                 if not self._text:
                     raise source.service.silent()
-                self._take(Ended(self._text))
+                self._take(TurnEnded(self._text))
                 raise _Finished  # its idea of the turn is no longer ours
         elif self._must_end or (self._acknowledged and quiet_s > source.stalled_after_s):
             self._forced_at = now
@@ -136,7 +136,7 @@ class StreamedRecognition:
         elif not self._acknowledged:
             alive = self._last_sign > self._last_voice
             if quiet_s > NOISE_AFTER_S and (alive or self._voiced_frames < _SURELY_SPEECH_FRAMES):
-                self._take(Ended(""))
+                self._take(TurnEnded(""))
             elif now - max(self._last_sign, self._turn_began) > source.service.deadline_s:
                 raise source.service.silent()
 
@@ -144,9 +144,9 @@ class StreamedRecognition:
         self._last_sign = self._now()
         if report is None:
             return
-        self._turn_open = self._acknowledged = not isinstance(report, Ended)
+        self._turn_open = self._acknowledged = not isinstance(report, TurnEnded)
         self._text = getattr(report, "text", self._text)
-        if isinstance(report, Ended):
+        if isinstance(report, TurnEnded):
             self._text, self._voiced_frames, self._must_end, self._forced_at = "", 0, False, None
         elif not isinstance(report, Started):
             self._last_voice = max(self._last_voice, self._now() - NOISE_AFTER_S)  # it hears what the detector missed

@@ -87,7 +87,7 @@ def _odds(source: Source, sound: Sound | None) -> float:
     return odds
 
 
-class Gate:
+class ProximityGate:
     """Passes sound only while it may come from somebody near, whether the world lists them or not."""
 
     def __init__(self) -> None:

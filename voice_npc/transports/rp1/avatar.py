@@ -8,21 +8,21 @@ from voice_npc.audio import SILENT_SLICE, SLICE_SAMPLES, to_pcm16
 from voice_npc.crowd import LIKELY_SHARE
 from voice_npc.events import Said
 from voice_npc.scene import Scene, TypedMessage, Visitor
-from voice_npc.tasks import task_group
 from voice_npc.transports.protocol import Inbound, Outbound
 from voice_npc.transports.rp1.connection import Connection
 from voice_npc.transports.rp1.discovery import Address
 from voice_npc.transports.rp1.geography import START, Spot
-from voice_npc.transports.rp1.keeping import Keeping
 from voice_npc.transports.rp1.login import Account
 from voice_npc.transports.rp1.names import Names
 from voice_npc.transports.rp1.own_voices import SentVoice, WorldVoices, sent_voices
 from voice_npc.transports.rp1.posture import AT_REST, Posture, standing_state
-from voice_npc.transports.rp1.staying import Stay
+from voice_npc.transports.rp1.reconnect import Stay
 from voice_npc.transports.rp1.surroundings import Surroundings
 from voice_npc.transports.rp1.wire import Fields
 from voice_npc.transports.rp1.wire.codecs import PLAIN, encode_audio
 from voice_npc.transports.rp1.wire.packets import Packet
+from voice_npc.transports.rp1.world_settings import WorldSettings
+from voice_npc.util.tasks import task_group
 
 _COMPLAIN_EVERY_S = 30.0
 _MAX_UNREAD = 64
@@ -44,7 +44,7 @@ class Avatar:
         spot: Spot = START,
         *,
         is_npc: bool = False,
-        keeping: Keeping | None = None,
+        world_settings: WorldSettings | None = None,
         tell: Callable[[str], None] | None = None,
     ) -> None:
         self.address = Address(world) if isinstance(world, str) else world
@@ -58,7 +58,7 @@ class Avatar:
         self._problems: deque[str] = deque(maxlen=_MAX_UNREAD)
         self._typed: deque[Fields] = deque(maxlen=_MAX_UNREAD)
         self._tell = tell or self._problems.append
-        self._stay = Stay(self.address, account, self, keeping, self._tell)
+        self._stay = Stay(self.address, account, self, world_settings, self._tell)
         self._alias, self._muted, self._wishes_changed = account.alias, set[int](), asyncio.Event()
         self._has_chat, self._caption = False, ""
         self._next_complaint, self._told_of_unlisted = float("-inf"), False

@@ -10,11 +10,11 @@ from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from voice_npc.errors import TransportError
-from voice_npc.tasks import stop, task_group
 from voice_npc.transports.rp1.discovery import is_local, is_loopback
 from voice_npc.transports.rp1.wire import BrokenConversation, Fields, MalformedPacket
 from voice_npc.transports.rp1.wire.clock import ServerClock
 from voice_npc.transports.rp1.wire.packets import MAX_PACKET_BYTES, Endpoint, Packet, Reply
+from voice_npc.util.tasks import stop, task_group
 
 REQUEST_DEADLINE_S = 10.0
 _QUIET_BEFORE_PROBE_S = 2.0

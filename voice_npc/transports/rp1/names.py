@@ -61,8 +61,8 @@ class Names:
                     await asyncio.sleep(_RETRY_S)
 
     async def _log_in(self) -> str:
-        company, _, service = self._service.namespace.partition("/")
-        fields = {"twRPersonaIx": self._connection.persona, "sRDCompanyId": company, "sRDServiceId": service}
+        policy, _, service = self._service.namespace.partition("/")
+        fields = {"twRPersonaIx": self._connection.persona, "sRDCompanyId": policy, "sRDServiceId": service}
         token = await self._connection.link.request("TOKEN", fields)
         return str((await self._post("login", token))["sSessionToken"])
 

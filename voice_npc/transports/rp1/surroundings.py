@@ -9,7 +9,7 @@ from voice_npc.audio import SLICE_SAMPLES, TICKS_PER_S, from_pcm16
 from voice_npc.audio.jitter import JitterBuffer
 from voice_npc.crowd import EARSHOT_M, UNLISTED, Bystander, Crowd
 from voice_npc.transports.rp1 import own_voices
-from voice_npc.transports.rp1.attribution import Attribution, Gate, Sound, Source
+from voice_npc.transports.rp1.attribution import Attribution, ProximityGate, Sound, Source
 from voice_npc.transports.rp1.geography import FORWARD, Spot, head_of, heading_of, rotate, spot_under, turn_between
 from voice_npc.transports.rp1.own_voices import Canceller, SentVoice
 from voice_npc.transports.rp1.posture import is_npc
@@ -81,7 +81,7 @@ class Surroundings:
         self.states: dict[int, Fields] = {}
         self._world, self._spot, self._voice_of = world, spot, voice_of
         self._names: dict[int, str | None] = {}
-        self._attribution, self._gate = Attribution(), Gate() if gated else None
+        self._attribution, self._gate = Attribution(), ProximityGate() if gated else None
         self._cancellers: dict[int, Canceller] = {}
         self._people: tuple[Bystander, ...] = ()
         self._crowd: Crowd | None = None

@@ -55,7 +55,7 @@ export function startOperating() {
   $("switch-persona").onclick = () => $("persona").value && order("persona", { text: $("persona").value });
   $("switch-mode").onclick = () => order("mode", { text: $("mode").value });
   $("act").onclick = () => order("act", { text: $("action").value, place: $("place").value.trim() });
-  onLine($("say"), (text) => order("say", { text }));
+  for (const kind of ["say", "notice"]) onLine($(kind), (text) => order(kind, { text }));
   onLine($("teleport"), (place) => order("teleport", { place }));
   onLine($("save"), (text) => order("save_spot", { text }));
 }

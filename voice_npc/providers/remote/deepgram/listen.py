@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from voice_npc.audio import RECOGNITION_RATE_HZ
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
-from voice_npc.providers.protocols import Ended, MaybeEnded, Partial, Recognition, Resumed, Started, TurnReport
+from voice_npc.providers.protocols import MaybeEnded, Partial, Recognition, Resumed, Started, TurnEnded, TurnReport
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.deepgram.connection import deepgram_api, deepgram_service, deepgram_socket, field
 from voice_npc.providers.remote.service import Service
@@ -46,7 +46,7 @@ class _Flux:
                 return Resumed()
             case "EndOfTurn":
                 self._turn, self._text = index + 1, ""
-                return Ended(text)
+                return TurnEnded(text)
         return None
 
 
@@ -63,7 +63,7 @@ class _Nova:
         paused = field(message, "speech_final") or (kind == "UtteranceEnd" and self._text == self._settled)
         if field(message, "from_finalize") or (paused and (self._text or before)):
             text, self._settled, self._text = self._text, "", ""
-            return Ended(text)
+            return TurnEnded(text)
         return Partial(self._text) if self._text != before else None
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.errors import ProviderError
 from voice_npc.providers import defaults
-from voice_npc.providers.protocols import Message, Recognition, TurnReport
+from voice_npc.providers.protocols import Message, Recognition, Tool, TurnReport
 from voice_npc.providers.remote.budget import Budget
 from voice_npc.providers.remote.openai_chat import openai_client, openai_services
-from voice_npc.providers.remote.realtime.hearing import Transcripts
 from voice_npc.providers.remote.realtime.response import Response
 from voice_npc.providers.remote.realtime.socket import Socket
 from voice_npc.providers.remote.streamed import StreamedRecognition, StreamSource
+from voice_npc.providers.transcripts import Transcripts
 from voice_npc.providers.voices import fitting_voice
 from voice_npc.scene import without_markup
 from voice_npc.settings import Settings
@@ -31,6 +31,7 @@ class Briefing:
     instructions: str
     history: tuple[Message, ...]
     voice: str | None
+    tools: tuple[Tool, ...] = ()
 
 
 class RealtimeModel:
@@ -74,25 +75,36 @@ class RealtimeModel:
         Whatever of the turn this session has not heard as audio is given as text.
         """
         socket = await self._briefed(briefing)
-        for part in sorted(socket.hearing.unanswered, key=len, reverse=True):
+        for part in sorted(socket.reporter.unanswered, key=len, reverse=True):
             turn = turn.replace(part, "", 1)
         await self.transcripts.wait_for(turn)
         if unheard := self.transcripts.fill_in(turn):
             socket.add(Message("user", without_markup(unheard)))
-            socket.hearing.unanswered.append(turn.strip())
+            socket.reporter.unanswered.append(turn.strip())
         if not line:
             return await socket.respond()
-        return await socket.respond(instructions=f"Say exactly this, in character, and nothing else: {line}")
+        return await socket.respond(instructions=f"Say exactly this, in character, and nothing else: {line}", tools=[])
+
+    async def go_on(self, results: Sequence[Message], *, respond: bool) -> Response | None:
+        """Answers the last response's calls."""
+        if (socket := self._socket) is None:
+            raise self.service.cut_off()
+        for result in results:
+            socket.add(result)
+        if not respond:
+            return None
+        await self._budget.spend(requests=1)
+        return await socket.respond()
 
     def note_answered(self, turn: str) -> None:
         if self._socket:
-            for part in [part for part in self._socket.hearing.unanswered if part in turn]:
-                self._socket.hearing.unanswered.remove(part)
+            for part in [part for part in self._socket.reporter.unanswered if part in turn]:
+                self._socket.reporter.unanswered.remove(part)
 
     def forget(self, turn: str) -> None:
         """Takes other people's talk out of the server's conversation."""
         if self._socket:
-            for item_id in self._socket.hearing.take_items(turn):
+            for item_id in self._socket.reporter.take_items(turn):
                 self._socket.post({"type": "conversation.item.delete", "item_id": item_id})
             self.note_answered(turn)
 
@@ -105,7 +117,7 @@ class RealtimeModel:
         self.briefing = briefing
         socket = await self._session(any_thread=False)
         socket.thread = briefing.thread
-        await socket.instruct(briefing.instructions)
+        await socket.instruct(briefing.instructions, briefing.tools)
         return socket
 
     @contextlib.asynccontextmanager

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from voice_npc.audio import SAMPLE_RATE_HZ, PcmReader, Samples
 from voice_npc.errors import ProviderError
+from voice_npc.providers.protocols import ToolCall
 from voice_npc.providers.remote.realtime import Event
 from voice_npc.providers.remote.service import Service
 
@@ -32,6 +33,8 @@ def fault_of(error: Event, service: Service) -> ProviderError:
 class Response:
     def __init__(self, post: Callable[[Event], None], service: Service) -> None:
         self.done = asyncio.Event()
+        self.calls: list[ToolCall] = []
+        """Known once it is done. Those of a cancelled response count for nothing."""
         self._post, self._service = post, service
         self._id: str | None = None
         self._samples: dict[str, int] = {}  # by item, in order
@@ -56,6 +59,8 @@ class Response:
             ):
                 self._deltas.append(Delta(self._item(event), text=event["delta"]))
             case "response.done":
+                made = (item for item in event["response"].get("output") or () if item.get("type") == "function_call")
+                self.calls = [ToolCall(item["call_id"], item["name"], item.get("arguments") or "") for item in made]
                 failed = event["response"].get("status") == "failed"
                 error = (event["response"].get("status_details") or {}).get("error") or {}
                 self.end(fault_of(error, self._service) if failed else None)

@@ -3,9 +3,10 @@
 import asyncio
 import base64
 import contextlib
+import dataclasses
 import json
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
@@ -13,12 +14,13 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.errors import ProviderError
 from voice_npc.providers import defaults
-from voice_npc.providers.protocols import Message, TurnReport
+from voice_npc.providers.protocols import Message, Tool, TurnReport
 from voice_npc.providers.remote.realtime import Event
-from voice_npc.providers.remote.realtime.hearing import Hearing, Transcripts
 from voice_npc.providers.remote.realtime.response import Response, fault_of
+from voice_npc.providers.remote.realtime.turn_reporter import TurnReporter
 from voice_npc.providers.remote.service import Service
-from voice_npc.tasks import stop, task_group
+from voice_npc.providers.transcripts import Transcripts
+from voice_npc.util.tasks import stop, task_group
 
 _FORMAT = {"type": "audio/pcm", "rate": SAMPLE_RATE_HZ}
 _TURN_DETECTION = {
@@ -31,9 +33,18 @@ _HARMLESS = ("response_cancel_not_active", "input_audio_buffer_commit_empty")
 _MAX_UNSENT_AUDIO, _MAX_UNSENT_EVENTS = 64, 1024
 
 
-def as_item(message: Message) -> Event:
+def as_items(message: Message) -> list[Event]:
+    if message.role == "tool":
+        return [{"type": "function_call_output", "call_id": message.calls[0].id, "output": message.content}]
     content = [{"type": "input_text" if message.role == "user" else "output_text", "text": message.content}]
-    return {"type": "message", "role": message.role, "content": content}
+    calls = [
+        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in message.calls
+    ]
+    return [*[{"type": "message", "role": message.role, "content": content}] * bool(message.content), *calls]
+
+
+def as_functions(tools: Sequence[Tool]) -> list[Event]:
+    return [{"type": "function", **dataclasses.asdict(tool)} for tool in tools]
 
 
 class Socket:
@@ -41,12 +52,12 @@ class Socket:
         self.voice = voice
         self.thread: str | None = None
         """Whose conversation the server holds. None while it holds nobody's."""
-        self.hearing = Hearing(transcripts)
+        self.reporter = TurnReporter(transcripts)
         self.fault: ProviderError | None = None
         self.opened_at = asyncio.get_running_loop().time()
         self._service = service
         self._unsent: asyncio.Queue[Event] = asyncio.Queue(_MAX_UNSENT_EVENTS)
-        self._instructions: str | None = None
+        self._instructed: tuple[str, Sequence[Tool]] | None = None
         self._acknowledged = asyncio.Event()
         self._response: Response | None = None
         self._earlier_ids: deque[str | None] = deque([None], maxlen=16)
@@ -81,21 +92,21 @@ class Socket:
             await stop(task)
             await self._connection.close()
 
-    async def instruct(self, instructions: str, **settings: Any) -> None:
+    async def instruct(self, instructions: str, tools: Sequence[Tool] = (), **settings: Any) -> None:
         """Waits for the acknowledgement: a rejected update leaves the socket open, with nobody's instructions."""
-        if instructions != self._instructions and not self.fault:
+        if (instructions, tools) != self._instructed and not self.fault:
             self._acknowledged.clear()
-            self.post(
-                {"type": "session.update", "session": {"type": "realtime", "instructions": instructions, **settings}}
-            )
+            settings |= {"type": "realtime", "instructions": instructions, "tools": as_functions(tools)}
+            self.post({"type": "session.update", "session": settings})
             async with self._service.deadline():
                 await self._acknowledged.wait()
-            self._instructions = instructions
+            self._instructed = instructions, tools
         if self.fault:
             raise self.fault
 
     def add(self, message: Message) -> None:
-        self.post({"type": "conversation.item.create", "item": as_item(message)})
+        for item in as_items(message):
+            self.post({"type": "conversation.item.create", "item": item})
 
     async def respond(self, **overrides: Any) -> Response:
         if self._response:
@@ -123,7 +134,7 @@ class Socket:
         self.post({"type": "input_audio_buffer.commit"})
 
     async def reports(self) -> AsyncIterator[TurnReport | None]:
-        while report := await self.hearing.next_report():
+        while report := await self.reporter.next_report():
             yield report
         assert self.fault is not None
         raise self.fault
@@ -148,7 +159,7 @@ class Socket:
         if kind == "session.updated":
             self._acknowledged.set()
         elif kind.startswith(("input_audio_buffer.", "conversation.item.input_audio_transcription.")):
-            self.hearing.take(event)
+            self.reporter.take(event)
         elif kind.startswith("response.") and self._response:
             self._response.take(event, self._earlier_ids)
         elif kind == "error" and event["error"].get("code") not in _HARMLESS:
@@ -158,6 +169,6 @@ class Socket:
     def _fail(self, fault: ProviderError) -> None:
         self.fault = self.fault or fault
         self._acknowledged.set()
-        self.hearing.close()
+        self.reporter.close()
         if self._response:
             self._response.end(self.fault)

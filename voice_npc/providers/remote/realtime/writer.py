@@ -1,23 +1,25 @@
 """The Realtime model as a plain language model, for what must be written and not spoken, such as choosing an action."""
 
 import asyncio
+import dataclasses
 from collections.abc import AsyncGenerator
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.protocols import Prompt
 from voice_npc.providers.remote.budget import Budget
+from voice_npc.providers.remote.chat import HOSTED
 from voice_npc.providers.remote.openai_chat import openai_client
-from voice_npc.providers.remote.realtime.hearing import Transcripts
 from voice_npc.providers.remote.realtime.model import RENEW_AFTER_S
-from voice_npc.providers.remote.realtime.socket import Socket, as_item
+from voice_npc.providers.remote.realtime.socket import Socket, as_functions, as_items
 from voice_npc.providers.remote.service import Service
+from voice_npc.providers.transcripts import Transcripts
 from voice_npc.providers.voices import fitting_voice
 
 
 class RealtimeWriter:
     """A session of its own, opened on first use. Each request brings its whole context and leaves none behind."""
 
-    pause_s = 0
+    reasoning_gap_s, capabilities = 0, dataclasses.replace(HOSTED, concurrency=1)
 
     def __init__(self, service: Service, budget: Budget) -> None:
         self.service, self._budget = service, budget
@@ -44,11 +46,13 @@ class RealtimeWriter:
                     conversation="none",
                     output_modalities=["text"],
                     instructions=system.content,
-                    input=[as_item(message) for message in messages],
+                    input=[item for message in messages for item in as_items(message)],
+                    tools=as_functions(prompt.tools),
                 )
                 try:
                     while delta := await response.next_delta():
                         yield delta.text
+                    prompt.report_calls(response.calls)
                 finally:
                     response.settle([])
             except ProviderError:

@@ -1,0 +1,1 @@
+"""Who is speaking to whom in a crowd, and which NPC has the floor."""

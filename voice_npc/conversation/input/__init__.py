@@ -1,0 +1,1 @@
+"""From a transport's audio to signals and transcripts."""

@@ -1,0 +1,1 @@
+"""From a reply's words to the slices that are played."""

@@ -1,0 +1,1 @@
+"""The turn-taking core, which has no I/O and no clock."""

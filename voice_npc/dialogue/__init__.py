@@ -1,0 +1,1 @@
+"""From words to a reply: understand, gather, decide, write, check, commit."""

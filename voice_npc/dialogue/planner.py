@@ -1,0 +1,156 @@
+"""Closed questions that choose a look-up, an action, an emotion or a thought, where no tool call has.
+
+A small model that is asked for speech and action together gets one of them wrong. So each is a question of its own,
+with a closed list of answers, and whatever comes back is checked against that list again.
+"""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from voice_npc.dialogue import requests
+from voice_npc.dialogue.repair import read_fields
+from voice_npc.dialogue.targets import Likeness, target_called, target_meant
+from voice_npc.language import wording
+from voice_npc.personas import prompts
+from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
+from voice_npc.personas.engine import Draft
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.answers import whole_answer
+from voice_npc.providers.failover import FailoverChat
+from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.scene import Action
+
+_MAX_EXCERPT_CHARACTERS = 400
+_MAX_THOUGHT_CHARACTERS = 500
+
+
+def _pick(answer: object, names: Sequence[str]) -> str | None:
+    return next((name for name in names if folded(name) == folded(answer)), None)
+
+
+def _named(answer: object, actions: Sequence[Action]) -> Action | None:
+    return next((action for action in actions if folded(action.name) == folded(answer)), None)
+
+
+@dataclasses.dataclass
+class Planner:
+    persona: Persona
+    draft: Draft
+    speech: str
+    given: dict[str, Any]
+    """What the model has already said about its reply, unasked."""
+    llm: FailoverChat
+    likeness: Likeness
+    urgency: dict[str, Any]
+    """Fields of each `Prompt`."""
+
+    async def look_up(self, functions: Sequence[BuilderFunction]) -> Decision:
+        line = requests.in_context(self.draft.text, self.draft.history)
+        function = _named(await self._answer(requests.lookup_question(self.persona.name, functions, line)), functions)
+        return await self._call(function) if isinstance(function, BuilderFunction) else Decision()
+
+    async def decide(self, chosen: Decision | None) -> Decision:
+        """`chosen` is the action, if that is settled."""
+        decision = chosen or await self._choose()
+        return dataclasses.replace(decision, emotion=await self._emotion(), thought=await self._thought())
+
+    async def _choose(self) -> Decision:
+        if (action := await self._action()) is None:
+            return Decision()
+        if isinstance(action, BuilderFunction):
+            return await self._call(action)
+        if not action.takes_target:
+            return Decision(action)
+        target = await self._target(action, action.targets or self.draft.scene.nearby)
+        return Decision(action, target) if target else Decision()
+
+    @property
+    def _exchange(self) -> str:
+        earlier = self.draft.history[-2:] if len(self.draft.text.split()) < 8 else ()  # "Yes, do that."
+        lines = [(message.role == "user", prompts.bare(message.content)) for message in earlier]
+        lines += [(True, self.draft.text), (False, self.speech)]
+        return "\n".join(
+            f"{'Visitor' if by_visitor else self.persona.name}: {text[-_MAX_EXCERPT_CHARACTERS:]}"
+            for by_visitor, text in lines
+            if text
+        )
+
+    async def _ask(self, topic: str, task: str, *more: Message, **options: Any) -> str:
+        """About the exchange. A thread for each kind of question keeps its fixed part cached."""
+        messages = Message("system", task), Message("user", self._exchange), *more
+        options = {"max_tokens": 24, "temperature": 0, **options}
+        return await self._answer(Prompt(messages, thread=f"{topic}/{self.persona.name}", **options))
+
+    async def _answer(self, prompt: Prompt) -> str:
+        answer = await whole_answer(self.llm, dataclasses.replace(prompt, **self.urgency))
+        self.given = read_fields(answer) | self.given
+        return answer
+
+    async def _action(self) -> Action | None:
+        name, actions = self.persona.name, self.draft.actions
+        if "action" in self.given or not actions:
+            return _named(self.given.get("action", NO_ACTION), actions)
+        if not self.llm.capabilities.small:
+            task = (
+                f"Answer with the action that {name} takes now, or {NO_ACTION}. The actions:\n{requests.menu(actions)}"
+            )
+            answer = await self._ask("action", task, choices=(*(each.name for each in actions), NO_ACTION))
+            return _named(self.given.get("action", answer), actions)
+        for wish in (
+            () if requests.refuses(self.speech) else requests.wishes(self.draft.text, self.draft.history, self.speech)
+        ):
+            answer = await self._answer(requests.action_question(name, actions, wish))
+            if action := _named(self.given.pop("action", answer), actions):
+                scores = await self.likeness([wish], [requests.described(each) for each in actions])
+                return requests.second_opinion(action, dict(zip(actions, scores, strict=True)))
+        return None
+
+    async def _target(self, action: Action, things: Sequence[str]) -> str | None:
+        if isinstance(loose := self.given.get("target") or self.given.get("actiontarget"), str):
+            return await target_called(loose, things, self.likeness)
+        if not self.llm.capabilities.small:
+            task = (
+                f"Someone is about to {action.description}. Answer with the target: {', '.join(things)} or {NO_ACTION}."
+            )
+            return _pick(await self._ask("target", task, choices=(*things, NO_ACTION)), things)
+        line = requests.in_context(self.draft.text, self.draft.history) or self.speech
+        return await target_meant(line, self.speech, things, self.likeness)
+
+    async def _call(self, function: BuilderFunction) -> Decision:
+        """A model that gets the details wrong is told why, once."""
+        task = (
+            f"Someone is about to {function.description}. From the conversation, fill in the details. "
+            f"Answer with one JSON object of this schema: {json.dumps(schema := function.schema)}"
+        )
+        corrections, answer, problem = list[Message](), "", ""
+        for _ in range(2):
+            if schema["properties"]:
+                answer = await self._ask(f"call {function.name}", task, *corrections, schema=schema, max_tokens=120)
+            try:
+                return Decision.to_call(function, function.checked(read_fields(answer)))
+            except ValueError as error:
+                corrections, problem = (
+                    [Message("assistant", answer), Message("user", f"{error}. Answer again.")],
+                    str(error),
+                )
+        return Decision.invalid(function.name, problem)
+
+    async def _emotion(self) -> str | None:
+        emotions, answer = self.persona.emotions, ""
+        if emotions and "emotion" not in self.given:
+            task = f"Say how {self.persona.name} feels, in one word: {wording.listed(emotions, 'or')}."
+            answer = await self._ask("emotion", task, choices=emotions)
+        given = self.given.get("emotion", answer)
+        word = folded(given)[:20] if isinstance(given, str) and len(given.split()) == 1 else ""
+        return _pick(given, emotions) if emotions else word or None
+
+    async def _thought(self) -> str | None:
+        answer = ""
+        if self.persona.thinks and "thought" not in self.given:
+            question = Message("user", prompts.note("What do you think to yourself? One short sentence."))
+            messages = (*self.draft.prompt.messages, Message("assistant", self.speech), question)
+            answer = await self._answer(Prompt(messages, f"thought/{self.persona.name}", max_tokens=40, brief=True))
+        thought = self.given.get("thought", answer)
+        return (" ".join(thought.split())[:_MAX_THOUGHT_CHARACTERS] or None) if isinstance(thought, str) else None

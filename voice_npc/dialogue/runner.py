@@ -1,0 +1,212 @@
+"""The one path from words to a committed reply, which voice, text and Neverwinter Nights all take."""
+
+import asyncio
+import dataclasses
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+
+from voice_npc.dialogue import requests
+from voice_npc.dialogue.lookups import Lookups
+from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
+from voice_npc.dialogue.reports import Reports
+from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
+from voice_npc.dialogue.tools import Toolbox
+from voice_npc.dialogue.turn import Turn
+from voice_npc.errors import ProviderError, blame
+from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
+from voice_npc.personas import prompts
+from voice_npc.personas.actions import BuilderFunction, Decision
+from voice_npc.personas.engine import NEW_CONVERSATION_AFTER_S, PHASES, PersonaEngine
+from voice_npc.personas.evidence import Evidence
+from voice_npc.personas.guards import remembering
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.failover import FailoverChat
+from voice_npc.scene import Scene, Visitor, without_markup
+from voice_npc.util.tasks import BackgroundTasks
+
+ACTION_DEADLINE_S = 30.0
+MAX_DRAFTS = 3  # of one reply, while other processes keep changing the visitor's record
+MAX_NOTICES = 3
+_DECISION_DEADLINE_S = 120.0
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+def _owned(events: Sequence[Event], visitor: Visitor) -> list[Event]:
+    return [dataclasses.replace(each, speaker_id=visitor.id) if isinstance(each, Outcome) else each for each in events]
+
+
+class TurnRunner:
+    """A caller takes a turn through `draft` or `write`, then `commit` and `report`, then `decide` and `act`."""
+
+    def __init__(self, engine: PersonaEngine, log: EventLog, retriever: EvidenceRetriever, reports: Reports) -> None:
+        self.engine, self.retriever = engine, retriever
+        self.filter: SentenceFilter | None = None
+        self.lookups = Lookups(log.emit)
+        self.decisions, self.actions = BackgroundTasks(), BackgroundTasks()
+        self._log, self._reports = log, reports
+        self._notices: deque[tuple[Evidence, float]] = deque(maxlen=MAX_NOTICES)
+        self._last_late_decision: asyncio.Task[None] | None = None
+        self._primed: object = None
+
+    @property
+    def persona(self) -> Persona:
+        return self.engine.persona
+
+    def must_read_first(self, visitor: Visitor) -> bool:
+        """Whether a reply depends on the visitor's words as text, even for a model that hears them itself."""
+        ruled = self.persona.phases or self.persona.roles or self.persona.secret or self.filter
+        return bool(ruled) or self.retriever.depends_on_words(self.engine, visitor)
+
+    def owes_greeting(self, visitor: Visitor) -> bool:
+        return self.persona.speaks_first and visitor.id is not None and not self.engine.visitor_state(visitor).greeted
+
+    def notice(self, happening: str) -> str:
+        """Returns the cue to react to it. For a while, the character knows of it whoever it talks with."""
+        news = " ".join(without_markup(f"This has just happened: {happening}").split())
+        self._notices.append((Evidence("notice", "", news), _now()))
+        return prompts.note(f"{news} React to it aloud, in your own words.")
+
+    async def gather(self, text: str, scene: Scene, llm: FailoverChat, *, replying: bool = False) -> Found:
+        self.engine.let_strangers_go(_now())
+        self.engine.flow.capabilities = llm.capabilities
+        found = await self.retriever.gather(self.engine, text, scene, llm.capabilities, replying=replying)
+        notices = [notice for notice, at in self._notices if _now() - at < NEW_CONVERSATION_AFTER_S]
+        return found._replace(evidence=[*notices, *found.evidence])
+
+    async def prepare(self, text: str, scene: Scene, llm: FailoverChat) -> None:
+        """Has the model read what it will need, given the visitor's words so far."""
+        with blame("reply"):
+            found = await self.gather(text := without_markup(text), scene, llm)
+            draft = self.engine.anticipate(text, scene, found.evidence)
+        if llm.capabilities.tools:
+            return await llm.prepare(Toolbox(draft, self.lookups).offered_with(draft.prompt))
+        if draft.actions and llm.capabilities.small and self._primed != (self.engine, draft.actions):
+            await llm.prepare(requests.action_question(self.persona.name, draft.actions, ""))
+            self._primed = self.engine, draft.actions
+        if functions := list(self.lookups.functions.values()):
+            await llm.prepare(requests.lookup_question(self.persona.name, functions, text))
+        await llm.prepare(draft.prompt)
+
+    def text_stream(self, audience: Audience | None = None) -> ReplyTextStream:
+        return ReplyTextStream(self.persona, self.filter, self._log.emit, audience or Audience())
+
+    async def draft(
+        self,
+        text: str,
+        scene: Scene,
+        llm: FailoverChat,
+        audience: Audience | None = None,
+        *,
+        is_cue: bool = False,
+        note: str = "",
+    ) -> Turn:
+        """With no words, the character speaks first. Only a cue and `note` can speak for the engine."""
+        text = text if is_cue else f"{without_markup(text)}\n{prompts.note(note)}".strip()
+        with blame("reply"):
+            found = await self.gather(text, scene, llm, replying=True)
+            if not text:
+                draft = self.engine.greeting(scene)
+            elif is_cue:
+                draft = self.engine.remark(text, scene)
+            else:
+                draft = self.engine.draft(text, scene, _now(), found.evidence)
+        if found.told and not is_cue and llm.capabilities.small:
+            draft = dataclasses.replace(draft, step=remembering(draft.step, found.told))
+        lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
+        return Turn(self.engine, draft, llm, self.text_stream(audience), lookups, self.retriever.embedder.likeness)
+
+    def revise(self, turn: Turn, text: str) -> None:
+        """For a model that answered the sound, before the words were transcribed."""
+        turn.draft = turn.engine.draft(without_markup(text), turn.draft.scene, _now(), turn.draft.evidence)
+
+    async def write(
+        self, make: Callable[[], Awaitable[Turn]], also: Callable[[Turn], Awaitable[None]] | None = None
+    ) -> Turn:
+        """A reply that is sure to be delivered whole. It is made again if another process overtakes its outcomes.
+
+        `also` is further work that must be done before they are settled.
+        """
+        for _ in range(MAX_DRAFTS):
+            await written_out((turn := await make()).phrases)
+            if also:
+                await also(turn)
+            draft, visitor = turn.draft, turn.draft.scene.speaker
+            states, events = {draft.owner: draft.step.state}, _owned(draft.step.events, visitor)
+            if await self.retriever.reserve(turn.engine, visitor, states, events):
+                break
+        return turn
+
+    def commit(self, turn: Turn, delivered: str, cut_short: bool) -> Sequence[Event]:
+        engine, visitor = turn.engine, turn.draft.scene.speaker
+        draft = turn.draft = turn.final_draft()
+        states = engine.visitor_state(visitor).states
+        events = _owned(engine.commit(draft, delivered, _now(), cut_short=cut_short), visitor)
+        if turn.toolbox and (action := turn.toolbox.decision.action) and not (cut_short or turn.text.was_replaced):
+            engine.visitor_state(visitor).last_action = f"With your last reply you called {action.name}."
+        if draft.owner == PHASES:
+            self._reports.update(engine.persona, engine.visitor_state(visitor).states[PHASES])
+        self.retriever.file(engine, draft.scene, draft.text, delivered if draft.text else "", states, events)
+        return events
+
+    def commit_line(self, visitor: Visitor, delivered: str, cut_short: bool) -> Sequence[Event]:
+        self.engine.commit_line(visitor, delivered)
+        self.retriever.file(self.engine, Scene(visitor), "", delivered, self.engine.visitor_state(visitor).states)
+        return ()
+
+    def report(self, said: Said, events: Sequence[Event], turn: Turn | None, number: int) -> Said:
+        for event in events:
+            if isinstance(event, Phase):
+                self._log.emit(event, number)
+        sources = tuple(dict.fromkeys(each.source for each in turn.draft.evidence)) if turn else ()
+        said = self._log.emit(dataclasses.replace(said, sources=sources), number)
+        for event in events:
+            if not isinstance(event, Phase):
+                self._log.emit(event, number)
+        return said
+
+    async def decide(self, turn: Turn, *, background: bool = False) -> Decision:
+        """Asked after the words are written, which it therefore never delays. If the model fails, nothing is done."""
+        try:
+            with blame("action"):
+                async with asyncio.timeout(_DECISION_DEADLINE_S):
+                    return await turn.decide(background=background)
+        except ProviderError as fault:
+            return Decision(problem=f"No action could be chosen. {fault}")
+
+    def act(self, decision: Decision, visitor: Visitor, number: int) -> "asyncio.Task[None] | None":
+        """Reports a decision, and starts the builder's function if it calls for one."""
+        action, problem = decision.action, decision.problem
+        if action or (decision.emotion and self.persona.emotions):
+            name, arguments = action.name if action else None, dict(decision.arguments)
+            self._log.emit(
+                Acted(action=name, target=decision.target, emotion=decision.emotion, arguments=arguments), number
+            )
+        if isinstance(action, BuilderFunction):
+            if not self.actions.full:
+                return self.actions.start(self._run(action, decision, visitor))
+            problem = f"{action.name} was not run: too many actions are running."
+        if problem:
+            self._log.emit(Error(message=problem, source="action"), number)
+        return None
+
+    def act_when_decided(self, deciding: "asyncio.Task[Decision]", visitor: Visitor, number: int) -> None:
+        """The conversation goes on meanwhile. Actions keep the order of their turns."""
+
+        async def act_later() -> None:
+            await asyncio.wait(waits)
+            self.act(deciding.result(), visitor, number)
+
+        if waits := [task for task in (deciding, self._last_late_decision) if task and not task.done()]:
+            self._last_late_decision = self.decisions.start(act_later())
+        else:
+            self.act(deciding.result(), visitor, number)
+
+    async def _run(self, action: BuilderFunction, decision: Decision, visitor: Visitor) -> None:
+        try:
+            async with asyncio.timeout(ACTION_DEADLINE_S):
+                await action.call(decision.arguments, visitor)
+        except Exception as error:  # a builder's bug must not end the conversation
+            self._log.emit(Error(message=f"The action {action.name} failed: {error!r}", source="action"))

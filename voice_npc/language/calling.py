@@ -1,0 +1,79 @@
+"""Whom a line calls by name. "Ada, where is Wren?" calls Ada, and only mentions Wren. English only."""
+
+import functools
+import re
+
+from rapidfuzz import fuzz
+
+from voice_npc.language import wording
+
+Names = tuple[tuple[str, str], ...]
+"""Ids with their names."""
+
+_OPENING = re.compile(
+    r"(?:(?:hey|a|hi|hello|hiya|oh|ah|okay|ok|so|well|and|but|now|um|uh|yes|no|yeah|sorry|please|thanks|thank you"
+    r"|cheers|bye|goodbye|excuse me|pardon me|good (?:morning|afternoon|evening|night|day)|morning|evening|there|dear"
+    r"|mr|mrs|miss|listen)(?: |$))*"
+)
+# What may follow a name that a recogniser gave no comma, as opposed to "Ada sells rope".
+_GOES_ON_TO_THEM = re.compile(
+    r"(?:wh(?:at|y|ere|en|o|ich)(?:'s)?|how(?:'s)?|i|i'\w+|we|you|you're|my|please|tell|show|give|come|follow|stop|stay"
+    r"|let's|take|look|go|wait|help"
+    r"|(?:can|could|do|did|would|will|have|are|is|was|does) (?:you|i|we|there|it|this|that))\b"
+)
+_INVERTED = re.compile(r"(?:is|are|was|were|do|does|did|has|can|will|any)\b")
+_MISHEARD_LIKENESS = 80
+
+
+def _sound(word: str) -> str:
+    """Equal for "Wren" and "Ren", or "Ada" and "Ida"."""
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"[aeiouy]+h?", "a", word.replace("wr", "r").replace("ph", "f")))
+
+
+@functools.lru_cache(256)  # asked for every clause
+def _forms(name: str) -> frozenset[str]:
+    parts = [word for word in wording.words(name) if not word.isdigit()]
+    telling = {part for part in parts if wording.content_words(part) or len(parts) == 1}
+    return frozenset(
+        form for form in (" ".join(parts), *telling) if _OPENING.sub("", form, 1) and not _GOES_ON_TO_THEM.match(form)
+    )
+
+
+def _bearers(spoken: str, names: Names, *, loosely: bool, set_apart: bool = False) -> set[str]:
+    """A word that is `set_apart` by commas is most likely a name, so its first letters are enough."""
+    exact = {someone for someone, name in names if spoken in _forms(name)}
+    if exact or not loosely or not wording.content_words(spoken):
+        return exact
+    return {
+        someone
+        for someone, name in names
+        for form in _forms(name)
+        if _sound(form) == _sound(spoken)
+        or fuzz.ratio(form, spoken) >= _MISHEARD_LIKENESS
+        or (set_apart and " " not in spoken and spoken[:3] == form[:3] and abs(len(spoken) - len(form)) <= 1)
+    }
+
+
+@functools.lru_cache(64)  # asked on every tick
+def called(text: str, names: Names) -> frozenset[str]:
+    found = set[str]()
+    for sentence in wording.sentences(text[-1000:]):
+        asks = sentence.endswith("?")
+        for number, clause in enumerate(re.split(r"[,;:—]", sentence)):
+            spoken = _OPENING.sub("", " ".join(wording.words(clause)), 1)
+            each_called = [
+                _bearers(part, names, loosely=True, set_apart="," in sentence) for part in spoken.split(" and ")
+            ]
+            if all(each_called):
+                found = found.union(*each_called)
+            for length in (1, 2) if number == 0 else ():
+                *first, rest = spoken.split(" ", length)
+                if len(first) == length and (_GOES_ON_TO_THEM.match(rest) or (asks and _INVERTED.match(rest))):
+                    found |= _bearers(" ".join(first), names, loosely=length == 1)
+    return frozenset(found)
+
+
+def ends_by_calling(text: str, name: str) -> bool:
+    """As in "what do you think Ada". It might as well be "have you met Ada", so it counts for less."""
+    spoken = wording.words(text)
+    return "you" in spoken and spoken[-1] in _forms(name)

@@ -1,0 +1,17 @@
+"""What was looked up for a reply, and where it came from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Evidence:
+    kind: Literal["lore", "memory", "lookup", "notice"]
+    origin: str
+    """A passage's headings, a fact's kind, or a function's name."""
+    text: str
+    """As the model is told it."""
+
+    @property
+    def source(self) -> str:
+        return f"{self.kind}:{self.origin}".rstrip(":")

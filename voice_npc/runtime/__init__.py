@@ -1,0 +1,1 @@
+"""What NPCs share, and the lifetime of each."""
