@@ -58,6 +58,7 @@ class Observed:
 
     def __init__(self, model):
         self.open, self.close, self._model = model.open, model.close, model
+        self.capabilities, self.keeps_deadlines, self.reasoning_gap_s = model.capabilities, True, 0
 
     async def prepare(self, prompt):
         self.prepared = prompt

@@ -32,6 +32,7 @@ _ON_LLAMA = (
     "evaluation/",
     "personas/test_coach.py::test_the_sample",
     "providers/local/test_llama",
+    "providers/local/test_tool_calls",
     "test_npc",
 )
 _KEPT = ("VOICE_NPC_MODELS_DIR", "VOICE_NPC_SHARED")

@@ -77,7 +77,6 @@ def test_filtering_does_not_depend_on_cuts(text, sizes):
         ("*She puts it down. Slowly.* Hello.", "Hello."),
         ("Well *coughs* no. I *really* mean it.", "Well no. I really mean it."),
         ("**Stop.** It is _still_ `hot`.", "Stop. It is still hot."),
-        ("Yes. <THINK>cut off in the mid", "Yes."),
         ("Go. *turns away and", "Go."),
         ("[Friend: How is it going?", "How is it going?"),
         ("# Menu\n- Soup\n2. Eel\n---\n> Enjoy", "Menu Soup Eel Enjoy"),

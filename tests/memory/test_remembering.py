@@ -174,5 +174,5 @@ async def test_facts_that_keep_changing_do_not_pile_up_in_mind(monkeypatch):
     async with SmartNPC("assistant", llm=(llm := ScriptedModel())) as npc:
         for line in (FACT, *(f"My code is {number}." for number in range(30)), QUESTION):
             await npc.ask(line, speaker="Brin")
-        (held,) = npc._knowledge._memory._cached.values()
+        (held,) = npc._retriever._memory._cached.values()
     assert len(held.note_index._indexed) <= 6 and "Thistle" in text_of(llm.prompts[-1])

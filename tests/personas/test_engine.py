@@ -2,8 +2,9 @@ import pytest
 
 from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import Talk, text_of
-from voice_npc import Scene, SmartNPC, wording
+from voice_npc import Scene, SmartNPC
 from voice_npc.errors import InputError
+from voice_npc.language import wording
 from voice_npc.personas.persona import Persona
 
 GUARD = Persona(name="Hild", description="You guard the gate.", exit_phrases=("stop", "see you later"), max_turns=3)

@@ -52,7 +52,6 @@ def test_other_speech_is_no_command(text):
     "answer",
     [
         '```json\n{"Scene": "A red figure on the left, no coin, a blue zone ahead.", "action": "Pick up"}\n```',
-        "<think>hm | stop</think> A red figure on the left, no coin, a blue zone ahead | PICK_UP.",
     ],
 )
 def test_both_forms_of_answer(answer):

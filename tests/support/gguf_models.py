@@ -19,7 +19,7 @@ def _layer(architecture, index):
     return shapes | dict.fromkeys(("post_attention_norm", "post_ffw_norm") * (architecture == "gemma3"), (_WIDTH,))
 
 
-def write_model(path, architecture):
+def write_model(path, architecture, template=_TEMPLATE):
     """`gemma3` has a sliding window, and `lfm2` is a hybrid. A token is one byte."""
     writer, random, heads = gguf.GGUFWriter(path, architecture), np.random.default_rng(0), _WIDTH // _HEAD
     writer.add_context_length(4096)
@@ -38,7 +38,7 @@ def write_model(path, architecture):
     writer.add_token_list(_TOKENS)
     writer.add_token_scores([0.0] * len(_TOKENS))
     writer.add_token_types([gguf.TokenType.UNKNOWN, *[gguf.TokenType.CONTROL] * 2, *[gguf.TokenType.BYTE] * 256])
-    writer.add_chat_template(_TEMPLATE)
+    writer.add_chat_template(template)
     shapes = {"token_embd": (len(_TOKENS), _WIDTH)}
     shapes["token_embd_norm" if architecture == "lfm2" else "output_norm"] = (_WIDTH,)
     for index in range(_LAYERS):

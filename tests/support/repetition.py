@@ -3,7 +3,7 @@
 from tests.support.cuts import pieces
 from tests.support.stand_ins import ScriptedModel
 from voice_npc import SmartNPC
-from voice_npc.conversation import calling, cues
+from voice_npc.language import calling
 from voice_npc.language.phrases import Hurry, PhraseChunker
 from voice_npc.language.speakable import SpeechFilter
 

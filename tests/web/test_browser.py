@@ -17,7 +17,7 @@ async def test_a_visitor_walks_up_is_heard_and_hears_the_answer():
     soundfile.write("microphone.wav", np.concatenate([quiet(1), spoken(), quiet(1)]), 24_000)
     ada = Persona(name="Ada", description="You sell rope.", greets_newcomers=False, actions=())
     async with (
-        SmartNPC(ada, stt="local:tiny", llm=ScriptedModel("Four silver, friend.")) as npc,
+        SmartNPC(ada, stt="local:tiny", llm=(llm := ScriptedModel("Four silver, friend."))) as npc,
         serve_page([npc]) as at,
     ):
         await npc.spawn(at.world)
@@ -45,6 +45,10 @@ async def test_a_visitor_walks_up_is_heard_and_hears_the_answer():
             await page.get_by_label("A line to say").fill("Closing time.")
             await page.keyboard.press("Enter")
             await page.locator("#chat").get_by_text("Closing time.").wait_for()
+
+            await page.get_by_label("Something that has happened").fill("The roof is on fire.")
+            await page.keyboard.press("Enter")
+            await until(lambda: "roof is on fire" in llm.prompts[-1].messages[-1].content)
 
             await page.set_viewport_size({"width": 360, "height": 700})
             assert await page.locator(".pad").is_visible()

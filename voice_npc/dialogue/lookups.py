@@ -1,14 +1,16 @@
 """Runs a builder's read-only functions, and turns what they return into evidence."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pydantic_core import to_json
 
+from voice_npc.dialogue.requests import menu
 from voice_npc.events import Error, Event
-from voice_npc.personas.actions import BuilderFunction, folded
+from voice_npc.personas.actions import NO_ACTION, BuilderFunction, folded
 from voice_npc.personas.evidence import Evidence
+from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.scene import Visitor, without_markup
 
 DEADLINE_S = 5.0
@@ -18,6 +20,12 @@ FAILED = "You could not find out. Say that you cannot tell just now."
 
 def _written(value: object) -> str:
     return without_markup(value if isinstance(value, str) else to_json(value, fallback=str).decode())
+
+
+def question(name: str, functions: Sequence[BuilderFunction], line: str) -> Prompt:
+    task = f"Say which look-up is needed to answer the visitor.\n{menu(functions)}\n{NO_ACTION}: anything else"
+    choices = (*(function.name for function in functions), NO_ACTION)
+    return Prompt((Message("system", task), Message("user", line)), f"lookup/{name}", 24, 0, choices=choices)
 
 
 class Lookups:

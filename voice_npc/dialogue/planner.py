@@ -9,7 +9,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from voice_npc.dialogue import requests
+from voice_npc.dialogue import lookups, requests
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
 from voice_npc.language import wording
@@ -48,7 +48,7 @@ class Planner:
 
     async def look_up(self, functions: Sequence[BuilderFunction]) -> Decision:
         line = requests.in_context(self.draft.text, self.draft.history)
-        function = _named(await self._answer(requests.lookup_question(self.persona.name, functions, line)), functions)
+        function = _named(await self._answer(lookups.question(self.persona.name, functions, line)), functions)
         return await self._call(function) if isinstance(function, BuilderFunction) else Decision()
 
     async def decide(self, chosen: Decision | None) -> Decision:

@@ -47,12 +47,6 @@ def menu(actions: Sequence[Action]) -> str:
     return "\n".join(f"{action.name}: {action.description.replace(TARGET, 'something')}" for action in actions)
 
 
-def lookup_question(name: str, functions: Sequence[Action], line: str) -> Prompt:
-    task = f"Say which look-up is needed to answer the visitor.\n{menu(functions)}\n{NO_ACTION}: anything else"
-    choices = (*(function.name for function in functions), NO_ACTION)
-    return Prompt((Message("system", task), Message("user", line)), f"lookup/{name}", 24, 0, choices=choices)
-
-
 def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
     """The examples are made from the actions themselves. All but the last message can stay in a model's cache."""
     task = ["Say which action the visitor wants done now. The actions:", menu(actions)]

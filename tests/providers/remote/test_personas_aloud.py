@@ -42,7 +42,7 @@ def test_the_coach_waits_out_a_three_minute_answer_with_three_second_pauses(on_c
 def test_an_action_follows_the_speech(on_cloud, mode):
     @on_cloud
     async def _(rig):
-        rig.cloud.written = "open_gate"
+        rig.cloud.script.append(("Very well then.", [("open_gate", "{}")]))
         llm = ScriptedModel(lambda prompt: "open_gate" if prompt.choices else "Very well then.")
         await rig.join(**(mode or {"llm": llm}))
         rig.probe.scene = Scene(Visitor("v", certain=True), actions=(Action("open_gate", "open the gate"),))

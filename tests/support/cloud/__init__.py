@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import itertools
+import re
 from collections import defaultdict, deque
 
 from aiohttp import web
@@ -9,6 +11,8 @@ from aiohttp import web
 from tests.support.cloud import chat, deepgram, realtime
 from tests.support.cloud.common import KEY
 from voice_npc.util.threads import run_in_thread
+
+_call_ids = itertools.count()
 
 
 class Cloud:
@@ -24,10 +28,18 @@ class Cloud:
         self.at_once = self.most_at_once = 0
         self.delay_s = 0.0
         self.late_transcripts = False
+        self.script = deque()  # replies ahead of `reply`: each a text, and calls of a name with its JSON arguments
+        self.ollama_model = {"capabilities": ["completion"], "model_info": {"general.parameter_count": 3e9}}
         self.written = ""  # what the Realtime model answers in text
 
     def fault(self, service):
         return self.faults[service].popleft() if self.faults[service] else None
+
+    def next_reply(self, tool_names, usual):
+        self.require(all(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name) for name in tool_names), "a tool's name")
+        self.require(len(set(tool_names)) == len(tool_names), "two tools of one name")
+        text, calls = self.script.popleft() if self.script else (usual, [])
+        return text, [(f"call_{next(_call_ids)}", *call) for call in calls if tool_names]
 
     def require(self, condition, rule):
         if not condition:

@@ -18,7 +18,7 @@ def beeps(text, rate_hz):
     return to_pcm16(0.3 * np.sin(2 * np.pi * 440 * time)).tobytes()
 
 
-class RecognitionSupervisor:
+class Listener:
     """Follows turns in the tone language. Like the real services, its time advances only as audio arrives."""
 
     def __init__(self, language, rate_hz):

@@ -6,7 +6,7 @@ import json
 
 from aiohttp import WSMsgType, web
 
-from tests.support.cloud.common import KEY, RecognitionSupervisor, accepted, beeps, refusal
+from tests.support.cloud.common import KEY, Listener, accepted, beeps, refusal
 
 _COMMON = {"model", "encoding", "sample_rate"}
 _QUERIES = {
@@ -41,7 +41,7 @@ async def _serve(cloud, service, converse, request):
 
 
 async def _flux(cloud, socket, rate_hz, fault):
-    listener, turn, state = RecognitionSupervisor(cloud.language, rate_hz), 0, "idle"
+    listener, turn, state = Listener(cloud.language, rate_hz), 0, "idle"
 
     async def tell(event, text, index=None):
         await socket.send_json({"type": "TurnInfo", "event": event, "transcript": text, "turn_index": index or turn})
@@ -75,7 +75,7 @@ async def _flux(cloud, socket, rate_hz, fault):
 
 
 async def _nova(cloud, socket, rate_hz, fault):
-    listener = RecognitionSupervisor(cloud.language, rate_hz)
+    listener = Listener(cloud.language, rate_hz)
     async for message in socket:
         forced = message.type is WSMsgType.TEXT and json.loads(message.data)["type"] == "Finalize"
         listener.push(message.data if message.type is WSMsgType.BINARY else b"")

@@ -8,7 +8,7 @@ import json
 
 from aiohttp import web
 
-from tests.support.cloud.common import KEY, RecognitionSupervisor, accepted, beeps, refusal
+from tests.support.cloud.common import KEY, Listener, accepted, beeps, refusal
 
 _ids = itertools.count()
 
@@ -19,10 +19,10 @@ class Session:
     def __init__(self, cloud, socket, group):
         self.cloud, self.socket, self.group = cloud, socket, group
         self.settings, self.items, self.seen_by_responses = {}, {}, []
-        self.listener = RecognitionSupervisor(cloud.language, 24_000)
+        self.listener = Listener(cloud.language, 24_000)
         self.acknowledged = False
         self.hearing = self.responding = None
-        self.untranscribed = []
+        self.untranscribed, self.calls = [], []
 
     async def tell(self, kind, **fields):
         await self.socket.send_json({"type": kind, "event_id": f"e{next(_ids)}", **fields})
@@ -72,6 +72,10 @@ class Session:
             await self.tell("conversation.item.input_audio_transcription.completed", **fields)
 
     async def conversation_item_create(self, item):
+        if item["type"] == "function_call_output":
+            self.cloud.require(self.items.get(item["call_id"], [""])[0] == "call", "a result without its call")
+            self.items[item["call_id"]] = ["result", item["output"]]
+            return
         (content,) = item["content"]
         self.cloud.require(
             content["type"] == {"user": "input_text", "assistant": "output_text"}[item["role"]], "content"
@@ -90,15 +94,25 @@ class Session:
         if response and response.get("conversation") == "none":
             return await self.write(**response)
         self.seen_by_responses.append((self.settings["instructions"], [item[1] for item in self.items.values()]))
-        text = response["instructions"].partition(": ")[2] if response else self.cloud.reply
+        tools = [tool["name"] for tool in (self.settings | (response or {})).get("tools", ())]
+        line = response and (response["instructions"].partition(": ")[2], [])
+        text, self.calls = line or self.cloud.next_reply(tools, self.cloud.reply)
+        self.items |= {call_id: ["call", name] for call_id, name, _ in self.calls}
         self.responding = f"resp{next(_ids)}"
         self.group.create_task(self.respond(self.responding, text, self.cloud.fault("response")))
 
-    async def write(self, conversation, output_modalities, instructions, input):
-        self.cloud.require(output_modalities == ["text"] and all(item["type"] == "message" for item in input), "text")
+    async def write(self, conversation, output_modalities, instructions, input, tools):
+        self.cloud.require(output_modalities == ["text"], "text")
+        asked, answered = (
+            [item["call_id"] for item in input if item["type"] == kind]
+            for kind in ("function_call", "function_call_output")
+        )
+        self.cloud.require(asked == answered, "each call has its result")
+        self.cloud.requests["written"].append(input)
+        text, self.calls = self.cloud.next_reply([tool["name"] for tool in tools], self.cloud.written)
         self.responding = response_id = f"resp{next(_ids)}"
         await self.tell("response.created", response={"id": response_id})
-        await self.tell("response.output_text.delta", delta=self.cloud.written, response_id=response_id, item_id="oob")
+        await self.tell("response.output_text.delta", delta=text, response_id=response_id, item_id="oob")
         await self.finish("completed")
 
     async def response_cancel(self, response_id=None):
@@ -129,9 +143,11 @@ class Session:
 
     async def finish(self, status, **error):
         response_id, self.responding = self.responding, None
-        await self.tell(
-            "response.done", response={"id": response_id, "status": status, "status_details": {"error": error}}
-        )
+        output = [
+            dict(zip(("call_id", "name", "arguments"), call, strict=True), type="function_call") for call in self.calls
+        ]
+        details = {"status": status, "status_details": {"error": error}, "output": output}
+        await self.tell("response.done", response={"id": response_id, **details})
         await self.transcribe()
 
     async def expire(self):

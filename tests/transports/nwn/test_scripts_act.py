@@ -195,7 +195,7 @@ def test_interacting_without_a_target_walks_up_to_the_player(town, ada, brin):
 )
 def test_a_patrol_makes_one_round(town, ada, brin, route, stops):
     ada.set(LLM_PATROL=route)
-    town.waypoint("ProximityGate", at=(9, 0))
+    town.waypoint("Gate", at=(9, 0))
     town.waypoint("Well", at=(9, 9))
     town.answer(brin, action="PATROL")
     town.advance(30)

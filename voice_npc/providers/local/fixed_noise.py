@@ -7,6 +7,7 @@ stretch of a fixed table of such noise, and the sentence's phonemes decide where
 This runs as a child process: rewriting a voice would stall the event loop, and leave 60 MB behind.
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -21,6 +22,8 @@ _STRIDE = 7919  # sentences that differ in one phoneme start far apart
 
 def write_with_fixed_noise(voice: Path, copy: Path) -> None:
     model = onnx.load(voice)
+    if not any(map(_is_draw, model.graph.node)) and copy == voice:  # another process was quicker
+        return
     nodes = [step for node in model.graph.node for step in (_look_up(node) if _is_draw(node) else [node])]
     del model.graph.node[:]
     model.graph.node.extend(nodes)
@@ -33,7 +36,8 @@ def write_with_fixed_noise(voice: Path, copy: Path) -> None:
         "reversed": np.array([2, 1, 0], np.int64),
     }
     model.graph.initializer.extend(numpy_helper.from_array(value, f"noise.{name}") for name, value in constants.items())
-    onnx.save(model, copy)
+    onnx.save(model, staged := copy.with_suffix(f".{os.getpid()}.onnx"))
+    staged.replace(copy)
 
 
 def _is_draw(node: onnx.NodeProto) -> bool:

@@ -1,6 +1,7 @@
 """Speech synthesis with Piper."""
 
 import json
+import os
 import tempfile
 from collections.abc import AsyncGenerator
 from pathlib import Path
@@ -27,12 +28,17 @@ _PAUSE_AFTER_SENTENCE_S = 0.15
 
 
 def _with_fixed_noise(model: Path, folder: Path) -> Path:
-    """The cache keeps the voice as it was published, and may be read-only."""
-    with start_child("fixed_noise", str(model), str(copy := folder / model.name)) as child:
+    """It takes the published voice's place in the cache. A read-only cache gets a copy in `folder` each time."""
+    if (mark := model.with_suffix(".fixed")).exists():
+        return model
+    fixed = model if os.access(model.parent, os.W_OK) else folder / model.name
+    with start_child("fixed_noise", str(model), str(fixed)) as child:
         reason, _ = child.communicate()
     if child.returncode:
         raise RuntimeError(reason.strip() or "the process that prepares it died")
-    return copy
+    if fixed == model:
+        mark.write_text("The voice beside this file draws its noise from a fixed table.\n", encoding="utf-8")
+    return fixed
 
 
 class _Voice:
@@ -78,7 +84,7 @@ class _Voice:
 class LocalSpeaker:
     """A voice named here, as in `local:en_GB-cori-high`, overrides the personas' own."""
 
-    deadline_s = None  # a slow machine is no fault
+    keeps_deadlines = True  # a slow machine is no fault
 
     def __init__(self, voice: str, settings: Settings) -> None:
         self.source = voice_recipe(voice.partition("#")[0] or fitting_voice(None, "piper"))
