@@ -77,7 +77,7 @@ def test_a_look_up_that_fails_is_reported_and_not_guessed_at(fault):
 async def test_a_fixed_line_needs_no_look_up_and_an_untyped_function_is_refused():
     async with SmartNPC("shopkeeper_ada", llm=(llm := looking_up("Aye."))) as npc:
         with pytest.raises(InputError, match="typed parameter"):
-            npc.lookup(pytest.approx)
+            npc.lookup(looking_up)
 
         @npc.lookup
         def stock(item: str) -> int:

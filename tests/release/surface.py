@@ -150,7 +150,7 @@ def _plain(value):
         return f"{len(value)} {value.dtype} of {np.unique(value)}"
     if dataclasses.is_dataclass(value):
         return "an empty record" if value == type(value)() else repr(value)
-    if callable(value) and inspect.signature(value).parameters:
+    if inspect.isfunction(value) and inspect.signature(value).parameters:
         return "a function"
     return f"a function giving {value()!r}" if callable(value) else value
 

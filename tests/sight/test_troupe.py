@@ -122,8 +122,8 @@ def test_hosted_models_get_the_frame_and_a_rate_limit_is_waited_out(monkeypatch,
             if choice == "nim":
                 async with Troupe([agent()], vision="nim") as directed:
                     await directed.redirect()
-                assert ["nano-omni" in each["model"] for each in cloud.requests[service][-2:]] == [True, False]
-                assert "super-120b" in cloud.requests[service][-1]["model"]
+                vision, director = dict.fromkeys(each["model"] for each in cloud.requests[service])
+                assert "nano-omni" in vision and "super-120b" in director
 
     run_virtual(play())
 

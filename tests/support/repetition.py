@@ -43,8 +43,8 @@ def stream(reply):
 
 
 def listen(line):
-    cues.wait_after(line + "?")
-    cues.is_backchannel(line)
+    turn_ends.wait_after(line + "?")
+    turn_ends.is_backchannel(line)
     calling.called(line, (("1", "Ada"), ("2", "Tom Reed")))
     calling.ends_by_calling(line, "Ada")
 
