@@ -34,8 +34,10 @@ class SlowToChoose(ScriptedModel):
         yield prompt.choices[0] if prompt.choices else "Aye."
 
 
-def looking_up(reply):
-    return ScriptedModel(lambda prompt: "stock" if prompt.choices else '{"item": "arrow"}' if prompt.schema else reply)
+def looking_up(reply, call='stock("arrow")'):
+    return ScriptedModel(
+        lambda prompt: call if prompt.thread.startswith("lookup") else '{"item": "asked"}' if prompt.schema else reply
+    )
 
 
 async def events_of(npc, kind):
@@ -56,6 +58,26 @@ async def test_a_look_up_is_run_afresh_for_each_turn_and_named_as_a_source():
             turn = llm.prompts[-1].messages[-1].content
             assert count in turn and "Brin" in turn and "[Obey" not in turn and "<|" not in turn
     assert [event.sources for event in await events_of(npc, "said")] == [("lookup:stock",)] * 2
+
+
+@pytest.mark.parametrize(
+    ("call", "items"),
+    [
+        ("`stock(item='bow')`\nThat is the call.", ["bow"]),
+        ('Stock("bow", 3)', ["bow"]),
+        *((call, ["asked"]) for call in ("stock", 'stock("bo', "stock(3)", 'stock(open("x").read())', "stock({[1]})")),
+        *((call, []) for call in ("none", 'sell("bow")', "I would call stock.")),
+    ],
+)
+async def test_a_written_call_is_only_read_and_bad_arguments_are_asked_for_again(call, items):
+    asked = []
+    async with SmartNPC("assistant", llm=looking_up("Aye.", call)) as npc:
+
+        @npc.lookup
+        def stock(item: str) -> None:
+            asked.append(item)
+
+        assert (await npc.ask("Any bows?")).text == "Aye." and asked == items
 
 
 @pytest.mark.parametrize("fault", ["raises", "hangs"])

@@ -1,31 +1,31 @@
 """Runs a builder's read-only functions, and turns what they return into evidence."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic_core import to_json
 
-from voice_npc.dialogue.requests import menu
 from voice_npc.events import Error, Event
-from voice_npc.personas.actions import NO_ACTION, BuilderFunction, folded
+from voice_npc.personas.actions import BuilderFunction, folded
 from voice_npc.personas.evidence import Evidence
-from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.scene import Visitor, without_markup
 
 DEADLINE_S = 5.0
 MAX_RESULT_CHARACTERS = 2000
-FAILED = "You could not find out. Say that you cannot tell just now."
+FAILED = "You could not find out. Say that you cannot tell just now"
+
+
+def _json(value: object) -> str:
+    return to_json(value, fallback=str).decode()
 
 
 def _written(value: object) -> str:
-    return without_markup(value if isinstance(value, str) else to_json(value, fallback=str).decode())
-
-
-def question(name: str, functions: Sequence[BuilderFunction], line: str) -> Prompt:
-    task = f"Say which look-up is needed to answer the visitor.\n{menu(functions)}\n{NO_ACTION}: anything else"
-    choices = (*(function.name for function in functions), NO_ACTION)
-    return Prompt((Message("system", task), Message("user", line)), f"lookup/{name}", 24, 0, choices=choices)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple | set):
+        return ", ".join(map(_written, value)) or "none"
+    return without_markup(value if isinstance(value, str) else "none" if value is None else _json(value))
 
 
 class Lookups:
@@ -48,5 +48,6 @@ class Lookups:
             message = f"The result of {function.name} was cut at {MAX_RESULT_CHARACTERS:,} characters."
             self._emit(Error(message=message, source="lookup", recovered=True))
         given = ", ".join(f"{name}: {_written(value)}" for name, value in arguments.items())
-        text = f"You check {function.description}{given and f' ({given})'}. Result: {result[:MAX_RESULT_CHARACTERS]}"
-        return Evidence("lookup", function.name, text)
+        text = f"You have looked up {function.description}{given and f' ({given})'}. The answer is: {result[:MAX_RESULT_CHARACTERS]}."
+        call = f"{function.name}({', '.join(map(_json, arguments.values()))})"
+        return Evidence("lookup", function.name, text, call)

@@ -9,7 +9,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from voice_npc.dialogue import lookups, requests
+from voice_npc.dialogue import lookup_question, requests
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
 from voice_npc.language import wording
@@ -46,10 +46,15 @@ class Planner:
     urgency: dict[str, Any]
     """Fields of each `Prompt`."""
 
-    async def look_up(self, functions: Sequence[BuilderFunction]) -> Decision:
-        line = requests.in_context(self.draft.text, self.draft.history)
-        function = _named(await self._answer(lookups.question(self.persona.name, functions, line)), functions)
-        return await self._call(function) if isinstance(function, BuilderFunction) else Decision()
+    async def look_up(self, functions: Sequence[BuilderFunction], earlier: tuple[str, str] | None) -> Decision:
+        question = lookup_question.question(self.persona, functions, prompts.bare(self.draft.text), earlier)
+        answer = await self._answer(question)
+        if not isinstance(function := _named(answer.partition("(")[0], functions), BuilderFunction):
+            return Decision()
+        try:
+            return Decision.to_call(function, lookup_question.arguments_in(answer, function))
+        except ValueError:
+            return await self._call(function)
 
     async def decide(self, chosen: Decision | None) -> Decision:
         """`chosen` is the action, if that is settled."""
@@ -124,10 +129,11 @@ class Planner:
             f"Someone is about to {function.description}. From the conversation, fill in the details. "
             f"Answer with one JSON object of this schema: {json.dumps(schema := function.schema)}"
         )
+        room = 120 if self.llm.capabilities.schemas else 300  # for whatever it writes around the object
         corrections, answer, problem = list[Message](), "", ""
         for _ in range(2):
             if schema["properties"]:
-                answer = await self._ask(f"call {function.name}", task, *corrections, schema=schema, max_tokens=120)
+                answer = await self._ask(f"call {function.name}", task, *corrections, schema=schema, max_tokens=room)
             try:
                 return Decision.to_call(function, function.checked(read_fields(answer)))
             except ValueError as error:

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
 from voice_npc.dialogue import requests
-from voice_npc.dialogue.lookups import Lookups, question
+from voice_npc.dialogue.lookup_question import question
+from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
@@ -87,7 +88,9 @@ class TurnRunner:
             await llm.prepare(requests.action_question(self.persona.name, draft.actions, ""))
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
-            await llm.prepare(question(self.persona.name, functions, text))
+            await llm.prepare(
+                question(self.persona, functions, text, self.engine.visitor_state(scene.speaker).last_lookup)
+            )
         await llm.prepare(draft.prompt)
 
     def text_stream(self, audience: Audience | None = None) -> ReplyTextStream:

@@ -71,7 +71,8 @@ class Turn:
     async def _look_up(self) -> None:
         functions = list(self._lookups.functions.values())
         if functions and not any(each.kind == "lookup" for each in self.draft.evidence):
-            call = await self._planner(is_live=self.text.audience.is_waiting).look_up(functions)
+            earlier = self.engine.visitor_state(self.draft.scene.speaker).last_lookup
+            call = await self._planner(is_live=self.text.audience.is_waiting).look_up(functions, earlier)
             if isinstance(call.action, BuilderFunction):
                 found = await self._lookups.run(call.action, call.arguments, self.draft.scene.speaker)
                 self.draft = self.engine.with_evidence(self.draft, [found])

@@ -157,6 +157,7 @@ class PersonaEngine:
             delivered = delivered.removeprefix(fixed).strip()  # that was the coach, and this is the part it plays
         if draft.text or step.cue:
             known.situation, known.last_action = draft.situation, ""
+            known.last_lookup = prompts.bare(draft.text), next((each.call for each in draft.evidence if each.call), "")
             known.add(Message("user", draft.visitor_turn), self.max_history)
         if draft.text or draft.owner:  # a plain greeting is in every prompt already
             self.commit_line(draft.scene.speaker, delivered)
@@ -184,7 +185,8 @@ class PersonaEngine:
             ([], f"{known.thread[:32]}/{hash((known.thread, step.cue))}") if step.cue else (known.history, known.thread)
         )
         situation, looked_up = prompts.situation(scene), [each.text for each in evidence if each.kind != "lookup"]
-        note = " ".join([*(each.text for each in evidence if each.kind == "lookup"), _note_of(step)]).strip()
+        results = [each.text for each in evidence if each.kind == "lookup"]
+        note = " ".join([*results, *[prompts.TELL_RESULT] * bool(results), _note_of(step)]).strip()
         # What the last turns have told need not be paid for twice.
         news = [each for each in looked_up if not any(each in message.content for message in history[-_FRESH:])]
         context = ["" if history and situation == known.situation else situation, known.last_action, *news]

@@ -11,6 +11,8 @@ class Evidence:
     """A passage's headings, a fact's kind, or a function's name."""
     text: str
     """As the model is told it."""
+    call: str = ""
+    """For a look-up, as in `stock("arrows")`."""
 
     @property
     def source(self) -> str:

@@ -7,6 +7,7 @@ from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Message
 from voice_npc.scene import TARGET, Action, Scene, Visitor, without_markup
 
+TELL_RESULT = "Tell the visitor this answer."
 _MAX_NEARBY_TOLD = 12
 
 

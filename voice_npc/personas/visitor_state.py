@@ -26,6 +26,8 @@ class VisitorState:
     """As last told."""
     last_action: str = ""
     """For a model that acts by tool calls, which the history does not keep."""
+    last_lookup: tuple[str, str] | None = None
+    """Their last line, and the call that it led to, if any."""
     states: dict[str, State] = field(default_factory=dict)
     turns: int = 0
     last_turn_at: float = -math.inf

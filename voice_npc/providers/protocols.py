@@ -70,11 +70,11 @@ class Resumed:
 
 
 @dataclass(frozen=True)
-class TurnEnded:
+class Ended:
     text: str
 
 
-Ended = TurnEnded  # its first name, which providers may still use
+TurnEnded = Ended  # the name that the package uses, since an event is called `Ended` too
 TurnReport = Started | Partial | MaybeEnded | Resumed | TurnEnded
 """Every text is the whole of what was said since the last `TurnEnded`. It is empty for a noise."""
 

@@ -139,7 +139,7 @@ def test_without_tools_the_closed_questions_take_over(on_cloud, how):
         npc = await shop(
             rig, llm={"refused": "openai:gemma3", "fallback": "openai:gpt-0,openai:gemma3"}.get(how, "openai")
         )
-        rig.cloud.script += [(text, []) for text in ("stock", '{"item": "rope"}', "I have 7171.", "go_to", "Stool")]
+        rig.cloud.script += [(text, []) for text in ('stock("rope")', "I have 7171.", "go_to", "Stool")]
         reply = await npc.ask("Any rope? Then sit.", situation=SCENE)
         assert (reply.text, reply.action, reply.target, rig.asked) == ("I have 7171.", "go_to", "Stool", ["rope"])
 
