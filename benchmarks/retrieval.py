@@ -40,7 +40,7 @@ async def accuracy(lore, labels, verbose):
         right = [passage for passage, _ in found if passage.title == question["answer"]]
         given = await lore.look_up(*context(question), 1)
         top_3 += bool(right)
-        injected += (hit := any(str(passage) in given for passage in right))
+        injected += (hit := any(passage in given for passage in right))
         if verbose and not hit:
             progress(f"{question}: {[(passage.title, round(score, 2)) for passage, score in found]}")
     needless = [line for line in labels["small_talk"] if await lore.look_up(line, "", "", 2)]

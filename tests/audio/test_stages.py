@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import resample_poly
 
 from tests.support.cuts import cut_sizes, pieces
 from voice_npc.audio import peak, rms, silence
 from voice_npc.audio.agc import AutomaticGain
 from voice_npc.audio.jitter import JitterBuffer
-from voice_npc.audio.resampler import Resampler, resample
+from voice_npc.audio.resampler import DELAY_S, Resampler, resample
 from voice_npc.audio.ring import RingBuffer
 from voice_npc.audio.slicer import Slicer
 
@@ -56,6 +57,18 @@ def test_resampler_delays_under_2_ms_and_keeps_the_speech_band(source, target):
     impulse[0] = 1
     assert Resampler(source, target).push(impulse).argmax() / target < 0.002
     assert rms(resample(tone(2500, source), source, target)[500:-500]) == pytest.approx(0.5**0.5, rel=0.01)
+
+
+@pytest.mark.parametrize(("source", "target"), CONVERSIONS)
+def test_resampler_agrees_with_scipy_across_the_speech_band(source, target):
+    def chord(delay_s):
+        times = np.arange(source // 2) / source - delay_s
+        return sum(0.2 * np.sin(2 * np.pi * hz * times) for hz in (120, 440, 1300, 2500)).astype(np.float32)
+
+    # SciPy adds no delay, so its input gets ours, which is a whole number of the filter's taps.
+    filter_hz = np.lcm(source, target)
+    expected = resample_poly(chord(int(DELAY_S * filter_hz) / filter_hz), target, source, window=("kaiser", 10))
+    assert np.abs(resample(chord(0), source, target)[500:5000] - expected[500:5000]).max() < 1e-3
 
 
 @pytest.mark.parametrize(("source", "target"), CONVERSIONS)

@@ -6,6 +6,8 @@ import functools
 import re
 from pathlib import Path
 
+from cachetools import FIFOCache
+
 from voice_npc.errors import InputError
 from voice_npc.events import Error, EventLog, Report
 from voice_npc.personas.persona import Persona
@@ -24,7 +26,7 @@ class Reports:
         if file and (file.is_dir() or not file.parent.is_dir()):
             raise InputError(f"Cannot write the report {file}: name a file in a folder that exists.")
         self._file, self._folder, self._log = file, folder, log
-        self._paths: dict[str, Path] = {}
+        self._paths = FIFOCache[str, Path](_MAX_SESSIONS)
         self._count = 0
         self._unwritten: dict[str, tuple[Persona, Position]] = {}  # the newest state of each session
         self._writing: asyncio.Task[None] | None = None
@@ -52,8 +54,6 @@ class Reports:
             if session not in self._paths:
                 self._paths[session], self._count = path, self._count + 1
                 self._log.emit(Report(path=str(path)))
-            if len(self._paths) > _MAX_SESSIONS:
-                del self._paths[next(iter(self._paths))]
 
     def _new_path(self, persona: Persona, session: str) -> Path:
         if self._file:

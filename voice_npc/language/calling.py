@@ -3,6 +3,7 @@
 import functools
 import re
 
+import jellyfish
 from rapidfuzz import fuzz
 
 from voice_npc.language import wording
@@ -25,9 +26,14 @@ _INVERTED = re.compile(r"(?:is|are|was|were|do|does|did|has|can|will|any)\b")
 _MISHEARD_LIKENESS = 80
 
 
-def _sound(word: str) -> str:
-    """Equal for "Wren" and "Ren", or "Ada" and "Ida"."""
-    return re.sub(r"(.)\1+", r"\1", re.sub(r"[aeiouy]+h?", "a", word.replace("wr", "r").replace("ph", "f")))
+def _sound(word: str) -> tuple[str, int]:
+    """Equal for "Wren" and "Ren", "Carl" and "Karl", or "Ada" and "Ida".
+
+    Metaphone keeps a first vowel, which is often misheard, and drops the rest, which tell "Finn" from "fine".
+    It has no code for a word in another script.
+    """
+    consonants = jellyfish.metaphone(re.sub("^[aeiou]+", "a", word)) if word.isascii() else ""
+    return consonants or word, len(re.findall("[aeiouy]+", word))
 
 
 @functools.lru_cache(256)  # asked for every clause

@@ -61,7 +61,10 @@ def with_digits(text: str) -> str:
 
 @functools.lru_cache(50_000)
 def stem(word: str) -> str:
-    """Crude, but the same for the usual forms of a word."""
+    """Crude, but the same for the usual forms of a word.
+
+    The topics of stored facts are made of these stems. With another stemmer, a correction would miss its fact.
+    """
     word = word.removesuffix("'s")
     root = re.sub(r"(?<=\w{3})(ing|ers?|ed|es|(?<!s)s|e)$", "", re.sub(r"(?<=\w\w)ie[sd]$", "y", word))
     return re.sub(r"(?<=\w\w)([^\W\dls])\1$", r"\1", root)

@@ -1,8 +1,10 @@
-"""Finds texts by meaning and by word. Embeddings cannot tell one invented name from another; rare words can."""
+"""Finds texts by meaning and by word. Embeddings cannot tell one invented name from another; rare words can.
+
+Words are weighed by their rarity here, since a BM25 library rebuilds its whole index for each text that is added.
+"""
 
 import itertools
 import math
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,23 +14,14 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from voice_npc.language import wording
+from voice_npc.language.search import FRAMING_WORDS, names_in
 from voice_npc.providers.local.embeddings import Vectors
 
 _WORD_WEIGHT = 0.2
 _TITLE_WEIGHT = 0.15
 _MAX_QUERY_WORDS = 60
-# Common in what people say and rare in what builders write, so they would pass for telling words.
-_FRAMING = wording.content_words(
-    "tell told say said ask think hear heard remember know mean need want like get got find look see come going make "
-    "take give help please sorry thanks hello good well right sure really around round anywhere somewhere anybody "
-    "somebody someone something anything people folk person thing way lot kind sort much many more"
-)
 _MIN_MISHEARD_LETTERS = 6
 _LIKENESS = {True: 75, False: 85}  # in percent, by whether the word is written as a name
-
-
-def _names_in(text: str) -> set[str]:
-    return wording.content_words(" ".join(re.findall(r"(?<=[\w,;:] )[A-Z][\w']+", text)))
 
 
 @dataclass(frozen=True)
@@ -70,7 +63,7 @@ class Index:
         for word in title_words | key_words:
             self._titled[word].append(number)
         self._title_sizes.append(max(1, min(2, len(title_words))))
-        for name in title_words | page_words | _names_in(text):
+        for name in title_words | page_words | names_in(text):
             self._names[name[0]][name] = None
         return number
 
@@ -114,11 +107,11 @@ class Index:
     def _words_in(self, text: str) -> set[str]:
         """With names as a recogniser mangles them put right: "gull spire" and "Gulspire" are "Gullspire"."""
         spoken = wording.words(text)[-_MAX_QUERY_WORDS:]
-        words = wording.content_words(" ".join(spoken)) - _FRAMING
+        words = wording.content_words(" ".join(spoken)) - FRAMING_WORDS
         for pair in itertools.pairwise(spoken):
             if (joined := wording.stem("".join(pair))) in self._names.get(joined[0], ()):
                 words = words - set(map(wording.stem, pair)) | {joined}
-        written_as_names = _names_in(text)
+        written_as_names = names_in(text)
         for word in [word for word in words if word not in self._holders]:
             if word not in written_as_names and len(word) < _MIN_MISHEARD_LETTERS:
                 continue

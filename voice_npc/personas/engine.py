@@ -7,6 +7,8 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cachetools import FIFOCache
+
 from voice_npc.events import Ended, Event
 from voice_npc.language import wording
 from voice_npc.personas import prompts
@@ -58,7 +60,7 @@ class PersonaEngine:
         self.standing_lore = ""
         self.flow = Flow(persona.phases, scenario or Scenario(), persona.name)
         self._own_actions = own_actions
-        self._visitors: dict[tuple[str | None, str, bool], VisitorState] = {}  # least recently heard first
+        self._visitors = FIFOCache[tuple[str | None, str, bool], VisitorState](MAX_VISITORS)  # only `keep` renews one
         self._stranger = uuid.uuid4().hex
 
     def visitor_state(self, visitor: Visitor) -> VisitorState:
@@ -81,10 +83,7 @@ class PersonaEngine:
         return visitor.key in self._visitors
 
     def keep(self, visitor: Visitor, known: VisitorState) -> VisitorState:
-        self._visitors.pop(visitor.key, None)
         self._visitors[visitor.key] = known
-        if len(self._visitors) > MAX_VISITORS:
-            del self._visitors[next(iter(self._visitors))]
         return known
 
     def phase(self, visitor: Visitor) -> Phase | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from cachetools import FIFOCache
 from pydantic import Field
 
 from voice_npc.audio import TICKS_PER_S
@@ -57,12 +58,13 @@ def index_for(text: str) -> int:
     return 2 + 2 * int.from_bytes(hashlib.sha256(text.lower().encode(errors="replace")).digest()[:5])
 
 
-class Passes(dict[str, User]):
+class Passes(FIFOCache[str, User]):
     """Tokens in memory. The oldest make way."""
 
+    def __init__(self) -> None:
+        super().__init__(_MAX_TOKENS)
+
     def issue(self, user: User) -> str:
-        if len(self) >= _MAX_TOKENS:
-            del self[next(iter(self))]
         self[token := secrets.token_urlsafe(48)] = user
         return token
 

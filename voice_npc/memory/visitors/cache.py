@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cachetools import LRUCache
+
 from voice_npc.errors import InputError, ProviderError, StoreError
 from voice_npc.events import Error, EventLog
 from voice_npc.memory.visitors.facts import Note
@@ -51,7 +53,7 @@ class MemoryCache:
     def __init__(self, store: "Store", embedder: Embedder, log: EventLog) -> None:
         self.store = store
         self._embedder, self._log = embedder, log
-        self._cached: dict[Pair, _Cached] = {}  # least recently met first
+        self._cached = LRUCache[Pair, _Cached](MAX_CACHED_VISITORS)
         self._unwritten: deque[_Write] = deque()
         self._writing: asyncio.Task[None] | None = None
         self._background = BackgroundTasks()
@@ -85,10 +87,9 @@ class MemoryCache:
             self._complain(f"The last {len(self._unwritten)} turns could not be stored.{unpaid}")
 
     def note_index(self, pair: Pair) -> NoteIndex:
-        self._cached[pair] = held = self._cached.pop(pair, None) or _Cached()
-        if len(self._cached) > MAX_CACHED_VISITORS:
-            del self._cached[next(iter(self._cached))]
-        return held.note_index
+        if pair not in self._cached:
+            self._cached[pair] = _Cached()
+        return self._cached[pair].note_index
 
     def evict(self, pair: Pair) -> None:
         """So that all that is stored is news again."""

@@ -8,7 +8,10 @@ therefore taken before the visitor's last message, which is where the next promp
 """
 
 import itertools
+import math
 from dataclasses import dataclass
+
+from cachetools import FIFOCache
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.local.llama_server import LlamaServer
@@ -48,7 +51,8 @@ class PromptCache:
         self.held: list[int] = []
         self._server = server
         self._thread: str | None = None
-        self._snapshots: dict[str, _Snapshot] = {}  # least recently used first
+        # `_evict` bounds it, and not before the wanted snapshot has been restored.
+        self._snapshots = FIFOCache[str, _Snapshot](math.inf, getsizeof=lambda snapshot: snapshot.size_bytes)
         self._files = (f"{number}.bin" for number in itertools.count())
         # The server does not say what a model can do, and would shift a hybrid one into a wrong state.
         run = list(range(100, 101 + MIN_SHIFTED_TOKENS))
@@ -111,6 +115,6 @@ class PromptCache:
             self.held = []
 
     def _evict(self) -> None:
-        while sum(snapshot.size_bytes for snapshot in self._snapshots.values()) > MAX_SNAPSHOT_BYTES:
-            oldest = self._snapshots.pop(next(iter(self._snapshots)))
+        while self._snapshots.currsize > MAX_SNAPSHOT_BYTES:
+            _, oldest = self._snapshots.popitem()
             (self._server.snapshots / oldest.file).unlink(missing_ok=True)

@@ -5,6 +5,8 @@ import contextlib
 from collections import deque
 from dataclasses import dataclass
 
+from cachetools import FIFOCache
+
 from voice_npc.providers.protocols import Started, TurnEnded, TurnReport
 from voice_npc.providers.remote.realtime import Event
 from voice_npc.providers.transcripts import UNKNOWN_WORDS, Transcripts
@@ -33,7 +35,7 @@ class TurnReporter:
         self.unanswered: deque[str] = deque(maxlen=_MAX_ITEMS)
         """The parts reported since the last reply, whose audio the server already holds."""
         self._transcripts = transcripts
-        self._items: dict[str, _Item] = {}
+        self._items = FIFOCache[str, _Item](_MAX_ITEMS)
         self._ready: deque[TurnReport | None] = deque(maxlen=_MAX_ITEMS)
         self._changed = asyncio.Event()
         self._closed = False
@@ -50,8 +52,6 @@ class TurnReporter:
         if (item := self._items.get(item_id)) is None:
             item = self._items[item_id] = _Item(*self._transcripts.expect())
             self._ready.append(Started())
-            if len(self._items) > _MAX_ITEMS:
-                del self._items[next(iter(self._items))]
         item.committed |= kind == "committed"
         if kind == "speech_started":
             item.start_ms = event.get("audio_start_ms") or 0
@@ -64,7 +64,7 @@ class TurnReporter:
 
     def _rename_open_item(self, item_id: str) -> None:
         """A commit that is forced during speech may not keep the id that `speech_started` announced."""
-        if self._items and not self._items[last := next(reversed(self._items))].committed:
+        if self._items and not self._items[last := list(self._items)[-1]].committed:
             self._items[item_id] = self._items.pop(last)
 
     def take_items(self, turn: str) -> list[str]:
