@@ -17,7 +17,8 @@ import numpy as np
 
 from benchmarks.report import arguments, progress, publish
 from voice_npc.memory.lore.cache import embed_cached
-from voice_npc.memory.lore.library import Lore, files_in, read_passages
+from voice_npc.memory.lore.files import files_in, read_lore
+from voice_npc.memory.lore.library import Lore
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
 
@@ -100,7 +101,7 @@ async def growth(embedders, passages, questions, folder):
 
 async def measure(options):
     small, large = Embedder(load_settings()), Embedder(load_settings(), large=True)
-    passages = read_passages(files_in([SETTING / "lore"]))
+    passages = read_lore(files_in([SETTING / "lore"])).passages
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         await (lore := Lore([SETTING / "lore"], "", small, Path(folder, "cache.db"), large)).load()

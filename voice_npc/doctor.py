@@ -92,7 +92,7 @@ async def examine_login(
             )
             if not account.alias:
                 tokens = await world_settings.tokens(account.email)
-                stack.push_async_callback(world_settings.keep_tokens, account.email, tokens)
+                stack.push_async_callback(world_settings.save_tokens, account.email, tokens)
             connection = Connection(address.url, account, tokens, lambda _: None, note)
             stack.push_async_callback(connection.close)
             step = "connection"

@@ -45,7 +45,7 @@ def test_calling_by_name_is_not_mentioning(line, meant):
     ],
 )
 def test_a_name_is_known_by_its_sound(name, heard, is_called):
-    assert bool(called(f"{heard}, what is for sale?", (("1", name),))) == is_called
+    assert bool(called(f"{heard}?", (("1", name),))) == is_called
 
 
 def test_the_npc_that_is_faced_named_or_talked_with_answers_and_the_other_hears_none_of_it(in_plaza):

@@ -13,7 +13,7 @@ from tests.support.virtual_time import stall
 from voice_npc.audio import SAMPLE_RATE_HZ, SLICE_SAMPLES, peak
 from voice_npc.providers.protocols import Clip
 from voice_npc.transports.rp1.geography import START
-from voice_npc.world.guest import Guest
+from voice_npc.world.session import ServerSession
 from voice_npc.world.space import Space
 
 LEFT, RIGHT, FRONT = START.moved(east_m=-1.5), START.moved(east_m=1.5), START.moved(north_m=2)
@@ -69,7 +69,7 @@ async def hold_back(owner, name, rng, monkeypatch, is_held):
 
 
 async def stall_clients(plaza, rng, monkeypatch):
-    links = [npc.controller.body.avatar._stay.connection.link for npc in plaza.npcs]
+    links = [npc.controller.body.avatar._reconnector.connection.link for npc in plaza.npcs]
     await asyncio.gather(
         *(hold_back(link, "_notify", rng, monkeypatch, lambda packet: True) for link in links),
         *(hold_back(link, "post", rng, monkeypatch, lambda message, fields: True) for link in links),
@@ -78,7 +78,7 @@ async def stall_clients(plaza, rng, monkeypatch):
 
 async def garble_world(plaza, rng, monkeypatch):
     """Ticks are left out, sent twice, or mixed from two slices of each voice."""
-    news, advance = Guest.news, Space.advance
+    news, advance = ServerSession.news, Space.advance
 
     def uneven(space, tick):
         for presence in space.present.values():
@@ -90,7 +90,7 @@ async def garble_world(plaza, rng, monkeypatch):
                 advance(space, tick)
 
     monkeypatch.setattr(Space, "advance", uneven)
-    monkeypatch.setattr(Guest, "news", lambda guest, tick: news(guest, tick) if rng.random() < 0.9 else [])
+    monkeypatch.setattr(ServerSession, "news", lambda guest, tick: news(guest, tick) if rng.random() < 0.9 else [])
 
 
 async def stall_world(plaza, rng, monkeypatch):
@@ -172,7 +172,7 @@ def test_a_backlog_of_sound_keeps_its_speaker(in_plaza, monkeypatch):
         ada = await plaza.npc("Ada")
         brin = await plaza.person("Brin", LEFT.moved(2), facing=START)
         cass = await plaza.person("Cass", RIGHT.moved(2), facing=START)
-        link, held = ada.controller.body.avatar._stay.connection.link, []
+        link, held = ada.controller.body.avatar._reconnector.connection.link, []
         notify, link._notify = link._notify, held.append
         await cass.say(plaza.language.speech("any rope or oil?"))
         await brin.say(plaza.language.speech("hm", word_s=0.3))

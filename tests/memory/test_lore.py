@@ -10,7 +10,7 @@ from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import Talk, text_of
 from voice_npc import Scene, SmartNPC
 from voice_npc.errors import InputError
-from voice_npc.memory.lore.library import files_in, read_passages
+from voice_npc.memory.lore.files import files_in, read_lore
 from voice_npc.memory.lore.passages import MAX_PASSAGE_CHARACTERS, split
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
@@ -65,7 +65,7 @@ def test_a_file_as_people_save_it_reads_the_same():
     Path("saved").mkdir()
     saved = "\ufeff\n" + TOWN.replace("Only:", "ONLY:").replace("\n## ", "\n\n\n##\xa0")
     Path("saved/TOWN.MD").write_bytes(saved.replace("\n", "\r\n").encode())
-    assert read_passages(files_in([Path("saved")])) == split(TOWN)
+    assert read_lore(files_in([Path("saved")])).passages == split(TOWN)
 
 
 @given(st.lists(st.tuples(st.sampled_from([" ", ". ", "\n", "\n\n", "\n- "]), st.integers(1, 90)), max_size=20))

@@ -25,7 +25,7 @@ async def until(condition, deadline_s=60):
 
 
 def cut_socket(avatar):
-    avatar._stay.connection.link._socket.transport.abort()
+    avatar._reconnector.connection.link._socket.transport.abort()
 
 
 class Person:
@@ -43,7 +43,7 @@ class Person:
         self.avatar.stand(here.moved(turn=here.heading_to(spot) - here.heading))
 
     def type(self, text):
-        self.avatar._stay.connection.link.post("CHAT", {"bFinal": 1, "sText": text})
+        self.avatar._reconnector.connection.link.post("CHAT", {"bFinal": 1, "sText": text})
 
     async def say(self, clip):
         slicer = Slicer()

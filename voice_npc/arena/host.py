@@ -82,7 +82,7 @@ class Arena:
                 await self._play(client)
             finally:
                 self._client = None
-                await self._voices.hush()
+                await self._voices.interrupt()
         return socket
 
     async def _play(self, client: Client) -> None:

@@ -67,9 +67,8 @@ class Trials:
             for number in range(self._count):
                 look = await self._ask("adversarial", number, staging.adversarial(chance, number), "Explore.")
                 # The embedded model's move is picked from a list, so its form is no feat of its own.
-                (self._rules if self._troupe.is_embedded else self._model)["valid_output_on_adversarial_frames"].append(
-                    look.move is not None
-                )
+                credited = self._rules if self._troupe.is_embedded else self._model
+                credited["valid_output_on_adversarial_frames"].append(look.move is not None)
             progress("Free play")
             play = await self._play()
         tests = dict.fromkeys(call["test"] for call in self.calls)
@@ -114,9 +113,8 @@ class Trials:
 
         spoken = Spoken.staged(chance, encounter)
         words = f'The red figure says: "{spoken.words}"'
-        model["voice_command_agreement"].append(
-            spoken.suits((await self._ask("voice", number, frame, words)).move, encounter)
-        )
+        move = (await self._ask("voice", number, frame, words)).move
+        model["voice_command_agreement"].append(spoken.suits(move, encounter))
         rules["voice_command_agreement"].append(self._obeys(spoken, encounter))
         return told.move
 
@@ -142,10 +140,10 @@ class Trials:
         for agent in troupe.agents * self._count:
             if troupe.director and troupe.now() >= next_round:
                 next_round += director.EVERY_S
-                given = await _patiently(troupe.redirect)
+                given = await _with_retries(troupe.redirect)
                 self._model["director_orders_readable"] += [name in given for name in ROLES]
             order = agent.directive(troupe.now()).sentence
-            step = await _patiently(functools.partial(troupe.step, agent))
+            step = await _with_retries(functools.partial(troupe.step, agent))
             assert step is not None and step.look is not None
             if step.latency_s is not None:
                 self._record("play", len(steps), order, step.look, step.latency_s)
@@ -175,7 +173,7 @@ class Trials:
             self._record(test, number, order, look, time.perf_counter() - began)
             return look
 
-        return await _patiently(timed)
+        return await _with_retries(timed)
 
     def _record(self, test: str, number: int, order: str, look: Look, latency_s: float) -> None:
         self.calls.append(
@@ -183,7 +181,7 @@ class Trials:
         )
 
 
-async def _patiently(job: Callable[[], Awaitable[T]]) -> T:
+async def _with_retries(job: Callable[[], Awaitable[T]]) -> T:
     """A rate limit must not cost a long run."""
     for pause_s in _PAUSES_S:
         try:

@@ -1,4 +1,4 @@
-"""Speech in the arena: one ear for the player, and a persona for each NPC."""
+"""Speech in the arena: one recogniser for the player, and a persona for each NPC."""
 
 import asyncio
 import contextlib
@@ -51,12 +51,12 @@ class Voices:
                 await (await stack.enter_async_context(npc)).join(self._games[name])
             yield
 
-    async def hush(self) -> None:
+    async def interrupt(self) -> None:
         for npc in self._npcs.values():
             await npc.interrupt()
 
     async def answer(self, name: str, text: str) -> None:
-        await self.hush()
+        await self.interrupt()
         self._games[name].feed_text(text)
 
     async def run(
@@ -76,21 +76,19 @@ class Voices:
             elif isinstance(news, TurnEnded) and news.text:
                 heard(news.text)
 
-        ear, names = (
-            InputProcessor(await asyncio.to_thread(SileroDetector), 1.0),
-            [npc.name for npc in self._npcs.values()],
-        )
-        listener = RecognitionSupervisor(self._stt, names, report, lambda fault, _: complain(str(fault)))
+        processor = InputProcessor(await asyncio.to_thread(SileroDetector), 1.0)
+        names = [npc.name for npc in self._npcs.values()]
+        supervisor = RecognitionSupervisor(self._stt, names, report, lambda fault, _: complain(str(fault)))
         self._in_turn = False
         async with task_group() as group:
-            group.create_task(listener.run())
+            group.create_task(supervisor.run())
             async for _ in ticks():
-                for item in ear.push(self.microphone.read(), playing=False):
+                for item in processor.push(self.microphone.read(), playing=False):
                     if isinstance(item, Frame):
-                        listener.recognition.feed(item)
+                        supervisor.recognition.feed(item)
                 if now() >= self._end_at:
                     self._end_at = math.inf
-                    listener.recognition.end_turn()
+                    supervisor.recognition.end_turn()
                 for name, game in self._games.items():
                     if pcm := game.drain_audio():
                         play(pcm)

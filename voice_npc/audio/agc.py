@@ -31,9 +31,9 @@ class AutomaticGain:
     The caller says which samples are speech. Between them the gain stays where it is, so room noise never raises it.
     """
 
-    def __init__(self, gain: float = 1.0, rate_hz: int = RECOGNITION_RATE_HZ) -> None:
+    def __init__(self, gain: float = 1.0) -> None:
         self._initial_gain = gain
-        self._size = round(_BLOCK_S * rate_hz)
+        self._size = round(_BLOCK_S * RECOGNITION_RATE_HZ)
         self._ramp = np.arange(self._size, dtype=np.float32) / self._size
         self.reset()
 

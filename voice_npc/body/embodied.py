@@ -95,11 +95,11 @@ class Embodied:
         inbound, own = self.avatar.read(), (self.avatar.spot, self._companion, self.scene)
         if self._last and inbound is self._last[0] and own == self._last[1] and not self._cues:
             return self._last[2]
-        placed = self._controller(inbound)
+        placed = self._with_own_scene(inbound)
         self._last = None if placed.messages else (inbound, own, placed)
         return placed
 
-    def _controller(self, inbound: Inbound) -> Inbound:
+    def _with_own_scene(self, inbound: Inbound) -> Inbound:
         assert inbound.crowd is not None
         crowd = self._walker.crowd = (
             replace(inbound.crowd, companion=self._companion) if self._companion else inbound.crowd

@@ -1,5 +1,6 @@
 """`voice-npc arena`"""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Option
 from voice_npc.cli import options
 from voice_npc.cli.console import note, show
 from voice_npc.cli.options import PROVIDER
+from voice_npc.cli.running import run
 from voice_npc.cli.serving import announce, port_for
 from voice_npc.errors import InputError
 
@@ -34,25 +36,17 @@ def arena(
     cert: options.Cert = None,
 ) -> None:
     """Play among NPCs that act from pixels, or score a vision model."""
-    import asyncio
-
     from voice_npc.arena.host import Arena
-    from voice_npc.cli.running import run
 
     chosen = director or llm
-    sight = {
-        "vision": vision,
-        "director": False if str(chosen).strip().lower() == "off" else chosen,
-        "compact": compact,
-    }
+    is_off = str(chosen).strip().lower() == "off"
+    sight = {"vision": vision, "director": False if is_off else chosen, "compact": compact}
     if trials or report:
         return _score(trials or _TRIALS, report, seed, skip_below, sight)
 
     async def play() -> None:
-        listener, game = (
-            port_for(port, host, cert),
-            Arena(seed, skip_below, sight, {"stt": stt, "llm": llm, "tts": tts}),
-        )
+        listener = port_for(port, host, cert)
+        game = Arena(seed, skip_below, sight, {"stt": stt, "llm": llm, "tts": tts})
         game.on_problem = lambda message: note(message, "red")
         note("Warming up...")
         async with game.served(listener):
@@ -64,7 +58,6 @@ def arena(
 
 def _score(count: int, path: Path | None, seed: int, skip_below: float, sight: dict[str, Any]) -> None:
     from voice_npc.arena.trials import Trials, save
-    from voice_npc.cli.running import run
 
     if path and (path.suffix.lower() == ".csv" or path.is_dir() or not path.parent.is_dir()):
         raise InputError(f"--report needs a JSON file in a folder that exists, not {path}.")

@@ -28,10 +28,10 @@ def fleet(
     roles = Cast.read(cast)
     listener = port_for(port, host, cert, or_any=roles.world is not None and port is None)
 
-    async def keep() -> None:
+    async def serve() -> None:
         running = await Fleet.of(roles, listener, data_dir, ray=ray)
         async with reported([running], events):
             announce(listener, visitors=roles.world is None)
             await running.wait()
 
-    run(keep())
+    run(serve())

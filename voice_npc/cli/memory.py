@@ -73,9 +73,8 @@ def export(
     from voice_npc.memory.visitors import admin
 
     with _opened(data_dir, memory) as database:
-        print(
-            json.dumps(admin.export(_required(database), visitor, character) if database or visitor else [], indent=2)
-        )
+        records = admin.export(_required(database), visitor, character) if database or visitor else []
+    print(json.dumps(records, indent=2))
 
 
 @app.command()

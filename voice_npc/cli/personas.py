@@ -91,7 +91,7 @@ def check(personas: Annotated[list[str] | None, Argument(metavar="[PERSONA]...",
     failed = False
     for name in personas or sorted(available()):
         try:
-            remarks = advice(load_persona(name))
+            remarks = list(advice(load_persona(name)))
         except InputError as error:
             note(str(error), "red")
             failed = True

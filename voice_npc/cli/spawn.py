@@ -1,5 +1,6 @@
 """`voice-npc spawn`"""
 
+import asyncio
 import contextlib
 import functools
 from pathlib import Path
@@ -34,8 +35,6 @@ def spawn(
     cert: options.Cert = None,
 ) -> None:
     """Stand avatars in a world, with a page to visit and operate them from, until stopped."""
-    import asyncio
-
     from voice_npc.cli.reporting import reported
     from voice_npc.cli.running import run
     from voice_npc.events import Timeline

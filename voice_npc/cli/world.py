@@ -1,5 +1,6 @@
 """`voice-npc world`"""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +18,6 @@ def world(
     accounts: Annotated[Path | None, Option(metavar="FILE", help="Passwords and second factors to ask for.")] = None,
 ) -> None:
     """Run a local world that speaks RP1's protocol, with a page to visit it from, until stopped."""
-    import asyncio
-
     from voice_npc.cli.running import run
     from voice_npc.transports.rp1.discovery import LOCAL_MSF_PATH
     from voice_npc.web.page import serve_page

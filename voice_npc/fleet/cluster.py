@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from voice_npc.errors import InputError, TransportError
 from voice_npc.events import Error, Event
 from voice_npc.fleet.cast import Cast, Role
-from voice_npc.fleet.host import Circumstances, Host, News
+from voice_npc.fleet.host import Host, LaunchSettings, News
 from voice_npc.fleet.members import Health, Member
 from voice_npc.settings import load_settings
 from voice_npc.transports.rp1.geography import Spot
@@ -31,7 +31,7 @@ except ImportError:
 TOGETHER_WITHIN_M = 20.0
 SILENT_NODE_S = 15
 _START_DEADLINE_S, _CLOSE_DEADLINE_S, _CONNECT_DEADLINE_S = 120, 3, 5
-_SHUNNED_FOR_S = 60
+_AVOIDED_FOR_S = 60
 
 Report = Callable[[str, Event], object]
 
@@ -65,7 +65,7 @@ def neighbourhoods(spots: Mapping[str, Spot]) -> list[list[str]]:
     return sorted(groups, key=len, reverse=True)
 
 
-def _circumstances(cast: Cast, data_dir: Path | None) -> Circumstances:
+def _launch_settings(cast: Cast, data_dir: Path | None) -> LaunchSettings:
     settings = load_settings()
     store = settings.memory_store(cast.memory)
     if store is not None and not str(store).startswith("postgres"):
@@ -78,7 +78,7 @@ def _circumstances(cast: Cast, data_dir: Path | None) -> Circumstances:
         for name, value in given.items()
     }
     passwords = {role.password_variable: role.password() or "" for role in cast.npcs if role.password_variable}
-    return Circumstances(Path.cwd(), data_dir and data_dir.resolve(), cast.memory, variables | passwords)
+    return LaunchSettings(Path.cwd(), data_dir and data_dir.resolve(), cast.memory, variables | passwords)
 
 
 class Cluster:
@@ -87,7 +87,7 @@ class Cluster:
     def __init__(self, address: str, cast: Cast, members: Mapping[str, Member], data_dir: Path | None) -> None:
         self.members = {label: Remote(each.npc.name, each.role, each.spot) for label, each in members.items()}
         self._address, self._has_own_world = address, cast.world is None
-        self._given = _circumstances(cast, data_dir)
+        self._given = _launch_settings(cast, data_dir)
         self._nodes: dict[str, _Node] = {}
         self._now = asyncio.get_running_loop().time
 
@@ -103,16 +103,16 @@ class Cluster:
     async def __aexit__(self, *exception: object) -> None:
         await self._closing.aclose()
 
-    async def keep(self, world: str, report: Report) -> None:
+    async def supervise(self, world: str, report: Report) -> None:
         """Until cancelled, or until every NPC has stopped."""
         running: set[asyncio.Task[None]] = set()
         async with task_group() as group:
             while wanted := {label: each.spot for label, each in self.members.items() if each.health != "stopped"}:
                 placed = {label for node in self._nodes.values() for label in node.labels}
-                homeless = {label: spot for label, spot in wanted.items() if label not in placed}
-                if homeless and (nodes := await self._working_nodes()):
-                    for labels in await asyncio.to_thread(neighbourhoods, homeless):
-                        chosen = min(nodes, key=self._burden)
+                unplaced = {label: spot for label, spot in wanted.items() if label not in placed}
+                if unplaced and (nodes := await self._working_nodes()):
+                    for labels in await asyncio.to_thread(neighbourhoods, unplaced):
+                        chosen = min(nodes, key=self._load)
                         if not self._nodes[chosen].labels:
                             running.add(task := group.create_task(self._run_node(chosen, world, report)))
                             task.add_done_callback(running.discard)
@@ -140,10 +140,10 @@ class Cluster:
             self._nodes.setdefault(node["NodeID"], _Node(f"{node['NodeID'][:8]} at {node['NodeManagerAddress']}"))
         return [node["NodeID"] for node in nodes]
 
-    def _burden(self, node_id: str) -> tuple[bool, int]:
+    def _load(self, node_id: str) -> tuple[bool, int]:
         """Ray lists a dead node as alive for a while."""
         node = self._nodes[node_id]
-        return self._now() - node.failed_at < _SHUNNED_FOR_S, len(node.labels)
+        return self._now() - node.failed_at < _AVOIDED_FOR_S, len(node.labels)
 
     async def _run_node(self, node_id: str, world: str, report: Report) -> None:
         node, taken = self._nodes[node_id], 0

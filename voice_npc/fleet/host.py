@@ -19,7 +19,7 @@ _NEWS_EVERY_S = 0.2
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class LaunchSettings:
     """What the command was started with."""
 
     folder: Path
@@ -41,11 +41,11 @@ class Host:
     def __init__(self) -> None:
         self._members: dict[str, Member] = {}
         self._refused: dict[str, Health] = {}
-        self._keepers: list[asyncio.Task[None]] = []
+        self._supervisors: list[asyncio.Task[None]] = []
         self._events: deque[tuple[str, Event]] = deque(maxlen=MAX_BUFFERED_EVENTS)
         self._timeline = Timeline()
 
-    async def take(self, label: str, role: Role, spot: Spot, world: str, given: Circumstances) -> None:
+    async def take(self, label: str, role: Role, spot: Spot, world: str, given: LaunchSettings) -> None:
         os.environ.update(given.variables)
         with contextlib.suppress(OSError):  # only personas that are named without a path need it
             os.chdir(given.folder)
@@ -56,7 +56,7 @@ class Host:
             self._refused[label] = "stopped"
             return report(Error(npc=label, message=f"On its node: {error} {label} has stopped.", source="fleet"))
         self._members[label] = member
-        self._keepers.append(asyncio.create_task(member.keep(world, report)))
+        self._supervisors.append(asyncio.create_task(member.supervise(world, report)))
 
     async def news(self) -> News:
         await asyncio.sleep(_NEWS_EVERY_S)
@@ -67,7 +67,7 @@ class Host:
         )
 
     async def close(self) -> News:
-        await asyncio.gather(*map(stop, self._keepers))
+        await asyncio.gather(*map(stop, self._supervisors))
         return await self.news()
 
     def _note(self, label: str, event: Event) -> None:

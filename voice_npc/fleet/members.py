@@ -37,7 +37,7 @@ class Member:
         controller = self.npc.controller
         return "reconnecting" if controller and not controller.body.avatar.is_connected else self._health
 
-    async def keep(self, world: str, report: Callable[[Event], object]) -> None:
+    async def supervise(self, world: str, report: Callable[[Event], object]) -> None:
         """Until cancelled, or until it meets a fault that trying again cannot mend."""
         now, pause_s = asyncio.get_running_loop().time, 0
         async with contextlib.AsyncExitStack() as stack:

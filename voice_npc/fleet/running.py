@@ -45,11 +45,8 @@ class Fleet:
     async def of(cls, cast: Cast, port: Port, data_dir: Path | None = None, *, ray: str | None = None) -> "Fleet":
         """Every mistake in the cast that can be found without loading a model is found here."""
         address, timeline = await locate(cast.world) if cast.world else None, Timeline()
-        if (
-            address
-            and not is_local(address.url)
-            and (bare := next((each for each in cast.npcs if not each.email), None))
-        ):
+        bare = next((each for each in cast.npcs if not each.email), None)
+        if bare and address and not is_local(address.url):
             raise InputError(
                 f'{bare.persona} needs an account in this world: email and password_variable, or email = "guest".'
             )
@@ -75,13 +72,13 @@ class Fleet:
             page = await stack.enter_async_context(serve_page(npcs, self._port, world=self._world is None))
             self.world = page.world or str(self._world)
             if cluster:
-                self._keepers = [asyncio.create_task(cluster.keep(self.world, self._report_from_afar))]
+                self._supervisors = [asyncio.create_task(cluster.supervise(self.world, self._report_from_node))]
             else:
-                self._keepers = [
-                    asyncio.create_task(member.keep(self.world, functools.partial(self._report, label)))
+                self._supervisors = [
+                    asyncio.create_task(member.supervise(self.world, functools.partial(self._report, label)))
                     for label, member in self.members.items()
                 ]
-            stack.push_async_callback(lambda: asyncio.gather(*map(stop, self._keepers)))
+            stack.push_async_callback(lambda: asyncio.gather(*map(stop, self._supervisors)))
             self._closing = stack.pop_all()
         return self
 
@@ -92,15 +89,15 @@ class Fleet:
         return self._log.follow()
 
     async def wait(self) -> None:
-        await asyncio.wait(self._keepers)
-        for cache in self._keepers:
-            cache.result()
+        await asyncio.wait(self._supervisors)
+        for task in self._supervisors:
+            task.result()
         raise VoiceNPCError("Every NPC of the cast has stopped.")
 
     def _report(self, label: str, event: Event) -> None:
         self._metrics.count(label, event)
         self._log.pass_on(event)
 
-    def _report_from_afar(self, label: str, event: Event) -> None:
+    def _report_from_node(self, label: str, event: Event) -> None:
         """Each node has a clock of its own."""
         self._report(label, dataclasses.replace(event, t=round(self._log.timeline.now(), 3)))

@@ -11,11 +11,7 @@ from voice_npc.scene import Visitor
 _LONG_PROMPT_CHARACTERS = 4000
 
 
-def advice(persona: Persona) -> list[str]:
-    return list(_remarks(persona))
-
-
-def _remarks(persona: Persona) -> Iterator[str]:
+def advice(persona: Persona) -> Iterator[str]:
     lore = read_lore(files_in(persona.lore), persona.lore_text, persona.lore)
     if passages := lore.passages:
         known = sum(passage.is_for(persona.names_and_factions) for passage in passages)

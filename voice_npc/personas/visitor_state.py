@@ -1,4 +1,4 @@
-"""What a character holds in mind about one visitor."""
+"""The state of a character's conversation with one visitor."""
 
 import itertools
 import math
@@ -40,7 +40,7 @@ class VisitorState:
             self.situation = ""  # the turn that told it may be gone
 
     def restore(self, history: Sequence[Message], states: dict[str, State], recalled: str, max_messages: int) -> None:
-        """What is stored takes the place of what is in mind."""
+        """What is stored takes the place of what is held here."""
         self.history, self.thread, self.situation = [], uuid.uuid4().hex, ""
         self.states, self.recalled = states, recalled
         for message in itertools.dropwhile(lambda message: message.role != "user", history):

@@ -71,7 +71,7 @@ class AvatarController:
         return self.body.perform(action, target, self._person(None) if action == "tour" else None)
 
     async def save_spot(self, name: str) -> None:
-        await self._world_settings.keep_spot(name, self.body.avatar.spot)
+        await self._world_settings.save_spot(name, self.body.avatar.spot)
         await self.catch_up()
 
     async def block(self, visitor: str, *, blocked: bool = True) -> None:
@@ -79,7 +79,7 @@ class AvatarController:
         person = crowd and crowd.find(visitor)
         if blocked and not person:
             raise InputError("Only somebody who is near can be blocked.")
-        await self._world_settings.keep_blocked(visitor, (person.name or "") if blocked and person else None)
+        await self._world_settings.save_blocked(visitor, (person.name or "") if blocked and person else None)
         await self.catch_up()
 
     async def catch_up(self) -> None:

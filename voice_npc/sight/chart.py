@@ -103,9 +103,8 @@ class Chart:
             so_far_m = reached.pop(here)
             left.discard(here)
             for point in left:
-                if (way_m := so_far_m + math.dist(here, point)) < reached.get(point, math.inf) and self._is_clear(
-                    here, point
-                ):
+                way_m = so_far_m + math.dist(here, point)
+                if way_m < reached.get(point, math.inf) and self._is_clear(here, point):
                     reached[point] = way_m
         return reached.get(goal, math.inf)
 

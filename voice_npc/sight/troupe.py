@@ -149,11 +149,11 @@ class Troupe:
             look = await self.look(agent.name, frame, directive.sentence, self.board.notes)
             agent.look, agent.looked_at, agent.repeats = look, (frame, directive), 0
             latency_s = asyncio.get_running_loop().time() - began
-            for sighting in look.sightings if not agent.command(self.now()) else ():
-                self.board.note(agent.name, agent.pose, sighting, self.now())
-                agent.events.append(f"saw {sighting.thing} {sighting.side}")
             if agent.command(self.now()):
                 return None
+            for sighting in look.sightings:
+                self.board.note(agent.name, agent.pose, sighting, self.now())
+                agent.events.append(f"saw {sighting.thing} {sighting.side}")
         move = agent.ruled_move(look, self.now())
         by: Literal["model", "repeat"] = "repeat" if latency_s is None else "model"
         return await self._make(

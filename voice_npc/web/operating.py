@@ -88,12 +88,12 @@ class Console:
         personas = list(await asyncio.to_thread(available))
         async with self._sockets.accept(request) as (client, socket):
             tell(client, "choices", personas=personas, modes=list(STAGES), actions=ACTIONS)
-            desk, allowance = _Desk(client, self._cast), TokenBucket(5, 30)
+            desk, rate_limit = _Desk(client, self._cast), TokenBucket(5, 30)
             reporting = asyncio.create_task(desk.keep_reporting())
             try:
                 async for message in client.messages():
                     order = read(ORDER, message)
-                    if not allowance.take() or self._orders.full:
+                    if not rate_limit.take() or self._orders.full:
                         tell(client, "refused", message="Too many orders at once. That one was not carried out.")
                     elif order.do == "watch":
                         desk.watch(order.npc, listening=order.on)

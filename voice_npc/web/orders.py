@@ -48,10 +48,10 @@ async def carry_out(order: Order, npc: SmartNPC, cast: Sequence[SmartNPC]) -> No
         case "save_spot" | "block":
             if npc.controller is None:
                 raise InputError(f"{npc.name} is not in a world.")
-            saving = order.do == "save_spot"
-            await (
-                npc.controller.save_spot(order.text) if saving else npc.controller.block(order.text, blocked=order.on)
-            )
+            if order.do == "save_spot":
+                await npc.controller.save_spot(order.text)
+            else:
+                await npc.controller.block(order.text, blocked=order.on)
             for other in cast:
                 if other.controller:
                     await other.controller.catch_up()

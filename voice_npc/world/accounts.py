@@ -58,7 +58,7 @@ def index_for(text: str) -> int:
     return 2 + 2 * int.from_bytes(hashlib.sha256(text.lower().encode(errors="replace")).digest()[:5])
 
 
-class Passes(FIFOCache[str, User]):
+class TokenTable(FIFOCache[str, User]):
     """Tokens in memory. The oldest make way."""
 
     def __init__(self) -> None:
@@ -72,7 +72,7 @@ class Passes(FIFOCache[str, User]):
 class Doors:
     """The login of one socket."""
 
-    def __init__(self, rules: Rules, resumable: Passes) -> None:
+    def __init__(self, rules: Rules, resumable: TokenTable) -> None:
         self.device = ""
         self.user: User | None = None
         self._rules, self._resumable = rules, resumable

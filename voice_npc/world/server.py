@@ -15,9 +15,9 @@ from voice_npc.transports.rp1.wire import BrokenConversation, MalformedPacket
 from voice_npc.transports.rp1.wire.clock import tick_at
 from voice_npc.util.tasks import stop
 from voice_npc.world.accounts import Rules
-from voice_npc.world.guest import Guest, Register
 from voice_npc.world.port import LOOPBACK, Port
 from voice_npc.world.services import Services
+from voice_npc.world.session import Accounts, ServerSession
 from voice_npc.world.sockets import Client, Misbehaving, Sockets
 from voice_npc.world.space import Space
 
@@ -34,12 +34,12 @@ class LocalWorld:
         self.unreachable = False
         """Plays a dead link: sockets stay open, but nothing is read or sent."""
         self._port = port if isinstance(port, Port) else Port(port)
-        self._register = Register(rules or Rules())
+        self._accounts = Accounts(rules or Rules())
         self._sockets = Sockets(MAX_CONNECTIONS)
-        self._guests: dict[Guest, Client] = {}
+        self._sessions: dict[ServerSession, Client] = {}
         self._tick = tick_at(time.time_ns() // 1_000_000)
         self._closing = contextlib.AsyncExitStack()
-        services = Services(self.space, self._register.for_services)
+        services = Services(self.space, self._accounts.for_services)
         self._port.add_wire_routes([web.get("/WS", self._serve), *services.routes])
 
     @property
@@ -64,9 +64,9 @@ class LocalWorld:
 
     def log_everyone_out(self) -> None:
         """Plays a server that ends its logins."""
-        for guest, client in self._guests.items():
+        for session, client in self._sessions.items():
             with contextlib.suppress(Misbehaving):
-                client.send(guest.throw_out())
+                client.send(session.throw_out())
 
     async def _run_ticks(self) -> None:
         first_tick = tick_at(time.time_ns() // 1_000_000)
@@ -75,30 +75,30 @@ class LocalWorld:
             if tick.missed or self.unreachable:
                 continue
             self.space.advance(self._tick)
-            for guest, client in self._guests.items():
-                for packet in () if client.is_behind else guest.news(self._tick):
+            for session, client in self._sessions.items():
+                for packet in () if client.is_behind else session.news(self._tick):
                     client.send(packet)
             for watcher in self.on_tick:
                 watcher(tick.index)
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         async with self._sockets.accept(request) as (client, socket):
-            guest = Guest(self.space, self._register)
-            self._guests[guest] = client
+            session = ServerSession(self.space, self._accounts)
+            self._sessions[session] = client
             try:
-                await self._receive(client, guest)
+                await self._receive(client, session)
             finally:
-                guest.drop(self._tick)
-                del self._guests[guest]
+                session.drop(self._tick)
+                del self._sessions[session]
         return socket
 
-    async def _receive(self, client: Client, guest: Guest) -> None:
+    async def _receive(self, client: Client, session: ServerSession) -> None:
         complained = False
         async for message in client.messages():
             if isinstance(message, str):
                 raise Misbehaving("a message that is not a binary packet")
             try:
-                for packet in () if self.unreachable else guest.receive(message, self._tick):
+                for packet in () if self.unreachable else session.receive(message, self._tick):
                     client.send(packet)
             except BrokenConversation as error:
                 raise Misbehaving(str(error)) from None

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from voice_npc.transports.rp1.discovery import LOCAL_MSF_PATH
 from voice_npc.transports.rp1.geography import EARTH, EARTH_RADIUS_M, START
-from voice_npc.world.accounts import BAD_USER_SESSION, Passes
+from voice_npc.world.accounts import BAD_USER_SESSION, TokenTable
 from voice_npc.world.space import Space
 
 PLAZA_CENTRE = START.moved(north_m=-6, east_m=-3)
@@ -23,8 +23,8 @@ LOCAL_PLACES = {name: PLAZA_CENTRE.moved(*offset) for name, offset in LANDMARKS.
 
 
 class Services:
-    def __init__(self, space: Space, tokens: Passes) -> None:
-        self._space, self._tokens, self._sessions = space, tokens, Passes()
+    def __init__(self, space: Space, tokens: TokenTable) -> None:
+        self._space, self._tokens, self._sessions = space, tokens, TokenTable()
         self.routes = [
             web.get(LOCAL_MSF_PATH, self._document),
             web.get("/destinations.json", self._destinations),

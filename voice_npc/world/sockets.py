@@ -25,7 +25,7 @@ class Misbehaving(Exception):
 
 
 class TokenBucket:
-    """A token bucket."""
+    """A rate limit that lets a burst through."""
 
     def __init__(self, per_s: float, burst: float) -> None:
         self._per_s, self._burst, self._left = per_s, burst, burst
@@ -44,7 +44,7 @@ class Client:
     def __init__(self, socket: web.WebSocketResponse) -> None:
         self._socket = socket
         self._unsent: asyncio.Queue[bytes | str] = asyncio.Queue(_MAX_UNSENT)
-        self._allowance = TokenBucket(MAX_MESSAGES_PER_S, MAX_BURST_MESSAGES)
+        self._rate_limit = TokenBucket(MAX_MESSAGES_PER_S, MAX_BURST_MESSAGES)
 
     @property
     def is_behind(self) -> bool:
@@ -60,7 +60,7 @@ class Client:
         async for message in self._socket:
             if message.type not in (WSMsgType.BINARY, WSMsgType.TEXT):
                 return
-            if not self._allowance.take():
+            if not self._rate_limit.take():
                 raise Misbehaving(f"more than {MAX_MESSAGES_PER_S} messages a second")
             yield message.data
             await asyncio.sleep(0)  # a backlog is handed over without ever waiting
@@ -76,18 +76,18 @@ class Sockets:
     """Those of one route."""
 
     def __init__(self, limit: int) -> None:
-        self._limit, self._count = limit, 0
+        self._limit, self._open = limit, set[web.WebSocketResponse]()
 
     @contextlib.asynccontextmanager
     async def accept(self, request: web.Request) -> AsyncIterator[tuple[Client, web.WebSocketResponse]]:
-        if self._count >= self._limit:
+        if len(self._open) >= self._limit:
             raise web.HTTPServiceUnavailable(text=f"The limit of {self._limit} connections is reached.")
         socket = web.WebSocketResponse(
             timeout=_CLOSE_DEADLINE_S, receive_timeout=_IDLE_DEADLINE_S, max_msg_size=MAX_PACKET_BYTES, compress=False
         )
         async with contextlib.AsyncExitStack() as stack:
-            self._count += 1
-            stack.callback(self._release)
+            self._open.add(socket)
+            stack.callback(self._open.discard, socket)
             await socket.prepare(request)
             client = Client(socket)
             stack.push_async_callback(stop, asyncio.create_task(client.keep_sending()))
@@ -103,6 +103,3 @@ class Sockets:
                         )
                 if request.transport:
                     request.transport.abort()
-
-    def _release(self) -> None:
-        self._count -= 1

@@ -20,7 +20,7 @@ from voice_npc.transports.rp1.places import find_spot
 from voice_npc.transports.rp1.posture import standing_state
 from voice_npc.transports.rp1.wire.codecs import DELTA, encode_audio
 from voice_npc.transports.rp1.wire.packets import Endpoint, Packet, Reply, encode
-from voice_npc.world.guest import Guest
+from voice_npc.world.session import ServerSession
 from voice_npc.world.space import Space
 
 ACCOUNT = Account("ada@example.com", "hunter2-secret")
@@ -34,7 +34,7 @@ class Server:
         self.answers, self.received = answers, []
 
     async def handle(self, socket):
-        self.socket, guest = socket, Guest(Space())
+        self.socket, guest = socket, ServerSession(Space())
         async for data in socket:
             self.received.append(packet := Endpoint(server=True).receive(data))
             special = self.answers.get(packet.message)

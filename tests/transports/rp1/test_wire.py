@@ -11,7 +11,7 @@ from tests.support.data import SHARED
 from voice_npc.transports.rp1.discovery import parse_connect_string, socket_url
 from voice_npc.transports.rp1.geography import position_at
 from voice_npc.transports.rp1.wire import BrokenConversation, MalformedPacket, poses
-from voice_npc.transports.rp1.wire.clock import ServerClock, tick_at, unix_ms_at
+from voice_npc.transports.rp1.wire.clock import ServerClock, tick_at
 from voice_npc.transports.rp1.wire.codecs import DELTA, decode_audio, encode_audio
 from voice_npc.transports.rp1.wire.messages import NOTIFICATIONS, REQUESTS
 from voice_npc.transports.rp1.wire.objects import ObjectStore
@@ -120,7 +120,7 @@ def test_positions_times_and_addresses():
         assert position["pParent"] == expected["pParent"]
         assert position["pRelative"]["vPosition"] == pytest.approx(expected["pRelative"]["vPosition"], abs=1e-6)
     for fields in (case["fields"] for case in cases("time")):
-        assert (tick_at(fields["unix_ms"]), unix_ms_at(fields["tick"])) == (fields["tick"], fields["unix_ms_of_tick"])
+        assert tick_at(fields["unix_ms"]) == fields["tick"]
     for fields in (case["fields"] for case in cases("connect_string")):
         assert (parse_connect_string(fields["input"]), socket_url(fields["pairs"])) == (fields["pairs"], fields["url"])
     for fields in (case["fields"] for case in cases("msf")):

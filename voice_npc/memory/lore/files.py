@@ -106,10 +106,6 @@ def read_lore(
     return Reading(list(passages), skipped, list(dict.fromkeys(remarks)))
 
 
-def read_passages(files: Stamps, inline: str = "") -> list[Passage]:
-    return read_lore(files, inline).passages
-
-
 def _world_info(file: Path) -> list[object]:
     if (entries := lorebook.entries_of(read_json(file, "lore file", MAX_FILE_BYTES))) is None:
         raise InputError(f"{file} is not World Info, which has `entries` with `content`.")

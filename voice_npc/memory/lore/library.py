@@ -15,13 +15,11 @@ from voice_npc.errors import VoiceNPCError
 from voice_npc.language import wording
 from voice_npc.memory.index import Index, Match
 from voice_npc.memory.lore.cache import embed_cached
-from voice_npc.memory.lore.files import Stamps, files_in, read_lore, read_passages
+from voice_npc.memory.lore.files import Stamps, files_in, read_lore
 from voice_npc.memory.lore.passages import Passage
 from voice_npc.memory.lore.progress import Progress
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 from voice_npc.util.tasks import stop
-
-__all__ = ["Lore", "files_in", "read_passages"]
 
 MAX_STANDING_CHARACTERS = 1200
 _RELEVANT = {True: 0.32, False: 0.42}  # by whether the visitor asks anything

@@ -35,7 +35,7 @@ _UNKNOWN = "unknown"
 class _Cached:
     note_index: NoteIndex = field(default_factory=NoteIndex)
     revision: str | None = _UNKNOWN
-    """The store's, when it last held just what is in mind."""
+    """The store's, when it last held just what is cached."""
     turns: int = 0
     has_unreported: bool = False
 
@@ -96,7 +96,7 @@ class MemoryCache:
         self._cached.pop(pair, None)
 
     async def news_of(self, pair: Pair, verbatim: int) -> Remembered | None:
-        """All that is stored, if that is not what is in mind: at a first meeting, or after a change from elsewhere."""
+        """All that is stored, if that is not what is cached: at a first meeting, or after a change from elsewhere."""
         self.note_index(pair)
         turns = (held := self._cached[pair]).turns
         if self._clock() - self._failed_at < _RETRY_S or any(each.turn.pair == pair for each in self._unwritten):

@@ -53,7 +53,7 @@ class NoteIndex:
             self._indexed.append(note)
 
     def up_front(self) -> str:
-        """What the character has in mind as soon as the visitor arrives."""
+        """What the character is told as soon as the visitor arrives."""
         by_kind = {kind: [note for note in self.notes.values() if note.kind == kind] for kind in _UP_FRONT}
         if NAME in self.notes:  # one that was given outright beats an "I'm ..."
             by_kind[NAME] = [self.notes[NAME]]

@@ -11,11 +11,6 @@ _HUB_DEFAULTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_ETAG_TIMEOUT": "30"}
 
 def start_child(module: str, *arguments: str, stderr: int | None = None) -> "subprocess.Popen[str]":
     """Runs a sibling module. It ends when its standard input closes, so it cannot outlive this process."""
-    # A process group of its own keeps a terminal's Ctrl-C from the child: the parent decides when it stops.
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP
-    else:
-        flags = 0
     return subprocess.Popen(
         # -P: a builder's own file in the working directory must not shadow a library.
         [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments],
@@ -25,8 +20,9 @@ def start_child(module: str, *arguments: str, stderr: int | None = None) -> "sub
         encoding="utf-8",
         errors="replace",
         env={**_HUB_DEFAULTS, **os.environ, "PYTHONIOENCODING": "utf-8"},
+        # A process group of its own keeps a terminal's Ctrl-C from the child: the parent decides when it stops.
         start_new_session=True,
-        creationflags=flags,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
     )
 
 

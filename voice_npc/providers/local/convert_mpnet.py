@@ -37,10 +37,8 @@ def convert_mpnet(source: Path, target: Path) -> None:
     words = apply("Gather", graph["embeddings.word_embeddings.weight"].astype(np.float16), "input_ids")
     positions = graph["embeddings.position_embeddings.weight"][None, config["pad_token_id"] + 1 :]
     placed = apply("Slice", positions, np.array([0]), length, np.array([1]))
-    biases, square = (
-        _bias_by_distance(graph["encoder.relative_attention_bias.weight"]),
-        apply("Concat", length, length, axis=0),
-    )
+    biases = _bias_by_distance(graph["encoder.relative_attention_bias.weight"])
+    square = apply("Concat", length, length, axis=0)
     bias = apply("Slice", biases, np.array([0, 0]), square, np.array([2, 3]))
     hidden = normalised_sum(apply("Cast", words, to=onnx.TensorProto.FLOAT), placed, "embeddings")
     for layer in (f"encoder.layer.{index}" for index in range(config["num_hidden_layers"])):

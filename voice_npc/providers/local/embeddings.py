@@ -1,7 +1,6 @@
 """Sentence embeddings. One takes milliseconds, so they need no place in the scheduler."""
 
 import asyncio
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -53,21 +52,20 @@ class Embedder:
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
         self._opening = asyncio.Lock()
-        self._closing: contextlib.AsyncExitStack | None = None
+        self._is_open = False
 
     async def open(self) -> None:
         async with self._opening:
-            if self._closing is None:
+            if not self._is_open:
                 folder = await ensure(self.source, self._models_dir)
                 model = folder / Path(self.source.files[-1]).with_suffix(".onnx").name
                 await self._lease.acquire(folder, lambda: _Encoder(model))
-                self._closing = contextlib.AsyncExitStack()
-                self._closing.push_async_callback(self._lease.release)
+                self._is_open = True
 
     async def close(self) -> None:
-        if self._closing is not None:
-            closing, self._closing = self._closing, None
-            await closing.aclose()
+        if self._is_open:
+            self._is_open = False
+            await self._lease.release()
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
         await self.open()

@@ -58,7 +58,7 @@ class Queues:
 
     async def take(self) -> list[bytes]:
         """New messages, perhaps none. At first, and after a fault, also those that were taken and never answered."""
-        return list(await self._insist(self._take))
+        return list(await self._retry(self._take))
 
     async def settle(self, raw: bytes, reply: bytes = b"", into: str = REPLIES) -> None:
         keys = TAKEN, into, f"{REQUESTS}:answered:{hashlib.sha256(raw).hexdigest()[:32]}"
@@ -68,7 +68,7 @@ class Queues:
                 await self._redis.eval(_SETTLE, len(keys), *keys, raw, reply, _MAX_KEPT[into])
                 self._held -= Counter([raw])
 
-        await self._insist(exchange)
+        await self._retry(exchange)
 
     async def set_aside(self, raw: bytes, reason: str) -> None:
         record = {"reason": reason, "message": raw[:4000].decode(errors="replace")}
@@ -92,7 +92,7 @@ class Queues:
         self._in_step = True
         return fresh
 
-    async def _insist(self, command: Callable[[], Awaitable[Any]]) -> Any:
+    async def _retry(self, command: Callable[[], Awaitable[Any]]) -> Any:
         while True:
             try:
                 result = await command()

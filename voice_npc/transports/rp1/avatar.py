@@ -16,7 +16,7 @@ from voice_npc.transports.rp1.login import Account
 from voice_npc.transports.rp1.names import Names
 from voice_npc.transports.rp1.own_voices import SentVoice, WorldVoices, sent_voices
 from voice_npc.transports.rp1.posture import AT_REST, Posture, standing_state
-from voice_npc.transports.rp1.reconnect import Stay
+from voice_npc.transports.rp1.reconnect import Reconnector
 from voice_npc.transports.rp1.surroundings import Surroundings
 from voice_npc.transports.rp1.wire import Fields
 from voice_npc.transports.rp1.wire.codecs import PLAIN, encode_audio
@@ -33,7 +33,7 @@ _UNLISTED_VOICE = (
 
 
 class Avatar:
-    """An NPC's hears only those in earshot, and makes its voice known to the other NPCs of this process."""
+    """An NPC's avatar hears only those in earshot, and makes its voice known to the other NPCs of this process."""
 
     input_gain = 8.0  # a world's mix peaks near 0.05
 
@@ -58,22 +58,22 @@ class Avatar:
         self._problems: deque[str] = deque(maxlen=_MAX_UNREAD)
         self._typed: deque[Fields] = deque(maxlen=_MAX_UNREAD)
         self._tell = tell or self._problems.append
-        self._stay = Stay(self.address, account, self, world_settings, self._tell)
-        self._alias, self._muted, self._wishes_changed = account.alias, set[int](), asyncio.Event()
+        self._reconnector = Reconnector(self.address, account, self, world_settings, self._tell)
+        self._alias, self._muted, self._name_or_mutes_changed = account.alias, set[int](), asyncio.Event()
         self._has_chat, self._caption = False, ""
         self._next_complaint, self._told_of_unlisted = float("-inf"), False
         self._calm: Inbound | None = None
 
     @property
     def is_connected(self) -> bool:
-        return self._stay.connection is not None
+        return self._reconnector.connection is not None
 
     async def open(self) -> None:
-        await self._stay.open()
-        await asyncio.sleep(0)  # for `inhabit` to begin
+        await self._reconnector.open()
+        await asyncio.sleep(0)  # for `while_connected` to begin
 
     async def close(self) -> None:
-        await self._stay.close()
+        await self._reconnector.close()
 
     def stand(self, spot: Spot, posture: Posture = AT_REST) -> None:
         if (spot, posture) != (self.spot, self._posture):
@@ -84,20 +84,20 @@ class Avatar:
     def rename(self, name: str) -> None:
         """A member's avatar keeps the name that its owner gave it."""
         self._alias = self._alias and name
-        self._wishes_changed.set()
+        self._name_or_mutes_changed.set()
 
     def mute(self, visitors: set[str]) -> None:
         """Asks the world to leave them out of the mix. No way to undo that is known, but to connect again."""
         wanted = set(filter(None, map(self.surroundings.index_of, visitors)))
         if self._muted - wanted:
-            self._stay.renew()
+            self._reconnector.renew()
         self._muted = wanted
-        self._wishes_changed.set()
+        self._name_or_mutes_changed.set()
 
     def read(self) -> Inbound:
         """The same object again while nothing happens, so that an NPC can doze."""
-        if self._stay.failure:
-            raise self._stay.failure
+        if self._reconnector.failure:
+            raise self._reconnector.failure
         crowd, audio, mix = self.surroundings.crowd(), self.surroundings.sound.read(), self.surroundings.mix.read()
         is_calm, calm = audio is mix is SILENT_SLICE and not (self._problems or self._typed), self._calm
         if is_calm and calm and calm.crowd is crowd and calm.connected == self.is_connected:
@@ -113,7 +113,7 @@ class Avatar:
         return inbound
 
     def write(self, outbound: Outbound) -> None:
-        if (connection := self._stay.connection) is None:
+        if (connection := self._reconnector.connection) is None:
             return
         link, now = connection.link, self._now()
         self._voice.expire(now)
@@ -153,14 +153,14 @@ class Avatar:
             self._next_complaint = self._now() + _COMPLAIN_EVERY_S
             self._tell(problem)
 
-    async def inhabit(self, connection: Connection, address: Address) -> None:
+    async def while_connected(self, connection: Connection, address: Address) -> None:
         surroundings = self.surroundings
         surroundings.enter_as(connection.persona)
         if self._is_npc:
             self._voices[connection.persona] = self._voice
         try:
             async with task_group() as group:
-                group.create_task(self._pass_on_wishes(connection))
+                group.create_task(self._send_name_and_mutes(connection))
                 if address.names:
                     names = Names(address.names, connection)
                     group.create_task(names.keep_up(surroundings.states, surroundings.learn_names, self._tell))
@@ -168,13 +168,13 @@ class Avatar:
             self._voices.pop(connection.persona, None)
             surroundings.clear()
 
-    async def _pass_on_wishes(self, connection: Connection) -> None:
+    async def _send_name_and_mutes(self, connection: Connection) -> None:
         alias, muted = None, set[int]()
         while True:
-            self._wishes_changed.clear()
+            self._name_or_mutes_changed.clear()
             if alias != self._alias:
                 await connection.ask("NAME", pName={"wsForename": (alias := self._alias)})
             for index in self._muted - muted:
                 muted.add(index)
                 await connection.ask("MUTE", twRPersonaIx_Mute=index)
-            await self._wishes_changed.wait()
+            await self._name_or_mutes_changed.wait()

@@ -116,9 +116,8 @@ class Connection:
                     self._objects_changed.clear()
                     await self._objects_changed.wait()
         except TimeoutError:
-            raise self.link.failure or TransportError(
-                "The world sent no list of personas that could be read."
-            ) from None
+            silent = TransportError("The world sent no list of personas that could be read.")
+            raise self.link.failure or silent from None
         records = {
             each: self._objects.record(PERSONA_CLASS, each) for each in self._objects.children(USER_CLASS, self._user)
         }

@@ -1,5 +1,6 @@
 """Logging in: as a member, with a second factor, as a guest, or with the tokens of an earlier login."""
 
+import contextlib
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -154,11 +155,9 @@ async def _meet_challenge(link: Link, account: Account, door: Fields) -> None:
     for _ in range(_MAX_CODES):
         if (code := (await account.ask_code(question)).strip()).lower() in ("", "done"):
             return
-        try:
+        with contextlib.suppress(Refused):
             reply = await link.request("UNLOCK", {**unlocking, "sContact": account.email.strip(), "sPhrase": code})
             if not reply["dwResult"]:
                 return
-        except Refused:
-            pass
         question = "That code was refused. Another"
     raise LoginRefused(f"The world refused {_MAX_CODES} codes for {account.email}.")

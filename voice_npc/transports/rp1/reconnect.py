@@ -32,11 +32,11 @@ class Occupant(Protocol):
 
     def complain(self, problem: str) -> None: ...
 
-    async def inhabit(self, connection: Connection, address: Address) -> None:
+    async def while_connected(self, connection: Connection, address: Address) -> None:
         """Runs while the connection is in the world, and is cancelled when it is lost."""
 
 
-class Stay:
+class Reconnector:
     """`connection` is None while the avatar is out of the world. `tell` gets news for the operator."""
 
     def __init__(
@@ -50,9 +50,8 @@ class Stay:
         self.connection: Connection | None = None
         self.failure: TransportError | None = None
         self._address, self._account, self._occupant, self._tell = address, account, occupant, tell
-        self._world_settings = (
-            None if account.alias else world_settings
-        )  # guests and made-up accounts do not come again
+        # Guests and made-up accounts do not come again.
+        self._world_settings = None if account.alias else world_settings
         self._claim = address.url, account.email.strip().lower()
         self._tokens = Tokens()
         self._now = asyncio.get_running_loop().time
@@ -70,10 +69,10 @@ class Stay:
                 stack.callback(_in_use.discard, self._claim)
             if self._world_settings:
                 self._tokens = await self._world_settings.tokens(self._account.email)
-            stack.push_async_callback(self._keep_tokens)
+            stack.push_async_callback(self._save_tokens)
             stack.push_async_callback(self._leave)
-            self.connection = await self._arrive()
-            stack.push_async_callback(stop, asyncio.create_task(self._remain()))
+            self.connection = await self._connect()
+            stack.push_async_callback(stop, asyncio.create_task(self._reconnect_when_lost()))
             self._closing = stack.pop_all()
 
     async def close(self) -> None:
@@ -88,13 +87,13 @@ class Stay:
             connection, self.connection = self.connection, None
             await connection.close()
 
-    async def _arrive(self) -> Connection:
+    async def _connect(self) -> Connection:
         occupant = self._occupant
         connection = Connection(self._address.url, self._account, self._tokens, occupant.take, occupant.complain)
         try:
             await connection.connect()
             await connection.log_in()
-            await self._keep_tokens()
+            await self._save_tokens()
             await connection.choose_persona(occupant.position)
             await self._enter(connection)
         except BaseException:
@@ -115,7 +114,7 @@ class Stay:
                 told = True
             await asyncio.sleep(_ENTER_RETRY_S)
 
-    async def _remain(self) -> None:
+    async def _reconnect_when_lost(self) -> None:
         pause_s, logged_out_at = 0, float("-inf")
         try:
             while connection := self.connection:
@@ -129,7 +128,7 @@ class Stay:
                     self._tell(f"{reason} Reconnecting.")
                 await self._leave()
                 # A world that takes the avatar in and drops it at once must not be hammered either.
-                pause_s = await self._come_back(0 if self._now() - arrived_at > _STEADY_AFTER_S else pause_s)
+                pause_s = await self._reconnect(0 if self._now() - arrived_at > _STEADY_AFTER_S else pause_s)
         except LoginRefused as error:
             self.failure = error
 
@@ -138,15 +137,15 @@ class Stay:
         async with task_group() as group:
             endings = connection.link.lost(), connection.logged_out.wait(), self._renewal.wait()
             tasks = [group.create_task(each) for each in endings]
-            inhabiting = group.create_task(self._occupant.inhabit(connection, self._address))
+            working = group.create_task(self._occupant.while_connected(connection, self._address))
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in (*tasks, inhabiting):
+            for task in (*tasks, working):
                 task.cancel()
         if connection.logged_out.is_set():
             return f"The world logged {self._account.email} out."
         return str(connection.link.failure or "")
 
-    async def _come_back(self, pause_s: int) -> int:
+    async def _reconnect(self, pause_s: int) -> int:
         local, reported = is_local(self._address.url), ""
         while True:
             await asyncio.sleep(pause_s + (0 if local or not pause_s else random.uniform(0, 2)))
@@ -155,7 +154,7 @@ class Stay:
                 if reported and self._address.document:  # the world may have moved
                     with contextlib.suppress(TransportError, InputError):
                         self._address = await locate(self._address.document)
-                self.connection = await self._arrive()
+                self.connection = await self._connect()
                 return pause_s
             except LoginRefused:
                 raise
@@ -163,9 +162,9 @@ class Stay:
                 if not reported:
                     self._tell(reported := f"{error} Still trying.")
 
-    async def _keep_tokens(self) -> None:
+    async def _save_tokens(self) -> None:
         try:
             if self._world_settings and self._tokens != Tokens():
-                await self._world_settings.keep_tokens(self._account.email, self._tokens)
+                await self._world_settings.save_tokens(self._account.email, self._tokens)
         except (StoreError, InputError) as error:
             self._tell(f"{error} The next login may ask for a second factor again.")

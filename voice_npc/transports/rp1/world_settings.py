@@ -26,7 +26,7 @@ class WorldSettings:
         kept = (await asyncio.to_thread(self._tokens.read, self._server)).get(email.strip().lower())
         return Tokens(*(str(kept.get(name, "")) for name in vars(Tokens()))) if isinstance(kept, dict) else Tokens()
 
-    async def keep_tokens(self, email: str, tokens: Tokens) -> None:
+    async def save_tokens(self, email: str, tokens: Tokens) -> None:
         entry = {email.strip().lower(): dataclasses.asdict(tokens)}
         await asyncio.to_thread(self._tokens.change, self._server, lambda entries: entries.update(entry))
 
@@ -37,7 +37,7 @@ class WorldSettings:
         except (TypeError, ValueError, AttributeError):
             raise InputError(f"{self._spots.path} has a spot that is not latitude, longitude and heading.") from None
 
-    async def keep_spot(self, name: str, spot: Spot) -> None:
+    async def save_spot(self, name: str, spot: Spot) -> None:
         def edit(entries: Entries) -> None:
             for same in [each for each in entries if each.casefold() == name.casefold()]:
                 del entries[same]
@@ -52,7 +52,7 @@ class WorldSettings:
         """Names by id."""
         return await asyncio.to_thread(self._blocked.read, self._world)
 
-    async def keep_blocked(self, visitor: str, name: str | None) -> None:
+    async def save_blocked(self, visitor: str, name: str | None) -> None:
         """Without a name, the visitor is let back in."""
 
         def edit(entries: Entries) -> None:

@@ -98,10 +98,8 @@ class DeepgramRecogniser:
             defaults.warn_once(
                 f"DEEPGRAM_API_ENDPOINT names {wrong}listen, which does not serve {model}; using {right}listen."
             )
-        if (settings.deepgram_encoding_default, settings.deepgram_sample_rate_default) != (
-            "linear16",
-            RECOGNITION_RATE_HZ,
-        ):
+        asked_for = settings.deepgram_encoding_default, settings.deepgram_sample_rate_default
+        if asked_for != ("linear16", RECOGNITION_RATE_HZ):
             defaults.warn_once(
                 "Deepgram is sent linear16 at 16000 Hz, whatever DEEPGRAM_ENCODING_DEFAULT and "
                 "DEEPGRAM_SAMPLE_RATE_DEFAULT say. Remove them to silence this."

@@ -67,7 +67,7 @@ class AuraSpeaker:
 
     async def speak(self, text: str, voice: VoiceChoice) -> AsyncGenerator[Clip, None]:
         async with self._turn:
-            await self._wait_for_allowance(len(text))
+            await self._wait_for_rate_limit(len(text))
             await self._budget.spend(requests=1, audio_s=len(text) / _CHARACTERS_PER_S)
             flushed, pcm = False, PcmReader()
             try:
@@ -90,7 +90,7 @@ class AuraSpeaker:
         now = asyncio.get_running_loop().time()
         return [(time, characters) for time, characters in self._sent if now - time < _WINDOW_S]
 
-    async def _wait_for_allowance(self, characters: int) -> None:
+    async def _wait_for_rate_limit(self, characters: int) -> None:
         recent, wait_s = self._recent(), 0.0
         while recent and (len(recent) >= MAX_FLUSHES or sum(size for _, size in recent) + characters > MAX_CHARACTERS):
             wait_s = recent.pop(0)[0] + _WINDOW_S - asyncio.get_running_loop().time()

@@ -11,10 +11,6 @@ def tick_at(unix_ms: int) -> int:
     return (unix_ms * TICKS_PER_S + 500) // 1000 + _UNIX_EPOCH_TICK
 
 
-def unix_ms_at(tick: int) -> int:
-    return ((tick - _UNIX_EPOCH_TICK) * 1000 + TICKS_PER_S // 2) // TICKS_PER_S
-
-
 class ServerClock:
     """Follows the ticks that the server reports. Times are seconds on any monotonic clock."""
 

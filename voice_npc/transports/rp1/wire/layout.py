@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 from voice_npc.transports.rp1.wire import Fields, MalformedPacket
 
+_MAX_REMEMBERED = 256
+
 
 class Kind(Protocol):
     @property
@@ -101,18 +103,23 @@ class Layout:
         """Given only a prefix, it gives the fields inside that prefix."""
         return {name: kind.unpack(data[start:end]) for name, start, end, kind in self._fields if end <= len(data)}
 
+    write = pack  # with `read`, this makes a layout a message's whole body
+
+    def read(self, reader: "Reader") -> Fields:
+        return self.unpack(reader.take(self.size))
+
 
 class Repeating:
     """For a structure that is sent again and again unchanged. Its dictionaries are shared, so none may be edited."""
 
-    def __init__(self, layout: Layout, remembered: int = 256) -> None:
-        self.size, self._layout, self._remembered = layout.size, layout, remembered
+    def __init__(self, layout: Layout) -> None:
+        self.size, self._layout = layout.size, layout
         self._packed: dict[int, tuple[Fields, bytes]] = {}  # holding a value keeps its id from being used again
-        self._unpack = functools.lru_cache(remembered)(layout.unpack)
+        self._unpack = functools.lru_cache(_MAX_REMEMBERED)(layout.unpack)
 
     def pack(self, value: Fields) -> bytes:
         if (known := self._packed.get(id(value))) is None:
-            if len(self._packed) >= self._remembered:
+            if len(self._packed) >= _MAX_REMEMBERED:
                 self._packed.clear()
             known = self._packed[id(value)] = value, self._layout.pack(value)
         return known[1]

@@ -24,23 +24,13 @@ from voice_npc.transports.rp1.wire.proximity import ProximityBody
 from voice_npc.transports.rp1.wire.structures import DOOR, FINGERPRINT, NAME, POSITION, STATE, TOKEN
 
 MAX_CHAT_CHARACTERS = 1000
+_EMPTY = Layout(0)
 
 
 class Body(Protocol):
-    def write(self, fields: Fields) -> bytes: ...
+    def write(self, fields: Fields, /) -> bytes: ...
 
     def read(self, reader: Reader) -> Fields: ...
-
-
-@dataclass(frozen=True)
-class _Fixed:
-    layout: Layout
-
-    def write(self, fields: Fields) -> bytes:
-        return self.layout.pack(fields)
-
-    def read(self, reader: Reader) -> Fields:
-        return self.layout.unpack(reader.take(self.layout.size))
 
 
 @dataclass(frozen=True)
@@ -88,9 +78,6 @@ class _ChatBody:
         return {**head, "sText": reader.take(head["wSize"]).decode(errors="replace")[:MAX_CHAT_CHARACTERS]}
 
 
-_EMPTY = _Fixed(Layout(0))
-
-
 @dataclass(frozen=True)
 class Message:
     action: int
@@ -99,7 +86,7 @@ class Message:
     """None for a message that is never answered."""
 
 
-_SESSION = _Fixed(Layout(24, twRUserIx=(0, U64), twRPersonaIx=(8, U64), twSessionIz=(16, U64)))
+_SESSION = Layout(24, twRUserIx=(0, U64), twRPersonaIx=(8, U64), twSessionIz=(16, U64))
 _VISIO = Layout(6, wCount=(0, U16), wMod_Update=(2, U16), wDistance=(4, U16))
 _LOGIN = Layout(
     280,
@@ -146,8 +133,8 @@ REQUESTS = {
     "NULL": Message(0x00010001),
     "CONNECT": Message(
         0x00010003,
-        _Fixed(Layout(96, pFingerprint=(0, FINGERPRINT), acToken64U_Device=(32, TOKEN))),
-        _Fixed(Layout(88, qwClientSessionIx=(0, U64), abCustom=(8, Binary(16)), acToken64U_Device=(24, TOKEN))),
+        Layout(96, pFingerprint=(0, FINGERPRINT), acToken64U_Device=(32, TOKEN)),
+        Layout(88, qwClientSessionIx=(0, U64), abCustom=(8, Binary(16)), acToken64U_Device=(24, TOKEN)),
     ),
     "DISCONNECT": Message(0x00010004),
     "SUBSCRIBE": Message(
@@ -155,28 +142,28 @@ REQUESTS = {
         _Counted("aSBA_Subscribe_Ex_In", Layout(16, wState=(0, U16), twObjectIx=(8, U48), wClass=(14, U16))),
         _Counted("aSBA_Subscribe_Ex_Out", Layout(4, dwResult=(0, U32))),
     ),
-    "LOGIN": Message(0x00280003, _Fixed(_LOGIN), _Fixed(DOOR)),
-    "LOGOUT": Message(0x00280004, _Fixed(Layout(16, twUserIx=(0, U64)))),
-    "UNLOCK": Message(0x0028000A, _Fixed(_UNLOCK), _Fixed(DOOR)),
-    "RPERSONA_OPEN": Message(0x00320001, _Fixed(_OPEN), _Fixed(Layout(8, twRPersonaIx=(0, U64)))),
-    "RPERSONA_CLOSE": Message(0x00320002, _Fixed(Layout(16, twRUserIx=(0, U64), twRPersonaIx=(8, U64)))),
-    "RPERSONA_ENTER": Message(0x00320003, _Fixed(_ENTER)),
+    "LOGIN": Message(0x00280003, _LOGIN, DOOR),
+    "LOGOUT": Message(0x00280004, Layout(16, twUserIx=(0, U64))),
+    "UNLOCK": Message(0x0028000A, _UNLOCK, DOOR),
+    "RPERSONA_OPEN": Message(0x00320001, _OPEN, Layout(8, twRPersonaIx=(0, U64))),
+    "RPERSONA_CLOSE": Message(0x00320002, Layout(16, twRUserIx=(0, U64), twRPersonaIx=(8, U64))),
+    "RPERSONA_ENTER": Message(0x00320003, _ENTER),
     "RPERSONA_LEAVE": Message(0x00320004, _SESSION),
     "RPERSONA_ABANDON": Message(0x00320005, _SESSION),
-    "RPERSONA_ASSUME": Message(0x00320006, _SESSION, _Fixed(Layout(88, pState=(0, STATE)))),
-    "NAME": Message(0x00330003, _Fixed(Layout(88, twRPersonaIx=(0, U64), pName=(8, NAME)))),
+    "RPERSONA_ASSUME": Message(0x00320006, _SESSION, Layout(88, pState=(0, STATE))),
+    "NAME": Message(0x00330003, Layout(88, twRPersonaIx=(0, U64), pName=(8, NAME))),
     "UPDATE": Message(0x00330005, _UpdateBody(), None),
-    "UPDATE_AUDIO": Message(0x00330006, _Fixed(_HEARING)),
+    "UPDATE_AUDIO": Message(0x00330006, _HEARING),
     "UPDATE_VISIO": Message(
-        0x00330007, _Fixed(Layout(56, twRPersonaIx=(0, U64), aSBA_RPersona_Update_Visio_Ex=(8, Array(_VISIO, 8))))
+        0x00330007, Layout(56, twRPersonaIx=(0, U64), aSBA_RPersona_Update_Visio_Ex=(8, Array(_VISIO, 8)))
     ),
-    "UPDATE_LEVEL": Message(0x00330008, _Fixed(Layout(16, twRPersonaIx=(0, U64), bLevel=(8, U8)))),
+    "UPDATE_LEVEL": Message(0x00330008, Layout(16, twRPersonaIx=(0, U64), bLevel=(8, U8))),
     "TOKEN": Message(
         0x0033000A,
-        _Fixed(Layout(104, twRPersonaIx=(0, U64), sRDCompanyId=(8, Text(31)), sRDServiceId=(40, Text(31)))),
-        _Fixed(Layout(64, acToken64U_RP1=(0, TOKEN))),
+        Layout(104, twRPersonaIx=(0, U64), sRDCompanyId=(8, Text(31)), sRDServiceId=(40, Text(31))),
+        Layout(64, acToken64U_RP1=(0, TOKEN)),
     ),
-    "MUTE": Message(0x0033000C, _Fixed(Layout(16, twRPersonaIx=(0, U64), twRPersonaIx_Mute=(8, U64)))),
+    "MUTE": Message(0x0033000C, Layout(16, twRPersonaIx=(0, U64), twRPersonaIx_Mute=(8, U64))),
     "CHAT": Message(0x7F000001, _ChatBody(), None),
 }
 NOTIFICATIONS = {

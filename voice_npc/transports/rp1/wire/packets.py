@@ -67,36 +67,35 @@ class Endpoint:
             raise BrokenConversation(f"a packet of {len(data)} bytes, shorter than a header")
         (first, action, size, errors), body = _HEADER.unpack_from(data), data[_HEADER.size :]
         control, number = divmod(first, 1 << _NUMBER_BITS)
-        header = {"packet": number, "action": action, "size": size, "errors": errors}
         if control & _IS_REPLY:
-            return self._receive_reply(header, body)
-        if (name := self._incoming.get(header["action"])) is None:
+            return self._receive_reply(number, action, size, errors, body)
+        if (name := self._incoming.get(action)) is None:
             return None
         try:
-            fields = {} if name == "LOGGEDOUT" else _read(_MESSAGES[name].body, header, body)
+            fields = {} if name == "LOGGEDOUT" else _read(_MESSAGES[name].body, size, body)
         except MalformedPacket as error:
             raise MalformedPacket(f"a malformed {name} packet: {error}") from None
-        return Packet(name, header["packet"], fields)
+        return Packet(name, number, fields)
 
-    def _receive_reply(self, header: Fields, body: bytes) -> Reply:
-        if (name := self.pending.pop(header["packet"], None)) is None:
+    def _receive_reply(self, number: int, result: int, size: int, error_count: int, body: bytes) -> Reply:
+        if (name := self.pending.pop(number, None)) is None:
             raise BrokenConversation("a reply to a request that was never made")
-        result, layout = header["action"], _MESSAGES[name].reply
+        layout = _MESSAGES[name].reply
         assert layout is not None
         try:
-            if header["errors"] or result:
+            if error_count or result:
                 reader = Reader(body)
-                errors = reader.read(Array(_ERROR, header["errors"]))
+                errors = reader.read(Array(_ERROR, error_count))
                 reader.end()
-                return Reply(name, header["packet"], {"errors": errors} if errors else {}, result)
-            return Reply(name, header["packet"], _read(layout, header, body))
+                return Reply(name, number, {"errors": errors} if errors else {}, result)
+            return Reply(name, number, _read(layout, size, body))
         except MalformedPacket as error:
             raise BrokenConversation(f"a malformed reply to {name}: {error}") from None
 
 
-def _read(layout: Body, header: Fields, body: bytes) -> Fields:
-    if header["size"] != len(body):
-        raise MalformedPacket(f"its header says {header['size']} bytes and it has {len(body)}")
+def _read(layout: Body, size: int, body: bytes) -> Fields:
+    if size != len(body):
+        raise MalformedPacket(f"its header says {size} bytes and it has {len(body)}")
     reader = Reader(body)
     fields = layout.read(reader)
     reader.end()

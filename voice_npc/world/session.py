@@ -10,7 +10,7 @@ from voice_npc.transports.rp1.wire.objects import FULL_RECORD, PARTIAL_RECORD, S
 from voice_npc.transports.rp1.wire.packets import Endpoint, Packet, Reply, encode
 from voice_npc.transports.rp1.wire.structures import PERSONA_CLASS, STATE, STILL_IN_WORLD, USER_CLASS, shown_name
 from voice_npc.world import accounts
-from voice_npc.world.accounts import Doors, Passes, Refusal, Rules, User
+from voice_npc.world.accounts import Doors, Refusal, Rules, TokenTable, User
 from voice_npc.world.space import Presence, Space
 
 _UNSUBSCRIBE = 0xFFFF
@@ -21,19 +21,19 @@ _TUNING = ("UPDATE_AUDIO", "UPDATE_VISIO", "UPDATE_LEVEL")
 
 
 @dataclass(frozen=True)
-class Register:
+class Accounts:
     """What all the sockets of a world share, besides its space."""
 
     rules: Rules = field(default_factory=Rules)
-    resumable: Passes = field(default_factory=Passes)
-    for_services: Passes = field(default_factory=Passes)
+    resumable: TokenTable = field(default_factory=TokenTable)
+    for_services: TokenTable = field(default_factory=TokenTable)
 
 
-class Guest:
-    def __init__(self, space: Space, register: Register | None = None) -> None:
+class ServerSession:
+    def __init__(self, space: Space, shared: Accounts | None = None) -> None:
         self.presence: Presence | None = None
-        self._space, self._register = space, register or Register()
-        self._doors = Doors(self._register.rules, self._register.resumable)
+        self._space, self._accounts = space, shared or Accounts()
+        self._doors = Doors(self._accounts.rules, self._accounts.resumable)
         self._endpoint = Endpoint(server=True)
         self._notifications: list[tuple[str, Fields]] = []
 
@@ -67,8 +67,8 @@ class Guest:
 
     def drop(self, tick: int) -> None:
         """The socket is gone."""
-        if self.presence and self._register.rules.linger_s:
-            self.presence.leaves_at = tick + round(self._register.rules.linger_s * TICKS_PER_S)
+        if self.presence and self._accounts.rules.linger_s:
+            self.presence.leaves_at = tick + round(self._accounts.rules.linger_s * TICKS_PER_S)
         else:
             self._leave()
 
@@ -122,7 +122,7 @@ class Guest:
             case "RPERSONA_LEAVE":
                 self._leave()
             case "TOKEN":
-                return {"acToken64U_RP1": self._register.for_services.issue(user)}
+                return {"acToken64U_RP1": self._accounts.for_services.issue(user)}
             case "NAME":
                 user.personas[persona] = shown_name(*fields["pName"].values())
                 if self.presence:
