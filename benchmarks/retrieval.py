@@ -17,7 +17,8 @@ import numpy as np
 
 from benchmarks.report import arguments, progress, publish
 from voice_npc.memory.lore.cache import embed_cached
-from voice_npc.memory.lore.library import Lore, files_in, read_passages
+from voice_npc.memory.lore.files import files_in, read_lore
+from voice_npc.memory.lore.library import Lore
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
 
@@ -40,7 +41,7 @@ async def accuracy(lore, labels, verbose):
         right = [passage for passage, _ in found if passage.title == question["answer"]]
         given = await lore.look_up(*context(question), 1)
         top_3 += bool(right)
-        injected += (hit := any(str(passage) in given for passage in right))
+        injected += (hit := any(passage in given for passage in right))
         if verbose and not hit:
             progress(f"{question}: {[(passage.title, round(score, 2)) for passage, score in found]}")
     needless = [line for line in labels["small_talk"] if await lore.look_up(line, "", "", 2)]
@@ -100,7 +101,7 @@ async def growth(embedders, passages, questions, folder):
 
 async def measure(options):
     small, large = Embedder(load_settings()), Embedder(load_settings(), large=True)
-    passages = read_passages(files_in([SETTING / "lore"]))
+    passages = read_lore(files_in([SETTING / "lore"])).passages
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         await (lore := Lore([SETTING / "lore"], "", small, Path(folder, "cache.db"), large)).load()

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cachetools import LRUCache
+
 from voice_npc.errors import InputError, ProviderError, StoreError
 from voice_npc.events import Error, EventLog
 from voice_npc.memory.visitors.facts import Note
@@ -33,7 +35,7 @@ _UNKNOWN = "unknown"
 class _Cached:
     note_index: NoteIndex = field(default_factory=NoteIndex)
     revision: str | None = _UNKNOWN
-    """The store's, when it last held just what is in mind."""
+    """The store's, when it last held just what is cached."""
     turns: int = 0
     has_unreported: bool = False
 
@@ -51,7 +53,7 @@ class MemoryCache:
     def __init__(self, store: "Store", embedder: Embedder, log: EventLog) -> None:
         self.store = store
         self._embedder, self._log = embedder, log
-        self._cached: dict[Pair, _Cached] = {}  # least recently met first
+        self._cached = LRUCache[Pair, _Cached](MAX_CACHED_VISITORS)
         self._unwritten: deque[_Write] = deque()
         self._writing: asyncio.Task[None] | None = None
         self._background = BackgroundTasks()
@@ -85,17 +87,16 @@ class MemoryCache:
             self._complain(f"The last {len(self._unwritten)} turns could not be stored.{unpaid}")
 
     def note_index(self, pair: Pair) -> NoteIndex:
-        self._cached[pair] = held = self._cached.pop(pair, None) or _Cached()
-        if len(self._cached) > MAX_CACHED_VISITORS:
-            del self._cached[next(iter(self._cached))]
-        return held.note_index
+        if pair not in self._cached:
+            self._cached[pair] = _Cached()
+        return self._cached[pair].note_index
 
     def evict(self, pair: Pair) -> None:
         """So that all that is stored is news again."""
         self._cached.pop(pair, None)
 
     async def news_of(self, pair: Pair, verbatim: int) -> Remembered | None:
-        """All that is stored, if that is not what is in mind: at a first meeting, or after a change from elsewhere."""
+        """All that is stored, if that is not what is cached: at a first meeting, or after a change from elsewhere."""
         self.note_index(pair)
         turns = (held := self._cached[pair]).turns
         if self._clock() - self._failed_at < _RETRY_S or any(each.turn.pair == pair for each in self._unwritten):
