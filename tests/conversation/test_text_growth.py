@@ -8,9 +8,8 @@ import regex
 
 from tests.support.cuts import pieces
 from tests.support.repetition import Repeater, listen, repeated, stream
-from voice_npc.language import wording
+from voice_npc.language import trade, wording
 from voice_npc.language.speakable import SpeechFilter
-from voice_npc.personas.roles import shop
 
 LINEAR = 4.6  # for four times the text; quadratic work would grow by 16
 
@@ -66,4 +65,4 @@ def test_the_filter_rereads_only_so_much_with_each_piece(opening):
 
 @pytest.mark.parametrize("number", ["1," * 2000 + "1", "1" * 4000, "1" * 2000 + "." + "1" * 2000], ids=len)
 def test_the_shop_reads_a_long_number_from_one_place(number):
-    assert regex.findall(shop._NUMBER, number, overlapped=True) == [number]
+    assert regex.findall(trade._NUMBER, number, overlapped=True) == [number]

@@ -2,12 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors.facts import facts_in
 from voice_npc.memory.visitors.note_index import NoteIndex
 
 
 def kept(*lines):
-    return [note.text for note in NoteIndex((n, None) for line in lines for n in facts_in(line, "")).notes.values()]
+    notes = [note for line in lines for note in facts_in(statements_in(line, ""))]
+    return [note.text for note in NoteIndex((note, None) for note in notes).notes.values()]
 
 
 @pytest.mark.parametrize(
@@ -56,10 +58,10 @@ def test_questions_and_courtesies_are_no_facts(line):
 
 
 def test_the_characters_own_promise_and_a_fight_are_facts():
-    notes = facts_in("Hm.", "Well. I promise to keep a room for you.", hostile=True)
+    notes = facts_in(statements_in("Hm.", "Well. I promise to keep a room for you."), hostile=True)
     assert all(part in NoteIndex((note, None) for note in notes).up_front() for part in ("keep a room", "grudge"))
 
 
 @given(st.text(max_size=300))
 def test_any_text_yields_only_short_facts(text):
-    assert all(len(note.text) < 320 and len(note.topic) <= 200 for note in facts_in(f"My {text}", text))
+    assert all(len(note.text) < 320 and len(note.topic) <= 200 for note in facts_in(statements_in(f"My {text}", text)))

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from tests.support.commands import run
 from voice_npc.errors import InputError
+from voice_npc.language.card_speech import speech
 from voice_npc.memory.lore.macros import expand
 from voice_npc.personas.cards import UNPROMPTED, read_card
 from voice_npc.personas.files import load_persona
-from voice_npc.personas.narration import speech
 
 
 def read(**fields):

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import Talk
 from voice_npc import Scene, SmartNPC
+from voice_npc.language.intents import Intent
+from voice_npc.language.trade import read_shop
 from voice_npc.personas.files import load_persona
 
 SHOP = load_persona("shopkeeper_ada").shop
@@ -25,7 +27,7 @@ PLEAS = [
 def test_no_haggling_gets_below_the_floor(pleas):
     state, floors = {}, {item.name: item.lowest for item in SHOP.items}
     for plea, number in pleas:
-        step = SHOP.step(plea.format(number), Scene(), state)
+        step = SHOP.step(Intent(shop=read_shop(plea.format(number), SHOP.goods, SHOP.currency)), Scene(), state)
         state = step.state
         assert all(sale.price >= floors[sale.subject] * sale.quantity for sale in step.events)
 

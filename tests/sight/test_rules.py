@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voice_npc.arena.game import CHART, ROLES, THINGS
+from voice_npc.language.commands import addressed
+from voice_npc.language.replies import Sighting
 from voice_npc.sight.chart import MOVES, Pose
-from voice_npc.sight.commands import addressed, command_in
+from voice_npc.sight.commands import command_in
 from voice_npc.sight.conduct import STATES, Directive, StateMachine, checked
 from voice_npc.sight.director import read_orders
-from voice_npc.sight.looking import Sighting, read_look
+from voice_npc.sight.looking import read_look
 
 HERE = (1, 2)
 OPEN_POINTS = st.tuples(st.floats(-11, 11), st.floats(-11, 11)).filter(CHART.has_room)

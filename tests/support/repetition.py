@@ -3,7 +3,7 @@
 from tests.support.cuts import pieces
 from tests.support.stand_ins import ScriptedModel
 from voice_npc import SmartNPC
-from voice_npc.language import calling
+from voice_npc.language import calling, turn_ends
 from voice_npc.language.phrases import Hurry, PhraseChunker
 from voice_npc.language.speakable import SpeechFilter
 
@@ -43,8 +43,8 @@ def stream(reply):
 
 
 def listen(line):
-    cues.wait_after(line + "?")
-    cues.is_backchannel(line)
+    turn_ends.wait_after(line + "?")
+    turn_ends.is_backchannel(line)
     calling.called(line, (("1", "Ada"), ("2", "Tom Reed")))
     calling.ends_by_calling(line, "Ada")
 

@@ -1,12 +1,12 @@
 """One reply on its way out, a slice per tick. Only this knows how much of it was heard."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from voice_npc.audio import SAMPLE_RATE_HZ, SLICE_SAMPLES, TICKS_PER_S, Samples, rms
 from voice_npc.audio.slicer import Slicer
+from voice_npc.language.wording import spoken_length
 
 _FADE_SLICES = 2
 _GAP_SLICES = 6  # about 90 ms: longer than the closure of a consonant, so between words
@@ -20,12 +20,6 @@ class _Phrase:
     start: int
     first_sample: int
     end: int | None = None
-
-
-def _spoken_length(word: str) -> float:
-    """A rough duration, in syllables, which is enough to place a cut within a word or two."""
-    syllables = len(re.findall(r"[aeiouy]+(?<![^aeiouyl]e\b)", word.lower())) + 1.5 * sum(map(str.isdigit, word))
-    return max(1.0, syllables) + 0.15 * len(word)
 
 
 class Playout:
@@ -137,7 +131,7 @@ class Playout:
             return phrase.text
         audible = self._audible[phrase.start : phrase.end]
         words = phrase.text.split()
-        lengths = np.array([_spoken_length(word) for word in words])
+        lengths = np.array([spoken_length(word) for word in words])
         # While a phrase is still streaming in, its full length can only be told from an ordinary pace.
         expected = sum(audible) if phrase.end is not None else max(sum(audible), lengths.sum() * TICKS_PER_S / 7)
         share = sum(audible[: position - phrase.start]) / max(expected, 1)

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import functools
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from voice_npc.events import Error, Event, EventLog, Outcome
-from voice_npc.language import wording
+from voice_npc.language import readers, wording
+from voice_npc.language.statements import statements_in
 from voice_npc.memory.lore.library import Lore
 from voice_npc.memory.visitors.cache import MemoryCache
 from voice_npc.memory.visitors.facts import Note, facts_in
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from voice_npc.memory.visitors.store import Store
 
 _MAX_CONTEXT_CHARACTERS = 300
-_OF_THEMSELVES = re.compile(r"(?i)\b(my|(am|was|did|have) i|i (am|was|told|said|live|like)|remember|again)\b")
 
 
 async def _connect(place: str | Path, stack: contextlib.AsyncExitStack) -> "Store":
@@ -126,15 +125,15 @@ class EvidenceRetriever:
             await self._recall(engine, text, scene.speaker, 2 if model.reads_slowly else 3),
             list[Evidence](),
         )
-        personal = wording.asks(text) and _OF_THEMSELVES.search(text)
+        personal = wording.asks(text) and readers.is_of_themselves(text)
         told = " ".join([gist(note) for note in memories if note.is_statement and personal][-1:])
         if lore := self._lore_of(engine.persona):
             await lore.refresh(self._complaint("lore"))
-            engine.standing_lore = lore.standing(readers := engine.persona.names_and_factions)
+            engine.standing_lore = lore.standing(names := engine.persona.names_and_factions)
             last = (prompts.bare(message.content) for message in engine.visitor_state(scene.speaker).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             if not (model.small and told):  # it would mix up "my sister" with one in the lore
-                passages = await lore.look_up(text, exchange, scene.place, 1 if model.reads_slowly else 3, readers)
+                passages = await lore.look_up(text, exchange, scene.place, 1 if model.reads_slowly else 3, names)
                 found = [Evidence("lore", each.headings, str(each)) for each in passages]
         return Found(found + [Evidence("memory", note.kind, note.text) for note in memories], told)
 
@@ -161,7 +160,7 @@ class EvidenceRetriever:
         if not (self._memory and (pair := self._pair(engine, scene.speaker)) and (heard or said)):
             return
         known, note_index = engine.visitor_state(scene.speaker), self._memory.note_index(pair)
-        notes = facts_in(prompts.bare(heard), said, hostile=scene.hostile)
+        notes = facts_in(statements_in(prompts.bare(heard), said), hostile=scene.hostile)
         replaced = [old for note in notes if (old := note_index.add(note)) and old != note]
         # Changing what stands before the history makes a model read all of it again, so only a falsehood is worth it.
         if any(old.text in known.recalled for old in replaced):

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
 from voice_npc.dialogue import requests
+from voice_npc.dialogue.intents import understand
 from voice_npc.dialogue.lookups import Lookups, question
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
@@ -110,9 +111,10 @@ class TurnRunner:
             if not text:
                 draft = self.engine.greeting(scene)
             elif is_cue:
-                draft = self.engine.remark(text, scene)
+                draft = self.engine.remark(text, understand(self.engine, text, scene.speaker), scene)
             else:
-                draft = self.engine.draft(text, scene, _now(), found.evidence)
+                intent = understand(self.engine, text, scene.speaker)
+                draft = self.engine.draft(text, intent, scene, _now(), found.evidence)
         if found.told and not is_cue and llm.capabilities.small:
             draft = dataclasses.replace(draft, step=remembering(draft.step, found.told))
         lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
@@ -120,7 +122,8 @@ class TurnRunner:
 
     def revise(self, turn: Turn, text: str) -> None:
         """For a model that answered the sound, before the words were transcribed."""
-        turn.draft = turn.engine.draft(without_markup(text), turn.draft.scene, _now(), turn.draft.evidence)
+        intent = understand(turn.engine, text := without_markup(text), turn.draft.scene.speaker)
+        turn.draft = turn.engine.draft(text, intent, turn.draft.scene, _now(), turn.draft.evidence)
 
     async def write(
         self, make: Callable[[], Awaitable[Turn]], also: Callable[[Turn], Awaitable[None]] | None = None

@@ -1,16 +1,14 @@
 """Matches loose words ("that chair") to what is really near ("Wooden Stool"). Embeddings beat a small model at it."""
 
-import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from voice_npc.language import wording
+from voice_npc.language import orders, wording
 
 Likeness = Callable[[Sequence[str], Sequence[str]], Awaitable[list[float]]]
 """Given texts and names: for each name, how close in meaning the closest text is, up to 1."""
 
 _SAME_THING = 0.4
 _RELATED = 0.25
-_THING = re.compile(r"(?i)\b(?:the|that|this|those|these|an?|my|your) (?=(\w+)(?: (\w{3,}))?)")
 
 
 def _named(text: str, names: Sequence[str]) -> str | None:
@@ -33,7 +31,7 @@ async def target_meant(line: str, speech: str, nearby: Sequence[str], likeness: 
     """The visitor's line counts most. The character's reply often names the thing outright."""
     if named := _named(line, nearby):
         return named
-    things = [each for pair in _THING.findall(line) for each in (*pair, " ".join(pair)) if wording.content_words(each)]
+    things = orders.things_in(line)
     by_line, by_thing, by_speech = [await likeness(texts, nearby) for texts in ([line], things or [line], [speech])]
     scores = [0.45 * a + 0.35 * b + 0.2 * c for a, b, c in zip(by_line, by_thing, by_speech, strict=True)]
     return _best(scores, nearby, _RELATED)

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from voice_npc.language.wording import words
+from voice_npc.language.wording import asks, finder, words
 
 AFTER_QUESTION_S = 0.45  # outlasts most half-second breaths between a question and its afterthought
 AFTER_STATEMENT_S = 0.8  # outlasts a pause of 0.65 s, with the time it takes to notice that speech has begun again
@@ -19,17 +19,12 @@ _LEANING = re.compile(r"(to|of|for|with|at|from|into|about|by|as|i|we|they|he|sh
 # These make a poor end for a question ("What do you"), though a possible one ("How are you?").
 _WEAK = re.compile(r"(in|on|is|are|was|were|be|do|does|did|have|has|can|will|would|should|you|think|like|want|going)")
 # An order in the form of a question grows like a statement: "Can I have a coffee? With milk."
-_REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b")
-# Whisper also puts a question mark on a rising voice, which as often means "I have not finished". So only the words of
-# a whole question count: an opener at its start, and more than the opener ("Why?" is usually followed by a reason).
-_ASKS = re.compile(
-    r"(\S+ )?(wh(at|ere|en|y|o|om|ose|ich)|how|any\w*|am|is|are|was|were|do|does|did|have|has|got|can|will|would"
-    r"|should|shall)(n't|'s|'re|'d)? "
-)
+_REQUEST = re.compile(r"(?i)\b(can|could|may|would) (i|we|you)\b|\b(tell me|explain)\b")
 _BACKCHANNEL = re.compile(
     r"(([mh]+|[uao]+[hm]+|[ua]?h[ua]+h?|erm?|yeah?|yes|yep|yup|ok|okay|right|alright|all right|sure|i see|got it|go on"
     r"|wow|cool|nice|true) ?){1,4}"
 )
+is_wordless = finder(r"(?i)^(?:\W|\b(?:(?:ha|he|heh|hah){2,}|ha|hah|heh|a*h?choo+|ahem|ugh|cough)\b)*+\Z")
 
 
 @functools.lru_cache(maxsize=256)  # asked on every tick
@@ -45,9 +40,10 @@ def wait_after(text: str) -> float:
         return AFTER_UNFINISHED_S if _LEANING.fullmatch(last) else AFTER_STATEMENT_S
     question = re.split(r"[.?!] ", ending)[-1]
     open_ended = _LEANING.fullmatch(last) or _WEAK.fullmatch(last) or _REQUEST.search(question)
-    clauses = re.split(r"[,;:]", question)
-    asks = any(_ASKS.match(" ".join(words(clause))) for clause in clauses)
-    return AFTER_QUESTION_S if asks and not open_ended else AFTER_STATEMENT_S
+    # Whisper also puts a question mark on a rising voice, which as often means "I have not finished". So only the words
+    # of a whole question count, and the last cannot be what opens it: "Why?" is usually followed by a reason.
+    whole = any(asks(f"{' '.join(words(clause)[:-1])}?", plainly=True) for clause in re.split(r"[,;:]", question))
+    return AFTER_QUESTION_S if whole and not open_ended else AFTER_STATEMENT_S
 
 
 def is_backchannel(text: str) -> bool:

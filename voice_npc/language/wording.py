@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from text_to_num import alpha2digit
 
@@ -19,10 +19,11 @@ _YES = re.compile(
     r"|i will|i'll (do|take|help)|i accept|count me in)\b"
 )
 _NO = re.compile(r"(?i)^\W*(no|nope|nah|never)\b(?! (problem|worries))|(?<!why )\bnot\b|n['’]t\b|\b(wrong|incorrect)\b")
-_ASKING = re.compile(
-    r"(?i)^\W*(wh(at|y|ere|en|o|ose|ich)|how"
-    r"|(can|could|do|does|did|is|are|have|will|would) (you|i|we|it|the|there|my|your))\b"
-    r"|\b(tell|remind) me\b"
+# Only the `sure` openings ask without a question mark, and only as the first word.
+_OPENS_QUESTION = re.compile(
+    r"(?i)\W*(?P<lead>[\w']+\W+)??((?P<sure>wh(at|y|ere|en|o|om|ose|ich)|how"
+    r"|(can|could|do|does|did|is|are|have|will|would) (you|i|we|it|the|there|my|your))|any\w*|got|explain|tell me"
+    r"|(am|is|are|was|were|do|does|did|have|has|can|could|will|would|should|shall)(n't)?)\b"
 )
 _STOP_WORDS = re.compile(
     r"\w\w?|the|and|but|you|your|yours|are|was|were|been|has|have|had|for|from|with|that|this|these|those|they|them"
@@ -55,6 +56,12 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+(?:'\w+)?", text.casefold().replace("’", "'"))
 
 
+def finder(pattern: str) -> Callable[[str], bool]:
+    """Tells whether a text has the pattern, with either kind of apostrophe."""
+    compiled = re.compile(pattern)
+    return lambda text: bool(compiled.search(text.replace("’", "'")))
+
+
 def with_digits(text: str) -> str:
     return str(alpha2digit(text, "en", threshold=0))
 
@@ -69,6 +76,10 @@ def stem(word: str) -> str:
 
 def content_words(text: str) -> set[str]:
     return {stem(word) for word in words(text) if not _STOP_WORDS.fullmatch(word.removesuffix("'s")) or word.isdigit()}
+
+
+def names_and_numbers(text: str) -> set[str]:
+    return content_words(" ".join(re.findall(r"(?<=[\w,:] )[A-Z]\w+|\d+", text)))
 
 
 def sentences(text: str) -> list[str]:
@@ -122,9 +133,13 @@ def is_exit(text: str, phrases: Iterable[str], name: str = "") -> bool:
     return False
 
 
-def asks(text: str) -> bool:
-    """A question or a request to be told, with or without the mark."""
-    return "?" in text or bool(_ASKING.search(text))
+def asks(text: str, *, plainly: bool = False) -> bool:
+    """A question or a request to be told, by its mark or its words. A mere rising voice does not ask `plainly`."""
+    opening = _OPENS_QUESTION.match(text)
+    if plainly:
+        return "?" in text and bool(opening)
+    worded = (opening and opening["sure"] and not opening["lead"]) or re.search(r"(?i)\b(tell|remind) me\b", text)
+    return "?" in text or bool(worded)
 
 
 def agrees(text: str) -> bool:
@@ -151,3 +166,9 @@ def fill(template: str, values: Mapping[str, object]) -> str:
 def listed(items: Iterable[str], joint: str = "and") -> str:
     *first, last = list(items) or [""]
     return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def spoken_length(word: str) -> float:
+    """A rough duration, in syllables, which is enough to place a cut within a word or two."""
+    syllables = len(re.findall(r"[aeiouy]+(?<![^aeiouyl]e\b)", word.lower())) + 1.5 * sum(map(str.isdigit, word))
+    return max(1.0, syllables) + 0.15 * len(word)

@@ -1,22 +1,17 @@
 """Turns a character's decision into the game's terms. Where a model has not chosen, a fight is fought by rule."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from voice_npc.dialogue.targets import Likeness, target_called
-from voice_npc.nwn.perception import actions_of, share_of, targets_of
+from voice_npc.language import orders, replies
+from voice_npc.nwn.perception import actions_of, points_of, share_of, targets_of
 from voice_npc.personas.actions import Decision, folded
 from voice_npc.transports.nwn.messages import Answer, Player, Request
 
 EMOTIONS = ("NOD", "BOW", "LAUGHING", "ANGRY", "TAUNT", "CHEER", "GREETING")
-_CASTERS = re.compile(r"(?i)wizard|sorcerer|cleric|druid|bard|mage|pale master")
 _RETREAT_BELOW = 0.25
-_TONES = {
-    "LAUGHING": re.compile(r"(?i)\b(ha(ha)*|heh)\b"),
-    "GREETING": re.compile(r"(?i)^(hello|hail|greetings|welcome|well met|good (morning|day|evening))\b"),
-    "BOW": re.compile(r"(?i)\b(thank you|at your service|an honou?r)\b"),
-}
+_TONES = {"LAUGHING": replies.laughs, "GREETING": replies.greets, "BOW": replies.defers}
 
 
 async def answer_for(
@@ -52,19 +47,15 @@ def _emotion(request: Request, speech: str, decision: Decision) -> str:
         return "ANGRY"
     if request.kind == "emote":
         return next((name for name in ("BOW", "CHEER") if name in request.message.upper()), "ANGRY")
-    return next((name for name, tone in _TONES.items() if tone.search(speech)), "NONE")
+    return next((emotion for emotion, shows in _TONES.items() if shows(speech)), "NONE")
 
 
 def _best_victim(request: Request) -> str:
     """Whoever does the most harm for the blows that it takes to fell them."""
 
     def worth(player: Player) -> float:
-        points = re.match(r"\d{1,9}", player.health)
-        return (
-            (player.damage + 5)
-            * (2 if _CASTERS.search(player.calling) else 1)
-            / max(int(points[0]) if points else 30, 1)
-        )
+        harm = (player.damage + 5) * (2 if orders.names_caster(player.calling) else 1)
+        return harm / max(points_of(player.health, 30), 1)
 
     standing = [each for each in request.attackers if (share := share_of(each.health)) is None or share > 0]
     return max(standing, key=worth, default=request.player).name
@@ -97,10 +88,8 @@ async def _target(request: Request, action: str, named: str, speech: str, likene
     if action == "ATTACK":
         return request.player.name
     if action == "COMMAND":
-        orders = {"RETREAT": r"retreat|fall back|withdraw", "DEFEND_ME": r"defend|protect|guard"}
-        order = next(
-            (name for name, words in orders.items() if re.search(words, f"{speech} {request.message}", re.I)), ""
-        )
+        told = f"{speech} {request.message}"
+        order = "RETREAT" if orders.calls_retreat(told) else "DEFEND_ME" if orders.calls_defence(told) else ""
         return order or (_best_victim(request) if request.hostile else "") or "DEFEND_ME"
     scores = await likeness([request.message], [each.replace("_", " ") for each in choices]) if choices[1:] else [0.0]
     return choices[scores.index(max(scores))]

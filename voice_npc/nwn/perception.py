@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from voice_npc.language.orders import shrine_alignment
 from voice_npc.nwn.casting import ARCHETYPES
 from voice_npc.personas.actions import ARCHETYPE_ACTIONS
 from voice_npc.scene import Action, Scene, Visitor
@@ -26,6 +27,10 @@ _DESCRIPTIONS = {
     "RETREAT": "retreat",
 }
 _OF_AN_AGENT = tuple(name for name in _DESCRIPTIONS if name not in ("COMMAND", "RETREAT"))
+
+
+def points_of(health: str, default: int) -> int:
+    return int(points[0]) if (points := re.match(r"\d{1,9}", health)) else default
 
 
 def share_of(health: str) -> float | None:
@@ -63,10 +68,7 @@ def _described(player: Player) -> str:
 
 def _regard(creature: Creature, player: Player) -> str:
     """Spelt out, since a small model will not work it out from two alignments."""
-    described = re.match(
-        r"(?i)\W*(?:\w+ ){0,4}?(good|evil) (?:shrine|altar|god|spirit)", creature.prompt or creature.persona
-    )
-    own = (described[1] if described and not creature.alignment else creature.alignment).lower()
+    own = (creature.alignment or shrine_alignment(creature.prompt or creature.persona)).lower()
     for mine, other in (("good", "evil"), ("evil", "good")):
         if ARCHETYPES[creature.strategy] == "shrine" and mine in own and other in player.alignment.lower():
             return f"You despise this {other} wretch. Refuse them with cold scorn, and tell them to be gone."

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from voice_npc.errors import InputError
+from voice_npc.language import card_speech
 from voice_npc.memory.lore import lorebook
 from voice_npc.memory.lore.macros import Report, expand
-from voice_npc.personas import narration
 from voice_npc.util.documents import lower_keyed, read_json, text_in
 
 SUFFIXES = (".json", ".png")
@@ -59,7 +59,7 @@ class _Character:
         return expand(text, self.called, "the visitor", self.report)
 
     def speech(self, text: str, where: str) -> str:
-        said, cut = narration.speech(expand(text, self.called, "friend", self.report), self.names)
+        said, cut = card_speech.speech(expand(text, self.called, "friend", self.report), self.names)
         if cut:
             self.report(f"Cut from {where} as narration: {', '.join(map(_excerpt, cut))}.")
         return said

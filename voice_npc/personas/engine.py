@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from voice_npc.events import Ended, Event
-from voice_npc.language import wording
+from voice_npc.language.intents import Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunctions, allowed_actions
 from voice_npc.personas.evidence import Evidence
@@ -56,7 +56,7 @@ class PersonaEngine:
         self.persona = persona
         self.max_history = MAX_HISTORY_MESSAGES
         self.standing_lore = ""
-        self.flow = Flow(persona.phases, scenario or Scenario(), persona.name)
+        self.flow = Flow(persona.phases, scenario or Scenario())
         self._own_actions = own_actions
         self._visitors: dict[tuple[str | None, str, bool], VisitorState] = {}  # least recently heard first
         self._stranger = uuid.uuid4().hex
@@ -90,22 +90,22 @@ class PersonaEngine:
     def phase(self, visitor: Visitor) -> Phase | None:
         return self.flow.current(self.visitor_state(visitor).states.get(PHASES, {}))
 
-    def draft(self, text: str, scene: Scene, now: float, evidence: Sequence[Evidence] = ()) -> Draft:
+    def draft(self, text: str, intent: Intent, scene: Scene, now: float, evidence: Sequence[Evidence] = ()) -> Draft:
         persona, known = self.persona, self.visitor_state(scene.speaker)
         turns = 1 + (known.turns if now - known.last_turn_at < NEW_CONVERSATION_AFTER_S else 0)
         limit, owner, states = persona.max_turns or turns + 1, "", dict[str, State]()
         if turns > limit:
             step = Step({}, (persona.farewell,))
-        elif wording.is_exit(text, persona.exit_phrases, persona.name):
+        elif intent.leaves:
             step, turns = Step({}, (persona.farewell,), (Ended(reason="exit_phrase"),)), 0
         elif persona.phases:
-            owner, step = PHASES, self.flow.step(text, scene, known.states.get(PHASES, {}))
+            owner, step = PHASES, self.flow.step(text, intent, scene, known.states.get(PHASES, {}))
         else:
-            owner, step, states = self._apply_roles(text, scene, known)
+            owner, step, states = self._apply_roles(intent, scene, known)
         if turns == limit:
             ending = (*step.events, Ended(reason="turn_limit"))
             step = dataclasses.replace(step, parts=(*step.parts, persona.farewell), events=ending)
-        draft = self._compile(text, scene, guarded(step, persona, text), evidence)
+        draft = self._compile(text, scene, guarded(step, persona, text, intent), evidence)
         return dataclasses.replace(draft, owner=owner, states=states, turns=turns)
 
     def with_evidence(self, draft: Draft, more: Sequence[Evidence]) -> Draft:
@@ -116,15 +116,14 @@ class PersonaEngine:
         """The character speaks first."""
         if not self.persona.phases:
             return self._compile("", scene, Step({}, (self.persona.greeting,)), ())
-        return dataclasses.replace(self._compile("", scene, self.flow.step("", scene, {}), ()), owner=PHASES)
+        return dataclasses.replace(self._compile("", scene, self.flow.step("", Intent(), scene, {}), ()), owner=PHASES)
 
-    def remark(self, cue: str, scene: Scene) -> Draft:
+    def remark(self, cue: str, intent: Intent, scene: Scene) -> Draft:
         """On something that no visitor said, such as another character's line. No role or action can come of it."""
         known, roles = self.visitor_state(scene.speaker), self.persona.roles
-        guards = (
-            guard for name, role in roles.items() for guard in role.step("", scene, known.states.get(name, {})).guards
-        )
-        draft = self._compile(cue, scene, guarded(Step({}, guards=tuple(guards)), self.persona, cue), ())
+        steps = (role.step(Intent(), scene, known.states.get(name, {})) for name, role in roles.items())
+        guards = tuple(guard for step in steps for guard in step.guards)
+        draft = self._compile(cue, scene, guarded(Step({}, guards=guards), self.persona, cue, intent), ())
         return dataclasses.replace(draft, actions=(), turns=max(known.turns, 1))
 
     def at_rest(self, scene: Scene) -> Draft:
@@ -166,10 +165,10 @@ class PersonaEngine:
         if delivered:
             self.keep(visitor, self.visitor_state(visitor)).add(Message("assistant", delivered), self.max_history)
 
-    def _apply_roles(self, text: str, scene: Scene, known: VisitorState) -> tuple[str, Step, dict[str, State]]:
+    def _apply_roles(self, intent: Intent, scene: Scene, known: VisitorState) -> tuple[str, Step, dict[str, State]]:
         """The first role with a line of its own takes the turn. If none has, the model talks under all their guards."""
-        text = prompts.bare(text)
-        steps = {name: role.step(text, scene, known.states.get(name, {})) for name, role in self.persona.roles.items()}
+        roles = self.persona.roles
+        steps = {name: role.step(intent, scene, known.states.get(name, {})) for name, role in roles.items()}
         passing = {name: step for name, step in steps.items() if not any(isinstance(each, str) for each in step.parts)}
         states = {name: step.state for name, step in passing.items()}
         guards = tuple(guard for step in steps.values() for guard in step.guards)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from voice_npc.events import Event
+from voice_npc.language.intents import Intent
 from voice_npc.providers.protocols import Prompt
 from voice_npc.scene import Scene
 
@@ -60,5 +61,5 @@ class Role(Protocol):
     def briefing(self) -> str:
         """For the stable part of the prompt."""
 
-    def step(self, text: str, scene: Scene, state: State) -> Step:
+    def step(self, intent: Intent, scene: Scene, state: State) -> Step:
         """A turn that is none of its business gets a step with no part but a plain `Improvise()`."""

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from voice_npc.language.replies import Sighting
 from voice_npc.sight.chart import CELLS, Cell, Chart, Pose, cell_name
-from voice_npc.sight.looking import Sighting
 
 KEPT_MESSAGES, READ_MESSAGES = 5, 2
 _GUESSED_DISTANCE_M = 4.0

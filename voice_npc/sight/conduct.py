@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from voice_npc.language.replies import Sighting
 from voice_npc.sight.chart import Move
-from voice_npc.sight.looking import Sighting
 
 State = Literal["EXPLORE", "DEFEND", "COLLECT", "EVADE", "IDLE"]
 STATES: tuple[State, ...] = get_args(State)

@@ -3,24 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from voice_npc.dialogue.repair import read_fields
+from voice_npc.language.replies import Sighting, sightings_in
 from voice_npc.personas.actions import folded
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.sight.chart import MOVES, Move
 
 TEMPERATURE = 0.1
 MAX_SCENE_CHARACTERS = 200
-Side = Literal["left", "ahead", "right"]
-
-_SIDES: dict[str, Side] = {"left": "left", "right": "right"}
-
-
-@dataclass(frozen=True)
-class Sighting:
-    thing: str
-    side: Side
 
 
 @dataclass(frozen=True)
@@ -74,13 +65,3 @@ def read_look(answer: str, things: Mapping[str, str]) -> Look:
     given = read_fields(answer).get("action") if "{" in answer else answer.rpartition("|")[2]
     move = next((each for each in MOVES if folded(each) == folded(given)), None)
     return Look(move, scene := scene_so_far(answer), sightings_in(scene, things))
-
-
-def sightings_in(scene: str, things: Mapping[str, str]) -> tuple[Sighting, ...]:
-    found: dict[str, Sighting] = {}
-    for clause in re.split(r"[.,;]| and | but | with ", scene.lower()):
-        side: Side = next((_SIDES[word] for word in clause.split() if word in _SIDES), "ahead")
-        for thing, pattern in things.items() if not re.search(r"\b(no|not|nothing)\b", clause) else ():
-            if re.search(rf"\b(?:{pattern})s?\b", clause):
-                found.setdefault(thing, Sighting(thing, side))
-    return tuple(found.values())

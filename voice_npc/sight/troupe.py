@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from voice_npc.errors import InputError, ProviderError, VoiceNPCError
+from voice_npc.language.commands import addressed
 from voice_npc.providers import defaults, registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import LanguageModel
@@ -19,7 +20,7 @@ from voice_npc.sight import looking
 from voice_npc.sight.agent import Agent
 from voice_npc.sight.board import Board
 from voice_npc.sight.chart import Chart, Move, Point
-from voice_npc.sight.commands import OVERRIDE_S, Command, addressed, command_in
+from voice_npc.sight.commands import OVERRIDE_S, Command, command_in
 from voice_npc.sight.conduct import Directive
 from voice_npc.sight.frames import Frame, as_jpeg, difference
 from voice_npc.sight.looking import Look

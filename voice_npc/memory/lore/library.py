@@ -4,7 +4,6 @@ import asyncio
 import functools
 import itertools
 import logging
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 
 from voice_npc.errors import VoiceNPCError
 from voice_npc.language import wording
+from voice_npc.language.readers import is_of_this_place, points_back
 from voice_npc.memory.index import Index, Match
 from voice_npc.memory.lore.cache import embed_cached
 from voice_npc.memory.lore.files import Stamps, files_in, read_lore, read_passages
@@ -29,8 +29,6 @@ _ALMOST_AS_GOOD = 0.85
 _SURE, _CLEAR_LEAD = 0.55, 0.15
 _MAX_FOUND, _RECONSIDERED = 10, 300
 _RELOAD_WAIT_S = 0.5  # then the reply goes ahead on the lore as it was
-_OF_THIS_PLACE = re.compile(r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b")
-_POINTS_BACK = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|there|more|else)\b")
 
 Readers = tuple[str, ...]
 
@@ -155,9 +153,9 @@ class Lore:
             return []
         queries = [text]
         if wording.asks(text):  # context says what a question is about, but must not make one out of "That's nice."
-            if place and _OF_THIS_PLACE.search(text):
+            if place and is_of_this_place(text):
                 queries.append(f"{place}. {text}")
-            if last_exchange and _POINTS_BACK.search(text) and len(wording.content_words(text)) <= 5:
+            if last_exchange and points_back(text) and len(wording.content_words(text)) <= 5:
                 queries.append(f"{last_exchange} {text}")
 
         def ranked(large_vectors: Iterable[Vectors | None]) -> list[tuple[Passage, float]]:

@@ -1,68 +1,22 @@
-"""Picks the lasting facts out of an exchange, by rule, so that none is invented and none waits for a model.
+"""Makes lasting notes of the statements in an exchange.
 
 A fact is kept in the visitor's own words, under a topic. A newer fact takes the place of an older one on its topic.
 """
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from voice_npc.language import wording
+from voice_npc.language.intents import Statement
 
 NAME, STANDING, PROMISE, SUMMARY = "name", "standing", "promise", "summary"
-_MAX_FACT_CHARACTERS = 240
 _MAX_FACTS_A_TURN = 12
-
-_LEAD_IN = re.compile(
-    r"(?i)^(\W*\b(hi|hello|hey|oh|well|so|and|but|also|no|yes|ok|okay|sorry|actually|anyway|by the way|listen|now"
-    r"|please|(?:can you |will you )?remember(?: this| that)?|don't forget(?: that)?|you should know(?: that)?"
-    r"|i (?:lied|was wrong)|correction|between us|in fact|these days)\b(?!'))*\W*"
-)
-_NEW_CLAUSE = re.compile(r"(?i)(?:[,;]|,? and|,? but) (?=(?:i|i'm|i've|my|our|call me)\b)")
-_ORDER = re.compile(r"(?i)(tell|give|show|let|go|come|take|bring|open|stop|say|sell|thanks|thank|good|nice|see)\b")
-_CHANGE_WORDS = re.compile(r"(?i)\b(now|any ?more|no longer|these days|new|actually|really|instead|still|just)\b")
-_GIVES_NAME = re.compile(
-    r"(?i)(?:my (?:real )?name(?: is|'s)|(?:you can |they |people )?call me|i(?:'m| am) called|i go by|the name's"
-    r"|i(?:'ve)? changed my name to) (?!(?:not|that|when|if|later|back|the|an?)\b)\w+(?: (?-i:[A-Z])\w+)*"
-    r"(?: from(?: on)?)?(?:\W*$|,)"
-)
-_MAY_GIVE_NAME = re.compile(r"(?i:i'm|i am) [A-Z]\w+( [A-Z]\w+)?\W*($|,)")  # or "I'm Elvish"
-_INSULT = re.compile(
-    r"(?i)\byou(?:'re| are)?(?: (?:an?|such|so|just|nothing|but|old|little|filthy|damned|complete|really))* "
-    r"(?:idiot|fool|moron|liar|thief|cheat|coward|stupid|ugly|useless|worthless|pathetic|scum|hag|crook)\b(?![^.!]*\?)"
-    r"|\bi(?: will|'ll)? (?:hate|despise|kill|rob|hurt) you\b|^\W*shut up\b"
-)
-_APOLOGY = re.compile(
-    r"(?i)\b(i apologi[sz]e|forgive me|i take (it|that) back"
-    r"|sorry (for |about |that )?(what i|earlier|before"
-    r"|(i |being )?(was |so )*(rude|call|insult|attack|hit|hurt|said)\w*))\b"
-)
-_VOW = re.compile(r"(?i)\bi (?:promise|swear|vow)\b|\bmy word\b")
-_SINGLE_VALUED = {
-    "home": r"(?:i|we)(?:'ve| have)? (?:live (?:in|at|on|near|by)|moved to) (?!fear|hope|peace)"
-    r"|my home is|i'm living in",
-    "origin": r"i(?:'m| am| come) from",
-    "birthplace": r"i was born in \D",
-    "trade": r"i work as|my (?:job|trade|profession|occupation) is"
-    r"|i(?:'m| am) an? (?:\w+ by trade|\w*(?:smith|wright|man|ist|ian|"
-    r"(?<!fath|moth|roth|sist|rang|ginn)[eo]r|nurse|cook|guard))\W*$",
-    "workplace": r"i work (?:at|in|for)",
-    "age": r"i(?:'m| am| turned) \d+( years old)?\W*$",
+_FRAMES = {  # the kind of note that a statement makes, and its opening words
+    "apology": (STANDING, "The visitor apologised"),
+    "insult": (STANDING, "You bear a grudge, because the visitor said"),
+    "promise": (PROMISE, "The visitor promised"),
+    "vow": (PROMISE, "You promised"),
 }
-_FEELING = re.compile(r"(?i)i (?:don't |do not )?(?:like|love|hate|dislike|enjoy|adore|detest|can't stand) (.+)")
-_DESCRIBES = re.compile(
-    r"(?i)(?:i (?:changed|renamed) )?((?:my|our|the) .+?)(?: (?:is|are|was|were|(?:has )?changed to|to)|'s(?= called))"
-    r" (.+)"
-)
-_HAS_NAMED = re.compile(
-    r"(?i)i(?: have|'ve got) an? (?!son|daughter|brother|sister|friend)([\w ]+?),? (?:called|named) (.+)"
-)
-_PUTS = re.compile(r"(?i)i(?:'ve| have)? (?:hid|hidden|put|left|moved|keep|buried) ((?:my|the|our) \w+(?: \w+)?)( .+)")
-_PROPER_NAME = re.compile(r"[A-Z]\w+(?<!ish)(?<!ese)(?<!ian)(?<!nch)\b\W*$")
-_PLACE = re.compile(r"(?i)\s*(hidden |buried |kept )?(in|at|on|under|behind|inside|beneath|near|by|to)\b")
-_COLOUR = re.compile(r"(?i)(red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold)\W*$")
-_ATTRIBUTE = re.compile(
-    r"(?i)\b(favou?rite|name|pass\w+|code|number|word|birthday|age|colou?r|address|goal|plan|rank|class)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -80,68 +34,11 @@ class Note:
         return self.kind not in (STANDING, PROMISE, SUMMARY)
 
 
-def facts_in(heard: str, said: str, *, hostile: bool = False) -> list[Note]:
+def facts_in(statements: Iterable[Statement], *, hostile: bool = False) -> list[Note]:
     notes = [Note(STANDING, "The visitor has fought you, and you bear a grudge.")] if hostile else []
-    for sentence in wording.sentences(heard.replace("’", "'")):
-        for clause in _NEW_CLAUSE.split(sentence):
-            if note := _fact_in(clause[:_MAX_FACT_CHARACTERS].replace('"', "'")):
-                notes.append(note)
-    for sentence in filter(_VOW.search, wording.sentences(said)):
-        notes.append(Note(_topic(PROMISE, f"ours {sentence}"), f'You promised: "{sentence[:_MAX_FACT_CHARACTERS]}"'))
+    for each in statements:
+        topic, frame = _FRAMES.get(each.kind, (each.kind, "The visitor told you"))
+        if each.about is not None:
+            topic = f"{topic}:{' '.join(sorted(wording.content_words(each.about)))}"[:200]
+        notes.append(Note(topic, f'{frame}: "{each.words}"'))
     return list({note.topic: note for note in notes}.values())[:_MAX_FACTS_A_TURN]
-
-
-def _fact_in(clause: str) -> Note | None:
-    if _APOLOGY.search(clause):
-        return Note(STANDING, f'The visitor apologised: "{clause}"')
-    if (insult := _INSULT.search(clause)) and not wording.declines(insult[0]):
-        return Note(STANDING, f'You bear a grudge, because the visitor said: "{clause}"')
-    statement = _LEAD_IN.sub("", clause)
-    to_remember = re.search(r"(?i)\bremember (this|that)\b", clause) and not re.search(r"(?i)\bdo you\b", clause)
-    if not statement or (wording.asks(statement) and not to_remember) or _ORDER.match(statement):
-        return None
-    if _VOW.search(statement):
-        return Note(_topic(PROMISE, _without_numbers(statement)), f'The visitor promised: "{statement}"')
-    topic = _topic_of(" ".join(_CHANGE_WORDS.sub("", wording.with_digits(statement)).split()))
-    return Note(topic, f'The visitor told you: "{statement}"') if topic else None
-
-
-def _topic(kind: str, text: str) -> str:
-    return f"{kind}:{' '.join(sorted(wording.content_words(text)))}"[:200]
-
-
-def _topic_of(statement: str) -> str:
-    if _GIVES_NAME.match(statement):
-        return NAME
-    if _MAY_GIVE_NAME.match(statement):
-        return _topic(NAME, statement)
-    if put := _PUTS.match(statement):
-        thing, rest = put.groups()
-        last = thing.rpartition(" ")[2]
-        return _topic("place", thing.removesuffix(last) if _PLACE.match(last) else thing) if rest else ""
-    if topic := next((name for name, form in _SINGLE_VALUED.items() if re.match(form, statement, re.IGNORECASE)), ""):
-        return topic
-    if feeling := _FEELING.match(statement):
-        return _topic("feeling", feeling[1]) if wording.content_words(feeling[1]) else ""
-    if named := _HAS_NAMED.match(statement):
-        return _topic("called", named[1])
-    if described := _DESCRIBES.match(statement):
-        subject, value = described.groups()
-        # "My dog is brown" does not contradict "My dog is called Rex", so the kind of value is part of the topic.
-        if re.match(r"(?i)called|named", value) or re.search(r"(?i)\bname$", subject):
-            return _topic("called", re.sub(r"(?i)\bname$", "", subject))
-        if _ATTRIBUTE.search(subject):
-            return _topic("is", subject.lower().replace("ou", "o"))
-        for kind, form in (("place", _PLACE), ("colour", _COLOUR), ("called", _PROPER_NAME)):
-            if form.match(value):
-                return _topic(kind, subject)
-    # Without its numbers and denials, a statement meets the one that it corrects.
-    plain = re.sub(r"(?i)\b(not|no|never)\b", "", _without_numbers(statement))
-    of_themselves = re.match(r"(?i)(i|my|we|our)\b", statement)
-    enough = 1 if (of_themselves and not wording.agrees(statement)) or re.search(r"\w [A-Z]", statement) else 2
-    # Who it is about counts too: "I owe Tom" is not "Tom owes me".
-    return _topic("own" if of_themselves else "said", plain) if len(wording.content_words(plain)) >= enough else ""
-
-
-def _without_numbers(text: str) -> str:
-    return re.sub(r"\b\d[\d,.]*\b", "", wording.with_digits(text))

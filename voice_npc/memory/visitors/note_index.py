@@ -1,8 +1,8 @@
 """The facts and summaries about one visitor, in working memory."""
 
-import re
 from collections.abc import Iterable
 
+from voice_npc.language.readers import asks_for_all
 from voice_npc.memory.index import Index
 from voice_npc.memory.visitors.facts import NAME, PROMISE, STANDING, SUMMARY, Note
 from voice_npc.providers.local.embeddings import Vectors
@@ -12,7 +12,6 @@ MAX_REPLACED_NOTES = 100
 _RELEVANT = 0.37
 _ALMOST_AS_GOOD = 0.8
 _UP_FRONT = {SUMMARY: 1, NAME: 1, PROMISE: 2, STANDING: 1}  # the newest of each kind
-_ASKS_FOR_ALL = re.compile(r"(?i)\b(remember|know|recall)( anything)?( about| of)? me\b|\bwhat did i (tell|say)\W*$")
 
 
 def gist(note: Note) -> str:
@@ -61,7 +60,7 @@ class NoteIndex:
 
     def about(self, text: str, vector: Vectors | None, limit: int) -> list[Note]:
         """Oldest first, so that the newest has the last word."""
-        if _ASKS_FOR_ALL.search(text):
+        if asks_for_all(text):
             return [note for note in self.notes.values() if note.kind != SUMMARY][-limit - 1 :]
         found = [match for match in self._index.search(text, vector, 4 * limit) if match.score >= _RELEVANT]
         # A summary may still tell of a fact that has since been replaced.

@@ -1,7 +1,6 @@
 """Moves a conversation through its phases. The model is never asked where it is or when to move on."""
 
 import dataclasses
-import re
 import uuid
 
 from pydantic import BaseModel, Field
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field
 from voice_npc.events import Ended
 from voice_npc.events import Phase as PhaseEntered
 from voice_npc.language import wording
+from voice_npc.language.intents import Intent
 from voice_npc.personas.phases import form, review
 from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase
@@ -20,7 +20,6 @@ _CONFIRMING, _CORRECTING = "<confirm>", "<correct>"
 _SHORT_BACKGROUND_CHARACTERS = 2400
 _MAX_LINES = 2000
 _SAME_QUESTION = 0.6
-_ONCE_MORE = re.compile(r"(?i)\b(another|again|once more|one more)\b")
 
 
 class TranscriptLine(BaseModel):
@@ -47,8 +46,8 @@ class Position(BaseModel):
 
 
 class Flow:
-    def __init__(self, phases: tuple[Phase, ...], scenario: Scenario, name: str) -> None:
-        self.phases, self._scenario, self._name = phases, scenario, name
+    def __init__(self, phases: tuple[Phase, ...], scenario: Scenario) -> None:
+        self.phases, self._scenario = phases, scenario
         self.capabilities = Capabilities()
 
     def current(self, state: State) -> Phase | None:
@@ -56,7 +55,7 @@ class Flow:
 
     def after_form(self, scene: Scene, state: State) -> Step | None:
         """The step that would end the questions now, if any are being asked."""
-        if not state and (first := self.step("", scene, {})).direction:
+        if not state and (first := self.step("", Intent(), scene, {})).direction:
             return first
         at = Position.model_validate(state)
         phase = self.phases[at.phase or 0]
@@ -66,25 +65,24 @@ class Flow:
         phase = self.current(state)
         return self._direction(phase, Position.model_validate(state)) if phase and phase.kind == "talk" else ""
 
-    def step(self, text: str, scene: Scene, state: State) -> Step:
+    def step(self, text: str, intent: Intent, scene: Scene, state: State) -> Step:
         """With no words, it is the character who speaks first."""
         at = Position.model_validate(state)
-        unheard = at.model_dump()
         phase = self.current(state)
         if phase is None or phase.kind == "end":
             at = Position(answers=dict(self._scenario.answers))
             if scene.speaker.name and any(each.key == "name" for each in self.phases[0].questions):
                 at.answers.setdefault("name", without_markup(scene.speaker.name))
-            at.answers |= form.read_answers(self.phases[0], text, "")
+            at.answers |= intent.phase.answers
             _note(at, text, in_round=False)
             return self._enter(0, at)
-        leaving = wording.is_exit(text, phase.exit_phrases, self._name)
+        leaving = intent.phase.leaves
         _note(at, text, in_round=phase.kind == "talk" and not leaving)
         at.turns += 1
         if phase.kind == "form":
-            return self._enter(len(self.phases) - 1, at) if leaving else self._gather(phase, at, text, unheard)
+            return self._enter(len(self.phases) - 1, at) if leaving else self._gather(phase, at, text, intent)
         if phase.kind == "review":
-            return self._after_review(phase, at, text)
+            return self._after_review(phase, at, intent)
         return self._leave(at) if leaving else self._talk(phase, at)
 
     def record(self, state: State, delivered: str) -> State:
@@ -129,15 +127,15 @@ class Flow:
         at.answers = {each.key: each.default for each in phase.questions if each.default} | at.answers
         return at
 
-    def _gather(self, phase: Phase, at: Position, text: str, unheard: State) -> Step:
+    def _gather(self, phase: Phase, at: Position, text: str, intent: Intent) -> Step:
         asked, before = at.asked, at.answers
-        at.answers = before | form.read_answers(phase, text, asked)
+        at.answers = {**before, **intent.phase.answers}
         if at.turns >= (phase.max_turns or 200):
             return self._leave(self._with_defaults(phase, at))
         if asked in (_CONFIRMING, _CORRECTING) and at.answers == before:
-            if wording.agrees(text) or (asked == _CORRECTING and wording.mentions(text, ["nothing"])):
+            if intent.agrees or (asked == _CORRECTING and intent.phase.changes_nothing):
                 return self._leave(self._with_defaults(phase, at))
-            named = next((each for each in phase.questions if each.ask and wording.mentions(text, [each.key])), None)
+            named = next((each for each in phase.questions if each.key == intent.phase.corrects), None)
             at.asked = named.key if named else _CORRECTING
             return Step(at.model_dump(), (self._say(named.ask if named else phase.correct, at),))
         step = self._ask(phase, at)
@@ -191,18 +189,12 @@ class Flow:
             at.model_dump(), (*parts, phase.another_round), guards=(review.no_quotations,), whole_sentences=True
         )
 
-    def _after_review(self, phase: Phase, at: Position, text: str) -> Step:
-        assert at.phase is not None
-        thanks_only = wording.mentions(text, ["thank", "bye", "goodbye"]) and not wording.mentions(text, ["yes"])
-        wants_more = (wording.agrees(text) and not thanks_only) or (
-            _ONCE_MORE.search(text) and not wording.declines(text)
-        )
-        if wants_more and not wording.is_exit(text, phase.exit_phrases, self._name):
-            for earlier in self.phases[: at.phase]:  # "Yes, but make it harder."
-                at.answers |= form.read_answers(earlier, text, "")
+    def _after_review(self, phase: Phase, at: Position, intent: Intent) -> Step:
+        if intent.phase.wants_more and not intent.phase.leaves:
+            at.answers |= intent.phase.answers  # "Yes, but make it harder."
             talks = [index for index, each in enumerate(self.phases[: at.phase]) if each.kind == "talk"]
             return self._enter(talks[-1], at)
-        if "?" in text and at.turns < (phase.max_turns or 200):
+        if intent.asks and at.turns < (phase.max_turns or 200):
             parts = (Improvise("The roleplay is over. Answer as the coach."), phase.another_round)
             return Step(at.model_dump(), parts, guards=(review.no_quotations,), whole_sentences=True)
         return self._leave(at)

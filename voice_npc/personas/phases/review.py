@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from voice_npc.language import wording
+from voice_npc.language import replies, wording
 from voice_npc.personas.phases.schema import Criterion
 from voice_npc.personas.steps import Aside, Part
 from voice_npc.providers.protocols import Message, Prompt
@@ -13,7 +13,6 @@ _POINTS_SAID = 2
 _MAX_COUNTED = 3  # of one criterion in one turn
 _MAX_QUOTE_WORDS = 22
 _MAX_EXCERPT_CHARACTERS = 400
-_QUOTED = re.compile(r"[\"“”]|(?<!\w)['‘](?=\w)")
 
 
 @dataclass(frozen=True)
@@ -104,4 +103,4 @@ def spoken(result: Review, exchanges: Sequence[Exchange], context: str, *, abrid
 
 def no_quotations(phrase: str, before: str) -> str | None:
     """A model's quotation may be invented, and a listener cannot tell a suggested line from a reported one."""
-    return "" if _QUOTED.search(phrase) or re.search(r"(?i)\byou (said|told|mentioned|wrote)\b", phrase) else None
+    return "" if replies.quotes(phrase) else None

@@ -1,21 +1,13 @@
 """Teaching: explain, check with a question, and move the level up or down by the answers."""
 
-import re
-
 from pydantic import BaseModel, Field
 
 from voice_npc.events import Outcome
 from voice_npc.language import wording
+from voice_npc.language.intents import Intent
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
 from voice_npc.util.documents import Table
-
-_TOO_HARD = re.compile(
-    r"(?i)\b(too (hard|difficult|advanced)|simpler|easier|(don't|do not) (understand|get it)|confus\w+)"
-)
-_TOO_EASY = re.compile(r"(?i)\b(too (easy|simple|basic)|harder|more (advanced|difficult)|already know)\b")
-_ASKS = re.compile(r"(?i)^\W*(?:\w+\W+)?(wh(at|y|ere|en|o|ich)|how|can|could|do|does|tell me|explain)\b")
-_WANTS_LESSON = re.compile(r"(?i)\b(teach|lesson|learn|quiz|test me|ready|begin|start|next|go on|continue)\b")
 
 
 class Check(Table):
@@ -53,25 +45,24 @@ class Lesson(Table):
     def briefing(self) -> str:
         return f"You teach {self.subject}."
 
-    def step(self, text: str, scene: Scene, state: State) -> Step:
-        now, text = _Learner.model_validate(state), text.replace("’", "'")
+    def last_check(self, state: State) -> Check:
+        now = _Learner.model_validate(state)
+        checks = self.levels[min(now.level, len(self.levels) - 1)].checks
+        return checks[(now.asked - 1) % len(checks)]
+
+    def step(self, intent: Intent, scene: Scene, state: State) -> Step:
+        now, check, wish = _Learner.model_validate(state), self.last_check(state), intent.lesson
         now.level = min(now.level, len(self.levels) - 1)
-        level = self.levels[now.level]
-        check = level.checks[(now.asked - 1) % len(level.checks)]
-        if move := -bool(_TOO_HARD.search(text)) or bool(_TOO_EASY.search(text)):
-            return self._next(now, [], int(move), state)
-        answers = [wording.with_digits(answer) for answer in check.answers]
-        right = wording.mentions(wording.with_digits(text), answers)
-        asks = _ASKS.search(text) and "?" in text and not (right and len(text.split()) <= 4)
-        if now.waiting and not asks and not _WANTS_LESSON.search(text):
-            now.streak = max(now.streak, 0) + 1 if right else min(now.streak, 0) - 1
-            verdict = self.right_line if right else wording.fill(self.wrong_line, {"answer": check.answers[0]})
+        if wish.level_change:
+            return self._next(now, [], wish.level_change, state)
+        if now.waiting and not wish.asks_teacher and not wish.wants_lesson:
+            now.streak = max(now.streak, 0) + 1 if wish.is_right else min(now.streak, 0) - 1
+            verdict = self.right_line if wish.is_right else wording.fill(self.wrong_line, {"answer": check.answers[0]})
             return self._next(now, [verdict], int(now.streak / self.answers_to_move), state)
-        if _WANTS_LESSON.search(text) or (not now.asked and wording.agrees(text)):
+        if wish.wants_lesson or (not now.asked and intent.agrees):
             return self._next(now, [], 0, state)
-        if now.waiting:
-            return Step(now.model_dump(), (Improvise(level.manner), check.ask))
-        return Step(now.model_dump(), (Improvise(level.manner),))
+        reply = Improvise(self.levels[now.level].manner)
+        return Step(now.model_dump(), (reply, check.ask) if now.waiting else (reply,))
 
     def _next(self, now: _Learner, lines: list[str], move: int, before: State) -> Step:
         events: tuple[Outcome, ...] = ()

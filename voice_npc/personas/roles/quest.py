@@ -1,23 +1,15 @@
 """Giving a quest: offered, accepted, done task by task, and rewarded once."""
 
-import re
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from voice_npc.events import Outcome
-from voice_npc.language import wording
+from voice_npc.language import replies, wording
+from voice_npc.language.intents import Intent
 from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
 from voice_npc.util.documents import Table
-
-_SEEKS_WORK = re.compile(r"(?i)\b(quests?|work|jobs?|tasks?|errands?|missions?|help|need|trouble\w*|the matter)\b")
-_ASKS_NEXT = re.compile(r"(?i)\b(quest|task|next|remind|progress|supposed|what (do|should|must) i|done|finished)\b")
-_WANTS_REWARD = re.compile(r"(?i)\b(reward\w*|pay\w*|paid|prize|owe)\b")
-_HANDS_OVER = re.compile(
-    r"(?i)\b(here(?:'s| is| are| you go)|take (?:this|these|it|them)|i(?:'ll)? give you|is yours)\b"
-)
-_NOT_YET = re.compile(r"(?i)\b(will|going to|if|when|where|once|should|might|try|hope)\b|'ll\b|\?")
 
 
 class Task(Table):
@@ -33,12 +25,10 @@ class Task(Table):
             raise ValueError("a task needs done_when_said or done_when_seen")
         return self
 
-    def is_done(self, text: str, scene: Scene) -> bool:
-        guesses = len(text.split()) <= 6  # "Is it an echo?" answers a riddle; a longer question only asks
-        claims = " ".join(each for each in wording.sentences(text) if not _NOT_YET.search(each.rstrip("?" * guesses)))
+    def is_done(self, intent: Intent, scene: Scene) -> bool:
         # Not what is nearby, which includes players under names of their own choosing.
         seen = f"{scene.situation}. {scene.place}".replace(scene.speaker.name or "\0", "")
-        return wording.mentions(claims, self.done_when_said) or wording.mentions(seen, self.done_when_seen)
+        return not intent.quest.claims.isdisjoint(self.done_when_said) or wording.mentions(seen, self.done_when_seen)
 
 
 class _Progress(BaseModel):
@@ -61,10 +51,9 @@ class Quest(Table):
     def briefing(self) -> str:
         return f'You look for help, and ask for it like this: "{self.offer}"'
 
-    def step(self, text: str, scene: Scene, state: State) -> Step:
-        now, text = _Progress.model_validate(state), text.replace("’", "'")
+    def step(self, intent: Intent, scene: Scene, state: State) -> Step:
+        now, wish = _Progress.model_validate(state), intent.quest
         task = self.tasks[min(now.tasks_done, len(self.tasks) - 1)]
-        about_reward = _WANTS_REWARD.search(text) or wording.mentions(text, [self.reward])
 
         def say(*lines: str, event: str = "", **changes: object) -> Step:
             after = now.model_copy(update={"on_offer": False, **changes})
@@ -74,27 +63,27 @@ class Quest(Table):
             return Step(after.model_dump(), spoken, events, unheard_state=state)
 
         if now.rewarded:
-            if about_reward or _ASKS_NEXT.search(text) or any(each.is_done(text, Scene()) for each in self.tasks):
+            if wish.wants_reward or wish.asks_next or any(each.is_done(intent, Scene()) for each in self.tasks):
                 return say(self.paid_line)
             return self._chat(now, self.paid_line, "The visitor has done your quest and has been paid.")
         if not now.accepted:
-            if (now.on_offer and wording.agrees(text)) or wording.mentions(text, ["I accept", "I'll do it"]):
+            if (now.on_offer and intent.agrees) or wish.accepts:
                 return say(self.accepted_line, task.ask, event="quest_accepted", accepted=True)
-            if (about_reward or _SEEKS_WORK.search(text)) and not wording.declines(text):
+            if (wish.wants_reward or wish.seeks_work) and not intent.declines:
                 return say(self.offer, on_offer=True)
-            now.on_offer &= not wording.declines(text)
+            now.on_offer &= not intent.declines
             return self._chat(now, self.not_yet_line)
-        if task.is_done(text, scene):
+        if task.is_done(intent, scene):
             done = now.tasks_done + 1
             if done < len(self.tasks):
                 return say(task.thanks, self.tasks[done].ask, event="quest_advanced", tasks_done=done)
             return say(task.thanks, self.reward_line, event="rewarded", tasks_done=done, rewarded=True)
-        if about_reward or _ASKS_NEXT.search(text):
-            return say(*([self.not_yet_line] if about_reward else []), task.ask)
+        if wish.wants_reward or wish.asks_next:
+            return say(*([self.not_yet_line] if wish.wants_reward else []), task.ask)
         return self._chat(now, self.not_yet_line, f'The visitor has not yet done what you asked: "{task.ask}"')
 
     def _chat(self, now: _Progress, refusal: str, note: str = "") -> Step:
         def guard(phrase: str, before: str) -> str | None:
-            return refusal if _HANDS_OVER.search(phrase.replace("’", "'")) else None
+            return refusal if replies.hands_over(phrase) else None
 
         return Step(now.model_dump(), (Improvise(note),), guards=(guard,))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voice_npc.audio import RECOGNITION_RATE_HZ, Samples, silence
+from voice_npc.language.turn_ends import is_wordless
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import whisper_recipe
 from voice_npc.providers.local.piecewise import PiecewiseRecognition
@@ -27,7 +28,6 @@ _WINDOWS_S = (10, 15, 30)
 _MAX_SHORT_CLIP_S = 6
 _REPEAT = re.compile(r"\b(\w.*) \1\b|\b(\w+ \w+ \w+) .*\b\2\b")
 _TOKENS_PER_S = 8  # twice fast speech; a model that loops stops here
-_NO_WORDS = re.compile(r"(?i)(?:\W|\b(?:(?:ha|he|heh|hah){2,}|ha|hah|heh|a*h?choo+|ahem|ugh|cough)\b)*")
 _SOUND_CAPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫]")
 
 # Whisper invents words for noise. Neither its score nor its own no-speech guess catches that alone.
@@ -85,7 +85,7 @@ class _Whisper:
         if score < least_score or (score < _DOUBTFUL_SCORE and result.no_speech_prob > _DOUBTFUL_NO_SPEECH):
             return ""
         text = " ".join(_SOUND_CAPTION.sub("", self._tokenizer.decode(result.sequences_ids[0])).split())
-        return "" if _NO_WORDS.fullmatch(text) else text
+        return "" if is_wordless(text) else text
 
 
 class LocalRecogniser:

@@ -1,0 +1,76 @@
+"""Reads talk of goods and prices, from either side of the counter."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from voice_npc.language import wording
+from voice_npc.language.intents import ShopIntent
+
+Goods = Mapping[str, Sequence[str]]  # each item's name, and what else it is called
+
+_NUMBER = r"(?<![\w.])(?<!\d,)-?\d++(?:,\d++)*+(?:\.\d++)?+"  # read whole, and never again from its middle
+_COINS = r"coins?|pieces?|gold|silver|coppers?|dollars?|bucks?|euros?|pounds?|credits?|penn(?:y|ies)|cents?"
+_GIVEAWAY = r"\b(?:for (?:free|nothing)|free of charge|no charge|on the house|(?:is|are|it's|they're|a|one) free)\b"
+_CHEAPER = r"\b(?:discount\w*|cheaper|half (?:price|off)|percent|lower|knock|reduce\w*|(?:better|special|best) (?:price|deal))\b|%"  # noqa: E501
+_HAGGLES = re.compile(
+    rf"(?i){_GIVEAWAY}|{_CHEAPER}|\btoo (?:much|dear|expensive|steep|high)\b|\b(?:for less|do better)\b"
+)
+_CONCEDES = re.compile(rf"(?i){_GIVEAWAY}|{_CHEAPER}|\b(?:it's|they're) yours\b|\ba gift\b|^\W*(?:deal|sold)\b")
+_BIDS = re.compile(r"(?i)\b(?:offer|pay|give you|how about|what about|make it|take|accept|for|do|only have|price)\b")
+_BUYS = re.compile(
+    r"(?i)\b(?:i(?:'ll| will| would like to|'d like to| want to)? (?:take|buy)|i'll have|(?:can|could|may) i buy"
+    r"|sell me|give me)\b"
+)
+_ABOUT_MONEY = re.compile(r"(?i)\b(?:how much|price\w*|costs?|pay|cheap\w*|owe|afford|charge)\b")
+
+
+def read_shop(text: str, goods: Goods, currency: str) -> ShopIntent:
+    named, quantity = named_in(text := _digits(text), goods), 1
+    counting = r"(?i)(?<![\d.,-])(\d{1,9}) (?:of (?:your|those|the) )?"
+    if named and (counted := re.search(f"{counting}(?:{_pattern(named[0], goods)})", text)):
+        quantity, text = int(counted[1]), text.replace(counted[0], named[0])
+    if sums := _sums_in(text, currency):
+        amount, unit = min(sums)
+        offer: float | None = amount if unit.removesuffix("s") in f"{currency.lower()} coin piece" else 0
+    else:
+        numbers = re.findall(rf"({_NUMBER})(?! ?%| (?:percent|day|night|week|hour|year|mile|met|feet|people|of))", text)
+        offer = min(map(_amount, numbers), default=None) if _BIDS.search(text) or len(text.split()) <= 3 else None
+    # "I'll take the long road" buys nothing: the thing must be named, or be "it".
+    meant = named or re.search(r"(?i)\b(?:it|them|an|that)\W*+(?:then|please)?\W*$", text)
+    buys = bool(meant and _BUYS.search(text) and not wording.declines(text))
+    accepts = wording.agrees(text) and "?" not in text
+    about_money = bool(_ABOUT_MONEY.search(text) or re.search(_NUMBER, text))
+    return ShopIntent(named, quantity, offer, bool(sums), bool(_HAGGLES.search(text)), buys, accepts, about_money)
+
+
+def read_quote(phrase: str, goods: Goods, currency: str) -> tuple[tuple[str, ...], list[float], bool]:
+    """The items and the prices that a seller names, and whether they give anything away."""
+    phrase = _digits(phrase)
+    sums = [amount for amount, _ in _sums_in(phrase, currency)]
+    sums += map(_amount, re.findall(rf"(?i)\b(?:for|take|make it|it's|costs?) ({_NUMBER})\W*$", phrase))
+    return named_in(phrase, goods), sums, bool(_CONCEDES.search(phrase)) and not wording.declines(phrase)
+
+
+def named_in(text: str, goods: Goods) -> tuple[str, ...]:
+    return tuple(item for item in goods if re.search(_pattern(item, goods), text, re.IGNORECASE))
+
+
+def _pattern(item: str, goods: Goods) -> str:
+    return "|".join(rf"\b{re.escape(name.removesuffix('s'))}(?:e?s)?\b" for name in (item, *goods[item]))
+
+
+def _sums_in(text: str, currency: str) -> list[tuple[float, str]]:
+    coin = f"{re.escape(currency.removesuffix('s'))}s?|{_COINS}"
+    found = re.findall(rf"(?i)({_NUMBER}) ?({coin})\b|[$€£]({_NUMBER})", text)
+    return [(_amount(number or signed), unit.lower()) for number, unit, signed in found]
+
+
+def _digits(text: str) -> str:
+    # "One" mostly means "an item", so it is a number only before a coin.
+    return wording.with_digits(
+        re.sub(rf"(?i)(?<!-)\bone\b(?! (?:{_COINS}|hundred|thousand))", "an", text.replace("’", "'"))
+    )
+
+
+def _amount(text: str) -> float:
+    return float(text.replace(",", ""))
