@@ -44,6 +44,8 @@ bench: install
 	$(BIN)/python -m benchmarks.text_growth
 	$(BIN)/python -m benchmarks.retrieval
 	$(BIN)/python -m benchmarks.remembering
+	$(BIN)/python -m benchmarks.lookups
+	$(BIN)/python -m benchmarks.speakers
 	$(BIN)/python -m benchmarks.town
 	$(BIN)/python -m benchmarks.town --llm local
 	$(BIN)/python -m benchmarks.soak

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncGenerator
+from dataclasses import replace
 from typing import Any
 
 from voice_npc.dialogue.lookups import Lookups
@@ -14,6 +15,8 @@ from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Aside, Improvise
 from voice_npc.providers.failover import FailoverChat
+
+_FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
 
 
 class Turn:
@@ -75,7 +78,8 @@ class Turn:
             call = await self._planner(is_live=self.text.audience.is_waiting).look_up(functions, earlier)
             if isinstance(call.action, BuilderFunction):
                 found = await self._lookups.run(call.action, call.arguments, self.draft.scene.speaker)
-                self.draft = self.engine.with_evidence(self.draft, [found])
+                draft = self.engine.with_evidence(self.draft, [found])
+                self.draft = replace(draft, prompt=replace(draft.prompt, temperature=_FAITHFUL_TEMPERATURE))
 
     def final_draft(self) -> Draft:
         """With what the model has looked up for itself."""
