@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 import voice_npc
+from tests.support.cloud import Cloud
+from tests.support.commands import run
 from tests.support.speech import spoken
 from tests.support.stand_ins import ScriptedModel, ToneSpeaker
 from tests.support.tones import ToneLanguage
@@ -12,6 +14,7 @@ from voice_npc import SmartNPC, VoiceNPCError
 from voice_npc.errors import InputError
 from voice_npc.events import MAX_BUFFERED_EVENTS, Error, EventLog, Timeline
 from voice_npc.settings import load_settings
+from voice_npc.util.threads import run_in_thread
 from voice_npc.world.server import LocalWorld
 from voice_npc.world.visitor import visit
 
@@ -46,6 +49,18 @@ async def test_it_can_leave_and_come_back_and_an_exception_takes_it_out_of_the_w
                     assert (await npc.say("Hello *bows* there.")).text == "Hello there."
                 raise ZeroDivisionError
         assert not world.space.present
+
+
+def test_the_live_stock_sample():
+    cloud = Cloud()
+    for item in ("lantern", "rope", "lanterns"):
+        cloud.script += [("", [("stock", f'{{"item": "{item}"}}')]), ("That many.", [])]
+    cloud.script.append(("Fetch water!", []))
+    with run_in_thread(cloud):
+        done = run("live_stock.py", **cloud.environment, VOICE_NPC_LLM="openai")
+    results = [each["messages"][-1] for each in cloud.requests["openai"]]
+    assert [each["content"][-2] for each in results if each["role"] == "tool"] == ["3", "0", "8"]
+    assert "roof is on fire" in results[-1]["content"] and done.stdout.endswith("Ada: Fetch water!\n")
 
 
 async def test_misuse_is_explained():

@@ -48,6 +48,7 @@ class Lookups:
             message = f"The result of {function.name} was cut at {MAX_RESULT_CHARACTERS:,} characters."
             self._emit(Error(message=message, source="lookup", recovered=True))
         given = ", ".join(f"{name}: {_written(value)}" for name, value in arguments.items())
-        text = f"You have looked up {function.description}{given and f' ({given})'}. The answer is: {result[:MAX_RESULT_CHARACTERS]}."
+        subject, result = function.description + (given and f" ({given})"), result[:MAX_RESULT_CHARACTERS]
+        text = f"You have looked up {subject}. The answer is: {result}."
         call = f"{function.name}({', '.join(map(_json, arguments.values()))})"
         return Evidence("lookup", function.name, text, call)

@@ -56,10 +56,9 @@ class Turn:
     async def _written(self) -> AsyncGenerator[str, None]:
         if self.toolbox:
             self.toolbox = Toolbox(self.draft, self._lookups)  # whatever an earlier try chose was never said
+            pieces = self.toolbox.stream(self.text.fitted(self.draft.prompt), self._llm)
             try:
-                async with contextlib.aclosing(
-                    self.toolbox.stream(self.text.fitted(self.draft.prompt), self._llm)
-                ) as pieces:
+                async with contextlib.aclosing(pieces):
                     async for piece in pieces:
                         yield piece
                 self.text.has_acted = self.toolbox.decision.action is not None
@@ -87,14 +86,14 @@ class Turn:
         return self.engine.with_evidence(self.draft, found) if found else self.draft
 
     async def decide(self, *, background: bool) -> Decision:
-        """What a guard kept from being said is not done either."""
         planner, called = self._planner(background=background), self.toolbox.decision if self.toolbox else Decision()
-        if self.text.was_replaced or self.words == self.engine.persona.deflection or not self.draft.text:
+        if not self.draft.text or self.words == self.engine.persona.deflection:
             return await planner.decide(Decision())
-        was_offered = self.toolbox and any(isinstance(part, Improvise) for part in self.draft.step.parts)
-        return await planner.decide(
-            called if called.action or (was_offered and "action" not in self.text.fields) else None
-        )
+        if not self.toolbox or not any(isinstance(part, Improvise) for part in self.draft.step.parts):
+            return await planner.decide(None)
+        if self.text.was_replaced:  # what a guard kept from being said is not done either
+            return await planner.decide(Decision())
+        return await planner.decide(called if called.action or "action" not in self.text.fields else None)
 
     def _planner(self, **options: Any) -> Planner:
         return Planner(

@@ -26,16 +26,28 @@ def storable(text: str) -> str:
     return text.replace("\0", " ").encode(errors="replace").decode()
 
 
-def main_id(connection: sa.Connection, visitor: str) -> str:
+# Built once, since every turn runs them, and building a statement costs more than running it.
+_VISITOR, _CUT_VISITOR = sa.bindparam("visitor", type_=sa.Text), sa.bindparam("cut", type_=sa.Text)
+_LINKED = sa.select(links.c.visitor).where((links.c.alias == _VISITOR) | (links.c.alias == _CUT_VISITOR)).limit(1)
+_MAIN_ID = sa.func.coalesce(_LINKED.scalar_subquery(), _VISITOR)
+_RELATION = sa.select(relations).filter_by(character=sa.bindparam("character"), visitor=_MAIN_ID)
+_LOCKED_RELATION = _RELATION.with_for_update(of=relations)
+
+
+def _aliases(visitor: str) -> dict[str, str]:
     """An alias that ends in `#` stands for every long name that schema 0001 had cut to it."""
     visitor = storable(visitor)
-    aliases = visitor, "".join(visitor.rpartition("#")[:2]) if len(visitor) > MAX_NAME_CHARACTERS else visitor
-    return connection.scalar(sa.select(links.c.visitor).where(links.c.alias.in_(aliases))) or visitor
+    cut = "".join(visitor.rpartition("#")[:2]) if len(visitor) > MAX_NAME_CHARACTERS else visitor
+    return {"visitor": visitor, "cut": cut}
+
+
+def main_id(connection: sa.Connection, visitor: str) -> str:
+    return connection.scalar(_LINKED, _aliases(visitor)) or storable(visitor)
 
 
 def _relation(connection: sa.Connection, pair: Pair, *, lock: bool = False) -> sa.Row[Any] | None:
-    query = sa.select(relations).filter_by(character=pair.character, visitor=main_id(connection, pair.visitor))
-    return connection.execute(query.with_for_update() if lock else query).first()
+    query = _LOCKED_RELATION if lock else _RELATION
+    return connection.execute(query, {"character": pair.character, **_aliases(pair.visitor)}).first()
 
 
 def _add_notes(connection: sa.Connection, relation: int, new: Sequence[Note], at: float) -> None:
@@ -97,14 +109,14 @@ class Store:
             values = {"last_seen": turn.at, "revision": turn.revision, "states": states}
             values |= {"name": storable(turn.name)} if turn.name else {}
             if row:
-                connection.execute(relations.update().filter_by(id=row.id).values(values))
+                connection.execute(relations.update().filter_by(id=row.id), values)
                 relation = row.id
             else:
                 values |= {"character": turn.pair.character, "visitor": main_id(connection, turn.pair.visitor)}
-                relation = connection.scalar(relations.insert().values(values).returning(relations.c.id))
+                relation = connection.scalar(relations.insert().returning(relations.c.id), values)
             for message in turn.messages:
                 fields = {"role": message.role, "text": storable(message.content), "at": turn.at}
-                connection.execute(messages.insert().values(relation=relation, **fields))
+                connection.execute(messages.insert(), {"relation": relation, **fields})
             _add_notes(connection, relation, turn.notes, turn.at)
             for outcome in turn.outcomes if accepted else ():
                 details = {key: getattr(outcome, key) for key in ("what", "subject", "quantity", "price", "speaker_id")}
