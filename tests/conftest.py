@@ -8,6 +8,7 @@ from tests.support.data import SHARED
 from tests.support.plaza import Plaza
 from tests.support.tones import EnergyDetector
 from tests.support.virtual_time import run_virtual
+from voice_npc.providers.local.shared import _Entry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -25,16 +26,6 @@ _LIVE = (
     "transports/test_",
     "web/test_browser",
 )
-_ON_LLAMA = (
-    "cli/test_commands.py::test_a_failed_download",
-    "cli/test_commands.py::test_talk_answers",
-    "cli/test_stopping",
-    "evaluation/",
-    "personas/test_coach.py::test_the_sample",
-    "providers/local/test_llama",
-    "providers/local/test_tool_calls",
-    "test_npc",
-)
 _KEPT = ("VOICE_NPC_MODELS_DIR", "VOICE_NPC_SHARED")
 _SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC_", "NVIDIA_")
 
@@ -42,7 +33,7 @@ _SETTINGS = ("VOICE_NPC_", "OPENAI_", "RP1_", "DEEPGRAM_", "OLLAMA_", "ANTHROPIC
 def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
     config.addinivalue_line("markers", "shared: needs the public data beside the checkout")
-    config.addinivalue_line("markers", "live: needs the cores to itself, for a real model or for real time")
+    config.addinivalue_line("markers", "live: runs a real model, or in real time")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -50,8 +41,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(_LIVE):
             item.add_marker("live")
-    # llama.cpp is several times slower on cores that it has to share, so it waits until the other tests are done.
-    items.sort(key=lambda item: item.nodeid.removeprefix("tests/").startswith(_ON_LLAMA))
 
 
 def pytest_runtest_setup(item):
@@ -76,6 +65,21 @@ def own_folder(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("VOICE_NPC_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("VOICE_NPC_SEED", "1")
+    monkeypatch.setenv("VOICE_NPC_THREADS", "1")  # two are many times slower on cores that they have to share
+
+
+@pytest.fixture(autouse=True)
+def models_stay_loaded(request, monkeypatch):
+    """Loading them again would be most of many tests' time. The live tests see them unloaded."""
+    load_once = _Entry.load_once
+
+    def load_for_good(entry):
+        is_first = not entry.loaded
+        load_once(entry)
+        entry.users += is_first
+
+    if not request.node.get_closest_marker("live"):
+        monkeypatch.setattr(_Entry, "load_once", load_for_good)
 
 
 @pytest.fixture

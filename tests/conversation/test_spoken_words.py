@@ -101,6 +101,8 @@ CUT = [
     ("*ties off the rope* two coppers.", "two coppers."),
     ("Here you go *hands over the rope* Anything else?", "Here you go Anything else?"),
     ("Well, *squints at the sky* maybe.", "Well, maybe."),
+    ("Hello *bows* there.", "Hello there."),
+    ("I sell *bows* here.", "I sell bows here."),
     ("I *sighs* suppose so.", "I suppose so."),
     ("It was *cough* borrowed.", "It was borrowed."),
     ("*The door creaks open* Welcome.", "Welcome."),

@@ -62,7 +62,7 @@ def question(
 def arguments_in(answer: str, function: BuilderFunction) -> dict[str, Any]:
     """Only literals are read, and nothing is run. Raises `ValueError` unless they are valid."""
     try:
-        call = ast.parse(answer.strip("` \n").partition("\n")[0], mode="eval").body
+        call = ast.parse(answer.strip().partition("\n")[0].strip("` "), mode="eval").body
         given, named = (call.args, call.keywords) if isinstance(call, ast.Call) else ([], [])
         nodes = dict(zip(function.parameters.model_fields, given, strict=False)) | {str(k.arg): k.value for k in named}
         return function.checked({name: ast.literal_eval(node) for name, node in nodes.items()})

@@ -92,7 +92,7 @@ class Toolbox:
         if (function := self._offered.get(call.name)) is None:
             self._refuse(Decision(problem=f"The model called {call.name[:80]!r}, which it was not offered."))
             return "Not done: there is no such tool."
-        is_lookup = function in self._lookups.functions.values()
+        is_lookup = any(function is each for each in self._lookups.functions.values())
         try:
             decision = self._validated(function, _ARGUMENTS.validate_json(call.arguments.strip() or "{}"))
         except ValueError as error:

@@ -31,6 +31,7 @@ _MANNER = regex.compile(r"(?i)(?!only|\w*thing)(?:\w+ly\W*$|\w{3,}ing\b)|(?:in|w
 _OWN_DEED = regex.compile(rf"I (?:{_NOISE}|{_MOVEMENT}|\w+ my)\b")
 _UNFINISHED = regex.compile(r"(?i)(?:\b(?:s?he|it|who|that|the|an?|my|your|his|her|of|to|not|never)|n['’]t) $")
 _IN_SENTENCE = regex.compile(r"[\w,;:—–'’-] ?[\"“]?\Z")
+_ONE_WORD_IN = regex.compile(r"(?:^|[.!?] )\S+ \Z")
 _GOES_ON = regex.compile(r" ?[\p{Ll}\d,;:.!?—–]")
 
 
@@ -42,7 +43,9 @@ def is_starred_direction(inside: str, before: str, after: str, speaker: str) -> 
             return False
         # A sentence that pauses or ends at the star does not need these words.
         set_apart = (before.rstrip()[-1] in ",;—–" or not goes_on) and not after.startswith(",")
-        return gesture or (set_apart and bool(_ACTION_ON_OBJECT.match(inside) or regex.fullmatch(GESTURES, inside)))
+        if regex.fullmatch(GESTURES, inside):  # as a noun, "*bows*" would follow a subject and its verb
+            return gesture or set_apart or bool(_ONE_WORD_IN.search(before))
+        return gesture or (set_apart and bool(_ACTION_ON_OBJECT.match(inside)))
     if gesture or (_ACTION.match(inside) and inside[:1].islower() and " " in inside):
         return True
     if goes_on or _CLAIM.search(inside):

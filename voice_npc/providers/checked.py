@@ -66,7 +66,8 @@ class CheckedChat(_Checked[LanguageModel]):
     def capabilities(self) -> Capabilities:
         declared, settings = getattr(self.provider, "capabilities", None), self._context.settings
         declared = declared if isinstance(declared, Capabilities) else Capabilities()
-        concurrency = declared.concurrency or settings.voice_npc_max_requests
+        # `capacity` is how the first release let a provider say so.
+        concurrency = declared.concurrency or getattr(self.provider, "capacity", 0) or settings.voice_npc_max_requests
         return dataclasses.replace(declared, tools=declared.tools and settings.voice_npc_tools, concurrency=concurrency)
 
     async def prepare(self, prompt: Prompt) -> None:

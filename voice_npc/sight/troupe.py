@@ -14,6 +14,7 @@ from voice_npc.language.commands import addressed
 from voice_npc.providers import defaults, registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import LanguageModel
+from voice_npc.runtime.runtime import Runtime
 from voice_npc.settings import load_settings
 from voice_npc.sight import director as direction
 from voice_npc.sight import looking
@@ -73,7 +74,7 @@ class Troupe:
         self.on_problem: Callable[[str], object] = _log.warning
         self.now: Callable[[], float] = lambda: asyncio.get_running_loop().time()
 
-        context = Context(settings := load_settings())
+        context = self._context = Context(settings := load_settings())
         vision = vision or settings.voice_npc_vision
         if director is None:
             on_nim = isinstance(vision, str) and registry.parse("vision", vision)[0][0] == "nim"
@@ -86,6 +87,8 @@ class Troupe:
         self._commanded = asyncio.Event()
 
     async def __aenter__(self) -> Self:
+        self._runtime = Runtime.current()
+        self._context.shared = self._runtime.shared
         async with contextlib.AsyncExitStack() as stack:
             for model in (self.vision, *([self.director.llm] if self.director else [])):
                 await model.open()

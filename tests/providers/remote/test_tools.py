@@ -164,6 +164,17 @@ def test_only_a_small_model_on_ollama_gets_a_small_models_help(on_cloud, paramet
         assert [(await npc.ask(line, speaker="Brin")).text for line in lines][-1] == said
 
 
+def test_an_ollama_model_that_could_not_be_described_at_the_start_is_described_later(on_cloud):
+    @on_cloud
+    async def _(rig):
+        described, rig.cloud.ollama_model = rig.cloud.ollama_model | {"capabilities": ["tools"]}, {}
+        npc = await rig.start(llm="ollama")
+        rig.cloud.ollama_model = described
+        for _ in range(2):
+            await npc.ask("Hello.", situation=SCENE)
+        assert len(rig.cloud.requests["ollama"][-1]["tools"]) == 2
+
+
 def test_two_hundred_speakers_fill_the_endpoints_slots_and_none_is_refused(on_cloud):
     @on_cloud
     async def _(rig):

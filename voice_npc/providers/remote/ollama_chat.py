@@ -52,7 +52,7 @@ class OllamaDialect:
         self._slowest_token_ms = 0.0
         keep_alive = context.settings.ollama_keep_alive
         self._keep_alive = int(keep_alive) if re.fullmatch(r"-?\d+", keep_alive) else keep_alive
-        self._warmed = False
+        self._warmed = self._described = False
         self._extra = extra_body(context.settings.ollama_extra_body, "OLLAMA_EXTRA_BODY")
         if self._extra.keys() - {"think", "options"} or not isinstance(self._extra.get("options", {}), dict):
             raise InputError('OLLAMA_EXTRA_BODY takes think and options, as in {"options": {"num_ctx": 8192}}.')
@@ -78,6 +78,7 @@ class OllamaDialect:
         with contextlib.suppress(self._sdk.ResponseError, self._http.HTTPError, OSError, ValueError):
             async with asyncio.timeout(self.service.deadline_s):
                 shown = await self._client.show(self.service.model)
+            self._described = True
             small = (shown.modelinfo or {}).get("general.parameter_count", 0) < SMALL_MODEL_PARAMETERS
             self.capabilities = dataclasses.replace(
                 self.capabilities,
@@ -97,6 +98,8 @@ class OllamaDialect:
 
     async def pieces(self, prompt: Prompt) -> AsyncGenerator[str, None]:
         calls: list[ToolCall] = []
+        if not self._described:  # the server may have been started, or the model pulled, since
+            await self._describe()
         async with contextlib.aclosing(self._parts(prompt)) as parts:
             async for part in parts:
                 for each in part.message.tool_calls or ():

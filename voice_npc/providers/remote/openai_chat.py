@@ -4,6 +4,7 @@ import asyncio
 import base64
 import dataclasses
 import difflib
+import json
 import re
 from collections.abc import AsyncGenerator
 from typing import Any
@@ -15,7 +16,15 @@ from voice_npc.providers.checked import REASONING_TOKENS
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import Message, Prompt, ToolCall
 from voice_npc.providers.remote.budget import Budget
-from voice_npc.providers.remote.chat import DEADLINE_S, HOSTED, RemoteChat, endpoints, extra_body, function_tools
+from voice_npc.providers.remote.chat import (
+    DEADLINE_S,
+    HOSTED,
+    RemoteChat,
+    arguments_of,
+    endpoints,
+    extra_body,
+    function_tools,
+)
 from voice_npc.providers.remote.service import Service, checked_url, import_sdk, secret
 from voice_npc.providers.streams import OutOfTokens
 from voice_npc.settings import Settings
@@ -101,6 +110,7 @@ class OpenAIDialect:
         except self._sdk.APIStatusError as error:
             if prompt.tools and error.status_code in (400, 404, 422, 500) and "tool" in _detail(error).lower():
                 self.capabilities = dataclasses.replace(self.capabilities, tools=False)
+                defaults.warn_once(f"{self.service} refused tools, so its model is asked closed questions instead.")
                 raise ToolsRefused(f"{self.service} takes no tools.") from None
             fault = self.service.refused(error.status_code, _detail(error), error.response.headers)
             if error.status_code in (404, 410):
@@ -181,7 +191,11 @@ def _as_dict(message: Message) -> dict[str, Any]:
     elif message.calls:
         fields["content"] = message.content or None
         fields["tool_calls"] = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments or "{}"}}
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(arguments_of(call))},
+            }
             for call in message.calls
         ]
     return fields

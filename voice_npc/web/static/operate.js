@@ -55,7 +55,8 @@ export function startOperating() {
   $("switch-persona").onclick = () => $("persona").value && order("persona", { text: $("persona").value });
   $("switch-mode").onclick = () => order("mode", { text: $("mode").value });
   $("act").onclick = () => order("act", { text: $("action").value, place: $("place").value.trim() });
-  for (const kind of ["say", "notice"]) onLine($(kind), (text) => order(kind, { text }));
+  onLine($("say"), (text) => order("say", { text }));
+  onLine($("happening"), (text) => order("notice", { text }));
   onLine($("teleport"), (place) => order("teleport", { place }));
   onLine($("save"), (text) => order("save_spot", { text }));
 }
