@@ -12,6 +12,7 @@ _END = "\x00"
 _KEPT_BEHIND = 32  # characters; more than any rule looks back
 
 _LINE_START = r"(?<=(?:^|\n)[ \t]{0,16})"
+_UNPRINTABLE = regex.compile(r"(?![\n\t])[\p{Cc}\p{Cs}\p{Co}\u200d\ufe0f\u20e3\U000e0020-\U000e007f]")
 _CONTEXT = 12  # characters before a star or a parenthesis that show its place in the sentence
 
 
@@ -26,7 +27,7 @@ _Replacement = str | _SkipTo | Callable[["regex.Match[str]", str], str]
 
 
 def _before(match: "regex.Match[str]") -> str:
-    return match.string[max(0, match.start() - _CONTEXT) : match.start()]
+    return _UNPRINTABLE.sub("", match.string[max(0, match.start() - _CONTEXT) : match.start()])
 
 
 def _starred(match: "regex.Match[str]", speaker: str) -> str:
@@ -67,7 +68,7 @@ _RULES: list[tuple[str, _Replacement]] = [
     (r"(?<!\w)\*(?P<inside>[^\s*\x00](?:[^*\n\x00]|\*\*){0,400}+)\*?+(?= ?+[\s\S])", _starred),
     (r"(?<!\w)_(?P<inside>[^\s_\x00][^_\n\x00]{0,400}+)_(?= ?+[\s\S])", _starred),
     (r"(?![©®™])[*_|\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}]", " "),
-    (r"(?![\n\t])[\p{Cc}\p{Cs}\p{Co}\u200d\ufe0f\u20e3\U000e0020-\U000e007f]", ""),
+    (_UNPRINTABLE.pattern, ""),
 ]
 _COMPILED = [(regex.compile(pattern), replacement) for pattern, replacement in _RULES]
 _PLAIN_WORDS = regex.compile(r"[A-Za-z][A-Za-z ]*")  # no rule can begin inside these
