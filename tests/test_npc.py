@@ -84,7 +84,8 @@ async def test_events_are_buffered_from_the_start_up_to_the_bound():
     assert [int(event.message) async for event in log.follow()] == list(range(5, MAX_BUFFERED_EVENTS + 5))
 
 
-def test_a_dotenv_file_as_people_save_it():
+def test_a_dotenv_file_as_people_save_it(monkeypatch):
+    monkeypatch.delenv("VOICE_NPC_THREADS")
     Path(".env").write_bytes(
         b'\xef\xbb\xbfvoice_npc_llm = "openai"\r\n\r\nOTHER=1\r\nRP1_PASSWORD=hush\r\nVOICE_NPC_TTS=\r\n'
     )
