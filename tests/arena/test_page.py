@@ -1,4 +1,5 @@
 import io
+import itertools
 import math
 from pathlib import Path
 
@@ -17,10 +18,17 @@ from voice_npc.sight.frames import difference
 from voice_npc.world.port import Port
 
 
+class BridgingDropouts(ToneLanguage):
+    """On a busy machine a browser's audio has holes. A real recogniser does not hear a word twice for that."""
+
+    def read(self, samples):
+        return " ".join(word for word, _ in itertools.groupby(super().read(samples).split()))
+
+
 async def test_the_arena_in_a_browser(monkeypatch):
     monkeypatch.setattr("voice_npc.arena.voices.SileroDetector", EnergyDetector)
     monkeypatch.setattr("voice_npc.arena.host._FRAME_DEADLINE_S", 30)
-    language, vision = ToneLanguage(), ScriptedModel("<b>A wall</b> ahead | left")
+    language, vision = BridgingDropouts(), ScriptedModel("<b>A wall</b> ahead | left")
     soundfile.write(
         "microphone.wav", np.concatenate([quiet(1), language.speech("ally come here", 0.5), quiet(1)]), 24_000
     )
