@@ -20,7 +20,7 @@ lint: install
 	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
 
-# Tests on real models and real time run one by one. Everything else fills the time that they spend waiting.
+# Tests on real models and in real time run one by one, on one core. Everything else runs beside them.
 test: install
 	$(BIN)/python -m compileall -q voice_npc
 	$(MAKE) --no-print-directory --keep-going -j2 test-live test-rest
