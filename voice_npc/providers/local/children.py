@@ -30,7 +30,7 @@ def take_stdin() -> int:
     """Moves standard input to a descriptor of its own, for a thread to block on, and leaves the null device behind.
 
     On Windows a native library such as NumPy's inspects standard input as it loads, and waits for any read of that
-    pipe to end first (numpy issue 24290).
+    pipe to end first.
     """
     taken = os.dup(0)
     with Path(os.devnull).open("rb") as nothing:
