@@ -105,6 +105,8 @@ class Capabilities:
     """It takes `Prompt.tools`, and messages with calls and their results."""
     schemas: bool = False
     """It enforces `Prompt.choices` and `Prompt.schema`."""
+    odds: bool = False
+    """It says how likely each of `Prompt.choices` was, through `Prompt.report_odds`."""
     prompt_token_ms: float = 30
     """The time that it takes to read a token that is not in its cache."""
     concurrency: int | None = None
@@ -165,6 +167,8 @@ class Prompt:
     tools: tuple[Tool, ...] = ()
     report_calls: Callable[[Sequence[ToolCall]], object] = lambda calls: None
     """Takes all the calls that the model made, just before its stream ends."""
+    report_odds: Callable[[Mapping[str, float]], object] = lambda odds: None
+    """Takes the probability of each of `choices`, which add up to 1, just before the stream ends."""
     emit: Callable[[Event], object] = lambda event: None
     """Reports an event as the NPC that asked."""
 
