@@ -51,6 +51,15 @@ class Said(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unanswered(Event):
+    """A question that the character had no source for."""
+
+    type: str = field(default="unanswered", init=False)
+    text: str
+    speaker_id: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Acted(Event):
     type: str = field(default="acted", init=False)
     action: str | None

@@ -16,6 +16,8 @@ from voice_npc.providers.voices import VoiceChoice, speaker_of
 from voice_npc.util.documents import Table
 
 Archetype = Literal["agent", "commander", "maestro", "shrine", "talker"]
+Grounding = Literal["lore", "strict", "free"]
+_ANY_CASE = BeforeValidator(lambda name: str(name).strip().lower())
 
 
 def slug(name: str) -> str:
@@ -58,11 +60,13 @@ class Persona(Table):
     patience_s: float = Field(default=0, ge=0, le=30)
     max_turn_s: float = Field(default=60, ge=15, le=600)
 
-    archetype: Annotated[Archetype, BeforeValidator(lambda name: str(name).strip().lower())] = "agent"
+    archetype: Annotated[Archetype, _ANY_CASE] = "agent"
     actions: tuple[str, ...] | None = None
     emotions: tuple[str, ...] = ()
     thinks: bool = False
 
+    grounding: Annotated[Grounding, _ANY_CASE] = "lore"
+    unknown_lines: tuple[Annotated[str, Field(pattern=r"\w")], ...] = ()
     lore: tuple[Path, ...] = ()
     lore_text: str = ""
     factions: tuple[str, ...] = ()
