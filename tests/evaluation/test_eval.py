@@ -44,3 +44,18 @@ def test_the_shipped_sets_cover_each_skill_and_share_no_character():
 def test_the_actions_sample():
     done = run("actions.py", **SMALLEST_ENVIRONMENT)
     assert done.returncode == 0 and done.stdout.count("Orla: ") == 3
+
+
+def test_the_transcript_holds_the_chosen_cases():
+    Path("script.toml").write_text(SCRIPT)
+    options = "--skill", "manners", "--grounding", "Free", "--transcript", "talk.jsonl"
+    with chat_server("Good morning.") as llm:
+        done = run("eval", "script.toml", "--llm", "openai", *options, **llm)
+    cases = [json.loads(line) for line in Path("talk.jsonl").read_text().splitlines()]
+    assert done.returncode == 0 and [case["failures"] for case in cases] == [[], ["said /MORNING/"]]
+    assert [(turn["line"], turn["reply"]) for turn in cases[0]["turns"]] == [("Hello", "Good morning.")]
+
+
+@pytest.mark.parametrize("name", ["consent_tuning", "grounding_tuning"])
+def test_a_shipped_set_has_its_lore(name):
+    assert all(path.is_file() for script in load_scripts(name).values() for path in script.persona.lore)
