@@ -17,7 +17,7 @@ def test_a_signal_leaves_no_traceback_no_child_and_finished_files(state, number,
     assert status == 0 and not any(word in output for word in ("Traceback", "Warning", "Task was")), output
     assert not list(tmp_path.glob("voice-npc-*")), "the model server's folder goes when it does"
     if state == "downloading":
-        assert not list(tmp_path.glob("models/*/model.gguf"))
+        assert not list(tmp_path.glob("models/*/words.npy"))
     if state in ("listening", "thinking", "speaking"):
         with wave.open("talk.wav") as recording:
             assert 44 + 4 * recording.getnframes() == Path("talk.wav").stat().st_size

@@ -171,6 +171,8 @@ class Prompt:
     """Takes the probability of each of `choices`, which add up to 1, just before the stream ends."""
     emit: Callable[[Event], object] = lambda event: None
     """Reports an event as the NPC that asked."""
+    lasting: bool = False
+    """It holds nothing of a visitor's, so what `prepare` makes of it may be kept on disk for the next run."""
 
 
 class LanguageModel(Provider, Protocol):

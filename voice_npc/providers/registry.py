@@ -18,7 +18,7 @@ from voice_npc.settings import Settings
 _MODULES = {
     "stt": {"local": "local.whisper", "deepgram": "remote.deepgram.listen"},
     "llm": {
-        "local": "local.llama",
+        "local": "local.chat",
         "openai": "remote.openai_chat",
         "nim": "remote.nim_chat",
         "ollama": "remote.ollama_chat",

@@ -36,6 +36,6 @@ async def test_a_model_whose_template_has_tools_declares_them_and_is_shown_them(
     call, tool = ToolCall("", "stock", '{"item": "rope"}'), Tool("stock", "how many", {"type": "object"})
     messages = Message("user", "Rope?"), Message("assistant", "", calls=(call,)), Message("tool", "7", calls=(call,))
     async with opened(write_model("tools.gguf", "gemma3", TEMPLATE)) as chat:
-        shown = chat._lease.model.text_of(chat._lease.model.tokenise(messages, 1, (tool,))).replace("▁", " ")
+        shown = chat._lease.model.text_of(chat._lease.model.tokenise(Prompt(messages, tools=(tool,)))).replace("▁", " ")
         assert chat.capabilities.tools
     assert all(each in shown for each in ("how many", '"arguments": {"item": "rope"}', "<tool>7"))

@@ -14,18 +14,21 @@ class Recipe:
     name: str
     repo: str
     files: tuple[str, ...]
-    conversion: Literal["whisper", "mpnet", "smolvlm", "Q4_0", "Q8_0"] | None = None
+    conversion: Literal["whisper", "mpnet", "smolvlm", "int4", "int8", "Q4_0", "Q8_0"] | None = None
 
 
 _WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 _LLAMA_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
+_SMOLLM3_FILES = (*_LLAMA_FILES[:-1], "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
 
 WHISPER_SIZES = ("tiny", "base", "small")
 CHAT_MODELS = {
-    "": Recipe("smollm2-1.7b-q4_0", "HuggingFaceTB/SmolLM2-1.7B-Instruct", _LLAMA_FILES, "Q4_0"),
-    "fast": Recipe("smollm2-360m-q8_0", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "Q8_0"),
-    "tiny": Recipe("smollm2-135m-q8_0", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "Q8_0"),
+    "tiny": Recipe("smollm2-135m-int8", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "int8"),
+    "fast": Recipe("smollm2-360m-int8", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "int8"),
+    "medium": Recipe("smollm2-1.7b-int4", "HuggingFaceTB/SmolLM2-1.7B-Instruct", _LLAMA_FILES, "int4"),
+    "large": Recipe("smollm3-3b-int4", "HuggingFaceTB/SmolLM3-3B", _SMOLLM3_FILES, "int4"),
 }
+DEFAULT_CHAT_MODEL = "medium"
 SMALL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
 LARGE_EMBEDDINGS = Recipe(
     "all-mpnet-base-v2-int8",
@@ -45,14 +48,22 @@ def whisper_recipe(size: str) -> Recipe:
 
 
 def chat_recipe(model: str) -> Recipe:
-    if recipe := CHAT_MODELS.get(model.lower()):
+    if recipe := CHAT_MODELS.get(model.lower() or DEFAULT_CHAT_MODEL):
         return recipe
     if hub_file := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)/(\w[\w./-]*\.gguf)", model):
         return Recipe(model.replace("/", "--").removesuffix(".gguf"), hub_file[1], (hub_file[2],))
     raise InputError(
-        f"Unknown local model {model!r}. Use local, local:fast, local:tiny, "
+        f"Unknown local model {model!r}. Use local, local:large, local:medium, local:fast, local:tiny, "
         "local:PATH of a GGUF file that exists, or local:OWNER/REPO/FILE.gguf."
     )
+
+
+def as_gguf(recipe: Recipe) -> Recipe:
+    """A built-in chat model in the form that llama.cpp runs on a GPU. Any other recipe is returned as it is."""
+    if recipe not in CHAT_MODELS.values():
+        return recipe
+    kind: Literal["Q4_0", "Q8_0"] = "Q4_0" if recipe.conversion == "int4" else "Q8_0"
+    return Recipe(f"{recipe.name.rpartition('-')[0]}-{kind.lower()}", recipe.repo, recipe.files, kind)
 
 
 def embedding_recipe(model: str | None) -> Recipe:

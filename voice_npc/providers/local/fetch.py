@@ -40,7 +40,7 @@ def build(recipe: Recipe, folder: Path) -> None:
         for file in files:
             file.rename(staged / file.name)
     else:
-        from voice_npc.providers.local import convert, convert_mpnet, convert_smolvlm
+        from voice_npc.providers.local import convert, convert_chat, convert_mpnet, convert_smolvlm
 
         if recipe.conversion == "whisper":
             convert.convert_whisper(downloads, staged)
@@ -48,6 +48,8 @@ def build(recipe: Recipe, folder: Path) -> None:
             convert_mpnet.convert_mpnet(downloads, staged)
         elif recipe.conversion == "smolvlm":
             convert_smolvlm.convert_smolvlm(downloads, staged)
+        elif recipe.conversion in ("int4", "int8"):
+            convert_chat.convert_chat(downloads, staged, bits=4 if recipe.conversion == "int4" else 8)
         else:
             convert.convert_smollm(downloads, staged, recipe.conversion)
     for file in staged.iterdir():

@@ -12,16 +12,40 @@ from onnx import helper, numpy_helper
 
 from voice_npc.providers.local.convert import floats
 
-_RUNTIME_OPERATORS = ("FastGelu", "GroupQueryAttention", "MatMulNBits", "MultiHeadAttention", "SkipLayerNormalization")
+_RUNTIME_OPERATORS = (
+    "FastGelu",
+    "GroupQueryAttention",
+    "MatMulNBits",
+    "MultiHeadAttention",
+    "QuickGelu",
+    "SkipLayerNormalization",
+)
+_ROWS_AT_ONCE = 32  # few enough to stay in the processor's cache
+
+Quantised = tuple[NDArray[np.uint8], NDArray[np.float32]]
+
+
+def _in_eight_bits(blocks: NDArray[np.float32]) -> Quantised:
+    scales = np.maximum(np.abs(blocks).max(axis=2), np.float32(1e-12)) / np.float32(127)
+    return (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8), scales
+
+
+def _in_four_bits(blocks: NDArray[np.float32]) -> Quantised:
+    """The codes run from -8 to 7, so -8 goes to the largest value, whatever its sign."""
+    largest = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=2)[..., None], axis=2)
+    steps = np.clip(np.rint(blocks * (-8 / np.where(largest, largest, 1))), -8, 7)
+    least_squares = np.einsum("rbv,rbv->rb", blocks, steps) / np.maximum(np.einsum("rbv,rbv->rb", steps, steps), 1)
+    codes = (steps + 8).astype(np.uint8)
+    return codes[..., ::2] | codes[..., 1::2] << 4, least_squares
 
 
 class Graph:
     """Every method that adds to it returns the name of its result."""
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, *weights: Path) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._tensors = SafetensorsLocal(weights).tensors
+        self._tensors = {name: each for file in weights for name, each in SafetensorsLocal(file).tensors.items()}
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return floats(self._tensors[name])
@@ -40,14 +64,17 @@ class Graph:
         product = self.apply("MatMul", value, self.apply("Cast", stored, to=onnx.TensorProto.FLOAT))
         return self.apply("Add", product, self[f"{name}.bias"]) if f"{name}.bias" in self._tensors else product
 
-    def quantised_linear(self, value: str, name: str, block: int) -> str:
-        """Each block of the input gets its own scale. With one for all, a few huge values drown the rest."""
-        outputs, inputs = (weight := self[f"{name}.weight"]).shape
-        blocks = weight.reshape(outputs, -1, block)
-        scales = np.maximum(np.abs(blocks).max(axis=2), np.float32(1e-12)) / np.float32(127)
-        codes = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
+    def quantised_linear(self, value: str, name: str, block: int, bits: int = 8, beside: Sequence[str] = ()) -> str:
+        """Each block of the input gets its own scale. With one for all, a few huge values drown the rest.
+
+        The results of the layers `beside` it follow its own, and come from the same product.
+        """
+        outputs, inputs = (weight := np.concatenate([self[f"{each}.weight"] for each in (name, *beside)])).shape
+        blocks, quantise = weight.reshape(outputs, -1, block), _in_eight_bits if bits == 8 else _in_four_bits
+        parts = [quantise(blocks[start : start + _ROWS_AT_ONCE]) for start in range(0, outputs, _ROWS_AT_ONCE)]
+        codes, scales = map(np.concatenate, zip(*parts, strict=True))
         bias = ("", "", self[f"{name}.bias"]) if f"{name}.bias" in self._tensors else ()
-        shape: dict[str, Any] = {"K": inputs, "N": outputs, "bits": 8, "block_size": block, "accuracy_level": 4}
+        shape: dict[str, Any] = {"K": inputs, "N": outputs, "bits": bits, "block_size": block, "accuracy_level": 4}
         return self.apply("MatMulNBits", value, codes, scales, *bias, **shape)
 
     def save(self, path: Path, inputs: Mapping[str, type], outputs: Sequence[str]) -> None:

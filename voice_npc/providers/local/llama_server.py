@@ -16,8 +16,8 @@ import urllib3
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.local.children import start_child
+from voice_npc.providers.local.stepping import CONTEXT_TOKENS
 
-CONTEXT_TOKENS = 4096
 _CALL_DEADLINE_S = 300
 _HEALTH_EVERY_S, _HEALTH_DEADLINE_S = 1.0, 4.0
 

@@ -15,28 +15,9 @@ from cachetools import FIFOCache
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.local.llama_server import LlamaServer
+from voice_npc.providers.local.prefixes import MIN_SHIFTED_TOKENS, common_length, reusable_length
 
 MAX_SNAPSHOT_BYTES = 1 << 30
-MIN_SHIFTED_TOKENS = 16
-
-
-def common_length(first: list[int], second: list[int]) -> int:
-    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differences, min(len(first), len(second)))
-
-
-def reusable_length(held: list[int], wanted: list[int]) -> int:
-    """How much of `wanted` the server gets without evaluating: the common prefix, and long runs that it can shift
-    down over deleted tokens. That is what makes trimming old history almost free."""
-    known = source = common_length(held, wanted)
-    while source < len(held) and known < len(wanted):
-        run = common_length(held[source:], wanted[known:]) if held[source] == wanted[known] else 0
-        if run >= MIN_SHIFTED_TOKENS:
-            known += run
-            source += run
-        else:
-            source += 1
-    return known
 
 
 @dataclass(frozen=True)

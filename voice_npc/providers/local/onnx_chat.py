@@ -1,0 +1,158 @@
+"""A built-in chat model on ONNX Runtime: reading prompts, and writing replies, choices and JSON."""
+
+import functools
+import json
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voice_npc.errors import ProviderError
+from voice_npc.providers.local import chatml, sampling, stepping
+from voice_npc.providers.local.onnx_cache import Context, ContextCache
+from voice_npc.providers.local.stepping import BATCH_TOKENS, CONTEXT_TOKENS, Steps
+from voice_npc.providers.local.transformer import Floats, Transformer
+from voice_npc.providers.protocols import Capabilities, Message, Prompt
+
+_CANDIDATES = 96  # the rough output layer's best, which hold the exact one's best 40
+_PENALISED_TOKENS = 64
+_NEGLIGIBLE = 0.01
+_TOOL_TOKENS = "<tool_call>", "</tool_call>"
+
+
+class OnnxChat:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._folder, self._threads, self._closed = folder, threads, threading.Event()
+        self._caches: ContextCache | None = None
+
+    def load(self) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        self._model = Transformer(self._folder, self._threads, self._closed)
+        self._caches = ContextCache(self._model, self._folder / "prompts")
+        added = {each.content: token for token, each in self._tokenizer.get_added_tokens_decoder().items()}
+        self.stop_token, self._opening = added[chatml.END], chatml.NO_THOUGHTS if "<think>" in added else ""
+        self._never_written = [token for text, token in added.items() if text not in (chatml.END, *_TOOL_TOKENS)]
+        self.capabilities = Capabilities(
+            context_tokens=CONTEXT_TOKENS,
+            tools=_TOOL_TOKENS[0] in added,
+            schemas=True,
+            odds=True,
+            prompt_token_ms=15,
+            concurrency=1,
+        )
+
+    def unload(self) -> None:
+        self._closed.set()
+        if self._caches:
+            self._caches.temporary.cleanup()
+
+    def tokenise(self, prompt: Prompt, *, unfinished: bool = False) -> list[int]:
+        def tokens_of(messages: list[Message]) -> list[int]:
+            return self._tokens(chatml.written(messages, prompt.tools, self._opening, unfinished=unfinished))
+
+        return stepping.fitted(prompt, tokens_of)
+
+    def text_of(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens))
+
+    def prefill(self, prompt: Prompt) -> Steps[None]:
+        tokens = self.tokenise(prompt, unfinished=True)
+        # The room for the reply is made now, since that copies the cache.
+        while unread := tokens[len((context := self._select(prompt, tokens, prompt.max_tokens)).tokens) :]:
+            self._read(context, unread[: stepping.idle_batch(len(unread))])
+            yield ""
+        if prompt.lasting and self._caches:
+            self._caches.keep(tokens, context)
+
+    def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
+        tokens, draw = self.tokenise(prompt), sampling.Draws(seed, stepping.temperature_of(prompt))
+        if prompt.choices:
+            prompt.report_odds(odds := (yield from self._odds(prompt, tokens)))
+            yield list(odds)[draw(np.log(np.maximum(list(odds.values()), 1e-30)), len(tokens))]
+        else:
+            predict = self._json_writer(prompt, draw) if prompt.schema else functools.partial(self._word, prompt, draw)
+            yield from stepping.reply(prompt, tokens, predict, self.text_of)
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
+
+    def _select(self, prompt: Prompt, tokens: list[int], room: int = 0) -> Context:
+        assert self._caches is not None
+        return self._caches.select(prompt.thread, tokens, room)
+
+    def _read(self, context: Context, tokens: list[int]) -> None:
+        states = self._model.read(context.cache, len(context.tokens), tokens)
+        context.states = dict(enumerate(states, len(context.tokens) + 1))
+        context.tokens = context.tokens + tokens
+
+    def _state_after(self, prompt: Prompt, tokens: list[int], likely_next: list[int]) -> Steps[Floats]:
+        """Several tokens in one pass cost little more than one, so those that are likely to follow are read too."""
+        likely_next = likely_next[: CONTEXT_TOKENS - len(tokens)]
+        while len(tokens) not in (context := self._select(prompt, tokens, len(likely_next))).states:
+            context.tokens = context.tokens[: len(tokens) - 1]
+            unread = tokens[len(context.tokens) :]
+            self._read(context, unread[:BATCH_TOKENS] if len(unread) > BATCH_TOKENS else unread + likely_next)
+            if len(unread) > BATCH_TOKENS:
+                yield ""
+        return context.states[len(tokens)]
+
+    def _word(self, prompt: Prompt, draw: sampling.Draws, tokens: list[int], stop_bias: float) -> Steps[int | None]:
+        state = yield from self._state_after(prompt, tokens, [])
+        rough = self._model.rough_logits(state)
+        rough[self._never_written], rough[self.stop_token] = -np.inf, np.inf
+        candidates = np.sort(np.argpartition(rough, -_CANDIDATES)[-_CANDIDATES:])
+        logits = self._model.logits(state, candidates) + stop_bias * (candidates == self.stop_token)
+        logits -= stepping.PRESENCE_PENALTY * np.isin(candidates, tokens[-_PENALISED_TOKENS:])
+        token = int(candidates[draw(sampling.likeliest(logits), len(tokens))])
+        return None if token == self.stop_token else token
+
+    def _odds(self, prompt: Prompt, tokens: list[int]) -> Steps[dict[str, float]]:
+        """The model is asked only where the choices' spellings part, which for most questions is the first token."""
+        odds = dict.fromkeys(prompt.choices, 0.0)
+        capitalised = {each[:1].upper() + each[1:]: each for each in odds} | {each: each for each in odds}
+        spellings = {(*self._tokens(form), self.stop_token): choice for form, choice in capitalised.items()}
+        branches: list[tuple[tuple[int, ...], float]] = [((), 1.0)]
+        while branches:
+            begun, chance = branches.pop()
+            left = {spelling: choice for spelling, choice in spellings.items() if spelling[: len(begun)] == begun}
+            if len(choices := set(left.values())) == 1 or chance < _NEGLIGIBLE:
+                odds |= {choice: odds[choice] + chance / len(choices) for choice in choices}
+                continue
+            following, shares = sorted({spelling[len(begun)] for spelling in left}), [1.0]
+            if len(following) > 1:
+                state = yield from self._state_after(prompt, [*tokens, *begun], [])
+                shares = sampling.softmax(self._model.logits(state, following)).tolist()
+                yield ""
+            branches += [((*begun, token), chance * share) for token, share in zip(following, shares, strict=True)]
+        return odds
+
+    @functools.cached_property
+    def _grammar_tokenizer(self) -> Any:
+        import llguidance
+
+        return llguidance.LLTokenizer(self._tokenizer.to_str(), eos_token=self.stop_token)
+
+    def _json_writer(self, prompt: Prompt, draw: sampling.Draws) -> Callable[[list[int], float], Steps[int | None]]:
+        import llguidance
+
+        layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}
+        grammar = llguidance.LLMatcher.grammar_from_json_schema(json.dumps(prompt.schema), layout)  # type: ignore[arg-type]
+        matcher = llguidance.LLMatcher(self._grammar_tokenizer, grammar, log_level=0)
+
+        def predict(tokens: list[int], stop_bias: float) -> Steps[int | None]:
+            allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
+            if matcher.is_error():
+                raise ProviderError(f"The local model cannot follow the schema: {matcher.get_error().splitlines()[0]}")
+            token = int(allowed[0])
+            if len(allowed) > 1:  # a token that the schema dictates is read along with the next
+                state = yield from self._state_after(prompt, tokens, [])
+                best = allowed[np.argsort(self._model.rough_logits(state)[allowed])[-_CANDIDATES:]]
+                token = int(best[draw(self._model.logits(state, best), len(tokens))])
+            matcher.consume_token(token)
+            return None if token == self.stop_token else token
+
+        return predict

@@ -1,0 +1,69 @@
+"""A chat model on ONNX Runtime: tokens in, scores out. It holds no state, since each call is given its cache."""
+
+import json
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voice_npc.errors import ProviderError
+from voice_npc.providers.local.onnx import open_session
+from voice_npc.providers.local.stepping import CONTEXT_TOKENS
+
+Floats = NDArray[np.float32]
+
+
+class Transformer:
+    """A cache is an array with the axes: layer, key or value, batch of one, head, token, channel."""
+
+    def __init__(self, folder: Path, threads: int, closed: threading.Event) -> None:
+        self._config = config = json.loads((folder / "config.json").read_bytes())
+        self._channels = config["hidden_size"] // config["num_attention_heads"]
+        speeds = config["rope_theta"] ** -(np.arange(0, self._channels, 2) / self._channels)
+        angles = np.outer(np.arange(CONTEXT_TOKENS), speeds)
+        self._cos, self._sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+        self._words, self._norm = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "norm.npy")
+        self._output, self._layers = open_session(folder / "output.onnx", threads), []
+        for number in range(config["num_hidden_layers"]):
+            if closed.is_set():
+                raise ProviderError("The local language model was closed.")
+            self._layers.append(open_session(folder / f"layer{number:02}.onnx", threads))
+
+    def new_cache(self, tokens: int) -> Floats:
+        shape = len(self._layers), 2, 1, self._config["num_key_value_heads"], tokens, self._channels
+        return np.zeros(shape, np.float32)
+
+    def read(self, cache: Floats, start: int, tokens: Sequence[int]) -> Floats:
+        """Writes the tokens into the cache from `start` on, and returns the model's last state after each."""
+        hidden, total = self._words[None, tokens].astype(np.float32), start + len(tokens)
+        fixed = {"last": np.array([total - 1], np.int32), "total": np.array(total, np.int32)}
+        for layer, (keys, values) in zip(self._layers, cache, strict=True):
+            binding, given = layer.io_binding(), hidden
+            hidden = np.empty_like(given)
+            inputs = {"given": given, "keys": keys, "values": values, "cos": self._cos, "sin": self._sin, **fixed}
+            for name, array in inputs.items():
+                binding.bind_input(name, "cpu", 0, np.dtype(array.dtype), array.shape, array.ctypes.data)
+            # Given the same memory for its result, attention appends to the cache instead of copying it.
+            for output, array in zip(layer.get_outputs(), (hidden, keys, values), strict=True):
+                binding.bind_output(output.name, "cpu", 0, np.float32, array.shape, array.ctypes.data)
+            layer.run_with_iobinding(binding)
+        spread = np.sqrt(np.mean(hidden[0] ** 2, axis=1, keepdims=True) + self._config["rms_norm_eps"])
+        return np.asarray(hidden[0] / spread * self._norm, np.float32)
+
+    def rough_logits(self, state: Floats) -> Floats:
+        return np.asarray(self._output.run(None, {"given": state[None]})[0][0])
+
+    def logits(self, state: Floats, tokens: Sequence[int] | NDArray[np.intp]) -> Floats:
+        # Without BLAS, whose threads would go on spinning beside the model's.
+        return np.asarray(np.einsum("tc,c->t", self._words[tokens].astype(np.float32), state))
+
+    def move(self, cache: Floats, source: int, target: int, length: int) -> None:
+        """Moves tokens to an earlier place. A key carries its place as a rotation, which is turned back."""
+        cos, sin = self._cos[source - target], self._sin[source - target]
+        for number, layer in enumerate(cache):
+            layer[..., target : target + length, :] = layer[..., source : source + length, :]
+            if "no_rope_layers" not in self._config or self._config["no_rope_layers"][number]:
+                first, second = np.split(layer[0, ..., target : target + length, :], 2, axis=-1)
+                first[:], second[:] = first * cos + second * sin, second * cos - first * sin
