@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from voice_npc.events import Error, Event, EventLog, Outcome
 from voice_npc.language import readers, wording
+from voice_npc.language.intents import Statement
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.lore.library import Lore
 from voice_npc.memory.visitors.cache import MemoryCache
@@ -154,13 +155,14 @@ class EvidenceRetriever:
         said: str,
         states_before: dict[str, State],
         events: Sequence[Event] = (),
+        statements: Sequence[Statement] = (),
     ) -> None:
         if self._summariser:
             self._summariser.stand_back()
         if not (self._memory and (pair := self._pair(engine, scene.speaker)) and (heard or said)):
             return
         known, note_index = engine.visitor_state(scene.speaker), self._memory.note_index(pair)
-        notes = facts_in(statements_in(prompts.bare(heard), said), hostile=scene.hostile)
+        notes = facts_in((*statements, *statements_in("", said)), hostile=scene.hostile)
         replaced = [old for note in notes if (old := note_index.add(note)) and old != note]
         # Changing what stands before the history makes a model read all of it again, so only a falsehood is worth it.
         if any(old.text in known.recalled for old in replaced):

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
 from voice_npc.dialogue import requests
-from voice_npc.dialogue.intents import understand
+from voice_npc.dialogue.intents import IntentReader, read_by_rule
 from voice_npc.dialogue.lookup_question import question
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
@@ -16,6 +16,7 @@ from voice_npc.dialogue.tools import Toolbox
 from voice_npc.dialogue.turn import Turn
 from voice_npc.errors import ProviderError, blame
 from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
+from voice_npc.language.intents import Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import NEW_CONVERSATION_AFTER_S, PHASES, PersonaEngine
@@ -46,7 +47,7 @@ class TurnRunner:
     def __init__(self, engine: PersonaEngine, log: EventLog, retriever: EvidenceRetriever, reports: Reports) -> None:
         self.engine, self.retriever = engine, retriever
         self.filter: SentenceFilter | None = None
-        self.lookups = Lookups(log.emit)
+        self.lookups, self.reader = Lookups(log.emit), IntentReader(retriever.embedder)
         self.decisions, self.actions = BackgroundTasks(), BackgroundTasks()
         self._log, self._reports = log, reports
         self._notices: deque[tuple[Evidence, float]] = deque(maxlen=MAX_NOTICES)
@@ -59,8 +60,7 @@ class TurnRunner:
 
     def must_read_first(self, visitor: Visitor) -> bool:
         """Whether a reply depends on the visitor's words as text, even for a model that hears them itself."""
-        ruled = self.persona.phases or self.persona.roles or self.persona.secret or self.filter
-        return bool(ruled) or self.retriever.depends_on_words(self.engine, visitor)
+        return bool(self.persona.is_ruled or self.filter) or self.retriever.depends_on_words(self.engine, visitor)
 
     def owes_greeting(self, visitor: Visitor) -> bool:
         return self.persona.speaks_first and visitor.id is not None and not self.engine.visitor_state(visitor).greeted
@@ -83,6 +83,7 @@ class TurnRunner:
         with blame("reply"):
             found = await self.gather(text := without_markup(text), scene, llm)
             draft = self.engine.anticipate(text, scene, found.evidence)
+            await self.reader.prepare(self.engine, text, scene.speaker, llm)
         if llm.capabilities.tools:
             return await llm.prepare(Toolbox(draft, self.lookups).offered_with(draft.prompt))
         if draft.actions and llm.capabilities.small and self._primed != (self.engine, draft.actions):
@@ -114,18 +115,19 @@ class TurnRunner:
             if not text:
                 draft = self.engine.greeting(scene)
             elif is_cue:
-                draft = self.engine.remark(text, understand(self.engine, text, scene.speaker), scene)
+                draft = self.engine.remark(text, read_by_rule(self.engine, text, scene.speaker), scene)
             else:
-                intent = understand(self.engine, text, scene.speaker)
+                intent = await self.reader.understand(self.engine, text, scene.speaker, llm, audience or Audience())
                 draft = self.engine.draft(text, intent, scene, _now(), found.evidence)
         if found.told and not is_cue and llm.capabilities.small:
             draft = dataclasses.replace(draft, step=remembering(draft.step, found.told))
         lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
         return Turn(self.engine, draft, llm, self.text_stream(audience), lookups, self.retriever.embedder.likeness)
 
-    def revise(self, turn: Turn, text: str) -> None:
+    def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""
-        intent = understand(turn.engine, text := without_markup(text), turn.draft.scene.speaker)
+        text = without_markup(text)
+        intent = intent or read_by_rule(turn.engine, text, turn.draft.scene.speaker)
         turn.draft = turn.engine.draft(text, intent, turn.draft.scene, _now(), turn.draft.evidence)
 
     async def write(
@@ -154,7 +156,8 @@ class TurnRunner:
             engine.visitor_state(visitor).last_action = f"With your last reply you called {action.name}."
         if draft.owner == PHASES:
             self._reports.update(engine.persona, engine.visitor_state(visitor).states[PHASES])
-        self.retriever.file(engine, draft.scene, draft.text, delivered if draft.text else "", states, events)
+        said = delivered if draft.text else ""
+        self.retriever.file(engine, draft.scene, draft.text, said, states, events, draft.intent.statements)
         return events
 
     def commit_line(self, visitor: Visitor, delivered: str, cut_short: bool) -> Sequence[Event]:

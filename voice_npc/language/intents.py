@@ -53,6 +53,7 @@ class Intent:
     quest: QuestIntent = QuestIntent()
     lesson: LessonIntent = LessonIntent()
     phase: PhaseIntent = field(default_factory=PhaseIntent)
+    statements: tuple["Statement", ...] = ()  # what is worth remembering
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,7 @@ class Draft:
     history: tuple[Message, ...]
     evidence: tuple[Evidence, ...]
     turns: int = 0
+    intent: Intent = dataclasses.field(default_factory=Intent)
 
 
 class PersonaEngine:
@@ -105,11 +106,13 @@ class PersonaEngine:
             ending = (*step.events, Ended(reason="turn_limit"))
             step = dataclasses.replace(step, parts=(*step.parts, persona.farewell), events=ending)
         draft = self._compile(text, scene, guarded(step, persona, text, intent), evidence)
-        return dataclasses.replace(draft, owner=owner, states=states, turns=turns)
+        return dataclasses.replace(draft, owner=owner, states=states, turns=turns, intent=intent)
 
     def with_evidence(self, draft: Draft, more: Sequence[Evidence]) -> Draft:
         again = self._compile(draft.text, draft.scene, draft.step, (*draft.evidence, *more))
-        return dataclasses.replace(again, owner=draft.owner, states=draft.states, turns=draft.turns)
+        return dataclasses.replace(
+            again, owner=draft.owner, states=draft.states, turns=draft.turns, intent=draft.intent
+        )
 
     def greeting(self, scene: Scene) -> Draft:
         """The character speaks first."""
@@ -123,7 +126,7 @@ class PersonaEngine:
         steps = (role.step(Intent(), scene, known.states.get(name, {})) for name, role in roles.items())
         guards = tuple(guard for step in steps for guard in step.guards)
         draft = self._compile(cue, scene, guarded(Step({}, guards=guards), self.persona, cue, intent), ())
-        return dataclasses.replace(draft, actions=(), turns=max(known.turns, 1))
+        return dataclasses.replace(draft, actions=(), turns=max(known.turns, 1), intent=intent)
 
     def at_rest(self, scene: Scene) -> Draft:
         """The prompt as it stands between turns."""

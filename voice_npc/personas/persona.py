@@ -29,6 +29,11 @@ class Example(Table):
     reply: str = Field(min_length=1)
 
 
+class Handoff(Table):
+    line: str = Field(pattern=r"\w")
+    """Said to a visitor who asks for a human."""
+
+
 class Persona(Table):
     version: Literal[1] = 1
     name: str = Field(min_length=1, max_length=80)
@@ -67,6 +72,8 @@ class Persona(Table):
 
     grounding: Annotated[Grounding, _ANY_CASE] = "lore"
     unknown_lines: tuple[Annotated[str, Field(pattern=r"\w")], ...] = ()
+    forbidden_topics: tuple[Annotated[str, Field(pattern=r"\w")], ...] = ()
+    handoff: Handoff | None = None
     lore: tuple[Path, ...] = ()
     lore_text: str = ""
     factions: tuple[str, ...] = ()
@@ -92,6 +99,11 @@ class Persona(Table):
     def keeps_memories(self) -> bool:
         """A session with phases starts afresh, and has its report for a record."""
         return self.remembers and not self.phases
+
+    @property
+    def is_ruled(self) -> bool:
+        """Whether rules must see the visitor's words before a reply is made."""
+        return bool(self.phases or self.roles or self.secret or self.forbidden_topics or self.handoff)
 
     @property
     def voice_choice(self) -> VoiceChoice:
