@@ -64,6 +64,7 @@ def own_folder(tmp_path, monkeypatch):
         if name.startswith(_SETTINGS) and name not in _KEPT:
             monkeypatch.delenv(name)
     monkeypatch.setenv("VOICE_NPC_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("VOICE_NPC_DEVICE", "cpu")
     monkeypatch.setenv("VOICE_NPC_SEED", "1")
     monkeypatch.setenv("VOICE_NPC_THREADS", "1")  # two are many times slower on cores that they have to share
 

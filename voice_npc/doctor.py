@@ -12,6 +12,8 @@ from voice_npc.providers import registry
 from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.context import Context
 from voice_npc.providers.local import catalog
+from voice_npc.providers.local.devices import chosen_gpu
+from voice_npc.providers.local.shared import thread_count
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.providers.remote.realtime.model import RealtimeModel
 from voice_npc.providers.voices import VoiceChoice
@@ -57,6 +59,8 @@ async def examine(settings: Settings, mode: str, choices: dict[str, str | None])
                     if local
                     else await _reach(subject, stage, member.provider)
                 )
+    if any(name == "local" for stage, choice in chosen.items() for name, _ in registry.parse(stage, choice)):
+        yield await asyncio.to_thread(_where_models_run, settings)
     if not chosen:
         yield await _attempt("realtime", lambda: _use(RealtimeModel(settings)))
     if unused := registry.unused_keys(named, settings):
@@ -121,6 +125,16 @@ async def _devices() -> Finding:
     except VoiceNPCError as error:
         return Finding("note", "audio devices", f"{error} Only the microphone is affected.")
     return Finding("ok", "audio devices", f"microphone {source.name}, loudspeakers {sink.name}")
+
+
+def _where_models_run(settings: Settings) -> Finding:
+    cpu = f"the CPU, with {thread_count(settings)} threads"
+    try:
+        gpu = chosen_gpu(settings)
+    except InputError as error:
+        return Finding("problem", "device", str(error))
+    where = f"a local language model runs on {gpu}; speech runs on {cpu}" if gpu else f"local models run on {cpu}"
+    return Finding("ok", "device", where)
 
 
 def _cached(subject: str, provider: Any, settings: Settings) -> Finding:

@@ -1,9 +1,10 @@
 """Settings from the environment and from `.env` in the working directory."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from voice_npc.errors import InputError
@@ -30,6 +31,9 @@ class Settings(BaseSettings):
     voice_npc_memory: SecretStr = SecretStr("on")
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
     voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
+    voice_npc_device: Annotated[Literal["auto", "cpu", "gpu"], BeforeValidator(lambda name: name.strip().lower())] = (
+        "auto"
+    )
     voice_npc_threads: int | None = Field(default=None, ge=1)
     voice_npc_seed: int | None = Field(default=None, ge=0, lt=2**31)
     voice_npc_deadline_s: float | None = Field(default=None, gt=0)

@@ -9,6 +9,11 @@ def findings(done):
     return {line[8:].partition(": ")[0]: line for line in done.stdout.splitlines()}
 
 
+def test_it_says_where_local_models_run():
+    done = run("doctor", VOICE_NPC_THREADS="3")
+    assert "local models run on the CPU, with 3 threads" in findings(done)["device"]
+
+
 def test_a_fresh_machine_is_told_what_will_be_fetched(tmp_path):
     done = run("doctor", VOICE_NPC_MODELS_DIR=str(tmp_path / "models"), OPENAI_API_KEY=KEY)
     assert done.returncode == 0 and not (tmp_path / "models").exists()

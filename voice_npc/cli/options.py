@@ -16,7 +16,8 @@ Stt = Annotated[
 Llm = Annotated[
     str | None,
     Option(
-        metavar=PROVIDER, help="Language model: local (default), local:fast, local:tiny, openai, ollama, claude, nim."
+        metavar=PROVIDER,
+        help="Language model: local (default), local:large, local:fast, local:tiny, openai, ollama, claude, nim.",
     ),
 ]
 Tts = Annotated[str | None, Option(metavar=PROVIDER, help="Speech synthesis: local (default), deepgram.")]

@@ -172,7 +172,7 @@ class Prompt:
     emit: Callable[[Event], object] = lambda event: None
     """Reports an event as the NPC that asked."""
     lasting: bool = False
-    """It holds nothing of a visitor's, so what `prepare` makes of it may be kept on disk for the next run."""
+    """Nothing before its last message comes from a visitor, so `prepare` may keep that part for the next run."""
 
 
 class LanguageModel(Provider, Protocol):

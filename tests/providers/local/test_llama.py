@@ -9,8 +9,9 @@ import pytest
 import urllib3
 
 from tests.support.gguf_models import write_model
-from voice_npc.errors import ProviderError
-from voice_npc.providers.local import llama_cache
+from voice_npc.errors import InputError, ProviderError
+from voice_npc.providers.answers import answer_with_odds, whole_answer
+from voice_npc.providers.local import devices, llama_cache
 from voice_npc.providers.local.catalog import as_gguf, chat_recipe
 from voice_npc.providers.local.chat import LocalChat
 from voice_npc.providers.local.store import ensure
@@ -153,6 +154,39 @@ async def test_a_seed_makes_replies_repeatable_and_the_limit_cuts_no_word(chat):
     for limit in range(2, 10):
         cut = await ask(chat, dataclasses.replace(story, max_tokens=limit))
         assert whole.startswith(cut) and not whole[len(cut)].isalnum()
+
+
+async def test_choices_come_with_their_odds(chat):
+    examples = "Capital of Italy?", "Rome", "Capital of Spain?", "Madrid"
+    answer, odds = await answer_with_odds(
+        chat, prompt("a", *examples, "Capital of France?", choices=("London", "Paris"))
+    )
+    assert answer == "Paris" and odds["Paris"] > 0.9 and sum(odds.values()) == pytest.approx(1)
+
+
+async def test_with_a_gpu_a_built_in_model_streams_several_replies_at_once(monkeypatch):
+    """llama.cpp is told of a GPU that is not there, and so runs the same path on the CPU."""
+    monkeypatch.setattr(devices, "_gpus", lambda: ["Imagined 9000"])
+    monkeypatch.delenv("VOICE_NPC_DEVICE")
+    async with opened("tiny") as chat:
+        assert chat.gpu == "Imagined 9000" and chat.capabilities.concurrency == 4
+        story = prompt("a", "Tell me a long story.", persona="Go on.", max_tokens=1000)
+        await chat.prepare(story)
+        async with contextlib.aclosing(chat.stream(story)) as unfinished:
+            assert await anext(unfinished)
+            question = prompt("b", "What is the capital of France?", persona="Be brief.", brief=True)
+            assert "Paris" in await whole_answer(chat, question)
+            answer, odds = await answer_with_odds(chat, dataclasses.replace(question, choices=("Oslo", "Paris")))
+            assert answer == max(odds, key=odds.get) == "Paris"
+    monkeypatch.setenv("VOICE_NPC_DEVICE", " CPU ")
+    assert LocalChat("tiny", load_settings()).source == chat_recipe("tiny")
+
+
+def test_asking_for_a_gpu_that_is_not_there_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(devices, "_gpus", list)
+    monkeypatch.setenv("VOICE_NPC_DEVICE", "gpu")
+    with pytest.raises(InputError, match="build of the package xllamacpp"):
+        LocalChat("tiny", load_settings())
 
 
 async def test_a_file_that_is_no_model_is_named():

@@ -1,1 +1,1 @@
-"""The embedded stack: Whisper, llama.cpp and Piper on the CPU, shared by every NPC in the process."""
+"""The embedded stack: Whisper, a chat model and Piper, shared by every NPC in the process."""

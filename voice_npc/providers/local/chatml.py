@@ -14,6 +14,12 @@ from voice_npc.scene import without_control_tokens
 
 END = "<|im_end|>"
 NO_THOUGHTS = "<think>\n\n</think>\n"
+UNTHINKING_TEMPLATE = (
+    "{% for each in messages %}<|im_start|>{{ each.role }}\n"
+    f"{{{{ {NO_THOUGHTS!r} if each.role == 'assistant' else '' }}}}{{{{ each.content }}}}{END}\n"
+    f"{{% endfor %}}<|im_start|>assistant\n{{{{ {NO_THOUGHTS!r} }}}}"
+)
+"""The same form, without tools, for llama.cpp."""
 _TOOLS = """
 
 ### Tools

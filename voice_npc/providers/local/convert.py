@@ -14,6 +14,8 @@ from rich.console import Console
 from rich.progress import track
 from tokenizers import Tokenizer
 
+from voice_npc.providers.local import chatml
+
 
 def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
@@ -22,6 +24,10 @@ def _read_json(path: Path) -> Any:
 def floats(tensor: LocalTensor) -> NDArray[np.float32]:
     raw = np.asarray(tensor.mmap_bytes())
     return gguf.dequantize(raw, gguf.GGMLQuantizationType[tensor.dtype]).reshape(tensor.shape)
+
+
+def tensors_in(*files: Path) -> dict[str, LocalTensor]:
+    return {name: tensor for file in files for name, tensor in SafetensorsLocal(file).tensors.items()}
 
 
 def _vocabulary(source: Path) -> list[str]:
@@ -105,22 +111,24 @@ def _describe_smollm(writer: gguf.GGUFWriter, config: Any, source: Path) -> None
     writer.add_rope_freq_base(config["rope_theta"])
 
     tokens = _vocabulary(source)
-    special = {token["content"] for token in _read_json(source / "tokenizer.json")["added_tokens"]}
+    special = {token["content"] for token in _read_json(source / "tokenizer.json")["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("smaug-bpe" if config["model_type"] == "smollm3" else "smollm")
     writer.add_token_list(tokens)
     writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
+    if config["model_type"] == "smollm3":
+        writer.add_chat_template(chatml.UNTHINKING_TEMPLATE)
 
 
 def convert_smollm(source: Path, target: Path, quantisation: str) -> None:
     config = _read_json(source / "config.json")
-    writer = gguf.GGUFWriter(target / "model.gguf", "llama")
+    writer = gguf.GGUFWriter(target / "model.gguf", config["model_type"])
     _describe_smollm(writer, config, source)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
 
-    tensors = SafetensorsLocal(source / "model.safetensors").tensors
+    tensors = tensors_in(*sorted(source.glob("*.safetensors")))
     for name, tensor in track(tensors.items(), "Quantising", console=Console(stderr=True)):
         values = floats(tensor)
         if heads := rotary_heads.get(name.split(".")[-2]):

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from voice_npc.providers.local.convert import floats
+from voice_npc.providers.local.convert import floats, tensors_in
 
 _RUNTIME_OPERATORS = (
     "FastGelu",
@@ -20,23 +19,23 @@ _RUNTIME_OPERATORS = (
     "QuickGelu",
     "SkipLayerNormalization",
 )
+_MAX_GAIN = 8
 _ROWS_AT_ONCE = 32  # few enough to stay in the processor's cache
 
-Quantised = tuple[NDArray[np.uint8], NDArray[np.float32]]
 
-
-def _in_eight_bits(blocks: NDArray[np.float32]) -> Quantised:
-    scales = np.maximum(np.abs(blocks).max(axis=2), np.float32(1e-12)) / np.float32(127)
-    return (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8), scales
-
-
-def _in_four_bits(blocks: NDArray[np.float32]) -> Quantised:
-    """The codes run from -8 to 7, so -8 goes to the largest value, whatever its sign."""
-    largest = np.take_along_axis(blocks, np.abs(blocks).argmax(axis=2)[..., None], axis=2)
-    steps = np.clip(np.rint(blocks * (-8 / np.where(largest, largest, 1))), -8, 7)
+def _in_four_bits(blocks: NDArray[np.float32]) -> tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[np.uint8]]:
+    """The codes, and for each block its scale and the code that stands for zero."""
+    least, most = blocks.min(axis=2, keepdims=True), blocks.max(axis=2, keepdims=True)
+    step = np.maximum(most - least, np.float32(1e-12)) / 15
+    zero = np.clip(np.rint(-least / step), 0, 15)
+    steps = np.minimum(np.maximum(np.rint(blocks / step), -zero), 15 - zero)
     least_squares = np.einsum("rbv,rbv->rb", blocks, steps) / np.maximum(np.einsum("rbv,rbv->rb", steps, steps), 1)
-    codes = (steps + 8).astype(np.uint8)
-    return codes[..., ::2] | codes[..., 1::2] << 4, least_squares
+    return _packed(steps + zero), least_squares, _packed(np.pad(zero[..., 0], [(0, 0), (0, zero.shape[1] % 2)]))
+
+
+def _packed(codes: NDArray[np.float32]) -> NDArray[np.uint8]:
+    whole = codes.astype(np.uint8)
+    return np.asarray(whole[..., ::2] | whole[..., 1::2] << 4)
 
 
 class Graph:
@@ -45,7 +44,7 @@ class Graph:
     def __init__(self, *weights: Path) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._tensors = {name: each for file in weights for name, each in SafetensorsLocal(file).tensors.items()}
+        self._tensors = tensors_in(*weights)
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return floats(self._tensors[name])
@@ -64,18 +63,29 @@ class Graph:
         product = self.apply("MatMul", value, self.apply("Cast", stored, to=onnx.TensorProto.FLOAT))
         return self.apply("Add", product, self[f"{name}.bias"]) if f"{name}.bias" in self._tensors else product
 
-    def quantised_linear(self, value: str, name: str, block: int, bits: int = 8, beside: Sequence[str] = ()) -> str:
+    def quantised_linear(self, value: str, name: str, block: int, beside: Sequence[str] = ()) -> str:
         """Each block of the input gets its own scale. With one for all, a few huge values drown the rest.
 
         The results of the layers `beside` it follow its own, and come from the same product.
         """
-        outputs, inputs = (weight := np.concatenate([self[f"{each}.weight"] for each in (name, *beside)])).shape
-        blocks, quantise = weight.reshape(outputs, -1, block), _in_eight_bits if bits == 8 else _in_four_bits
-        parts = [quantise(blocks[start : start + _ROWS_AT_ONCE]) for start in range(0, outputs, _ROWS_AT_ONCE)]
-        codes, scales = map(np.concatenate, zip(*parts, strict=True))
+        outputs, inputs = (weight := self._stacked(name, *beside)).shape
+        blocks = weight.reshape(outputs, -1, block)
+        scales = np.maximum(np.abs(blocks).max(axis=2), np.float32(1e-12)) / np.float32(127)
+        codes = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
         bias = ("", "", self[f"{name}.bias"]) if f"{name}.bias" in self._tensors else ()
-        shape: dict[str, Any] = {"K": inputs, "N": outputs, "bits": bits, "block_size": block, "accuracy_level": 4}
+        shape: dict[str, Any] = {"K": inputs, "N": outputs, "bits": 8, "block_size": block, "accuracy_level": 4}
         return self.apply("MatMulNBits", value, codes, scales, *bias, **shape)
+
+    def four_bit_linear(self, value: str, names: Sequence[str], block: int, sizes: NDArray[np.float32]) -> str:
+        """`sizes` says how large each input tends to be. A large one is scaled down and its weights up, so that they
+        are rounded more finely."""
+        outputs, inputs = (weight := self._stacked(*names)).shape
+        gain = np.sqrt((sizes + 0.3 * np.median(sizes)) / (weight[::8].std(axis=0) + 1e-9))
+        gain = np.clip(gain / np.median(gain), 1 / _MAX_GAIN, _MAX_GAIN).astype(np.float32)
+        rows = (weight[start : start + _ROWS_AT_ONCE] * gain for start in range(0, outputs, _ROWS_AT_ONCE))
+        parts = zip(*(_in_four_bits(each.reshape(len(each), -1, block)) for each in rows), strict=True)
+        shape: dict[str, Any] = {"K": inputs, "N": outputs, "bits": 4, "block_size": block, "accuracy_level": 4}
+        return self.apply("MatMulNBits", self.apply("Div", value, gain), *map(np.concatenate, parts), **shape)
 
     def save(self, path: Path, inputs: Mapping[str, type], outputs: Sequence[str]) -> None:
         """The graph is then empty again."""
@@ -86,6 +96,10 @@ class Graph:
         network = helper.make_graph(self._nodes, path.stem, given, made, self._constants)
         onnx.save(helper.make_model(network, opset_imports=versions, ir_version=9), path)
         self._nodes, self._constants = [], []
+
+    def _stacked(self, *names: str) -> NDArray[np.float32]:
+        weights = [self[f"{name}.weight"] for name in names]
+        return np.concatenate(weights) if len(weights) > 1 else weights[0]
 
     def _constant(self, values: NDArray[Any]) -> str:
         self._constants.append(numpy_helper.from_array(values, f"constant{len(self._constants)}"))

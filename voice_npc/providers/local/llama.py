@@ -1,33 +1,62 @@
-"""A GGUF chat model on llama.cpp and the CPU."""
+"""A GGUF chat model on llama.cpp: in short steps on a CPU, and by ordinary streaming on a GPU."""
 
 import dataclasses
 import functools
 import json
+import math
+import threading
 from pathlib import Path
 from typing import Any
 
 from voice_npc.providers.local import stepping, tool_calls
 from voice_npc.providers.local.llama_cache import PromptCache
-from voice_npc.providers.local.llama_server import LlamaServer
+from voice_npc.providers.local.llama_server import GPU_SLOTS, LlamaServer
 from voice_npc.providers.local.prefixes import MIN_SHIFTED_TOKENS
 from voice_npc.providers.local.stepping import BATCH_TOKENS, CONTEXT_TOKENS, Steps
 from voice_npc.providers.protocols import SMALL_MODEL_PARAMETERS, Capabilities, Message, Prompt
+from voice_npc.providers.streams import OutOfTokens
 
 _REST_TO_COME = "\ue000"
 
+_SAMPLING = {
+    "top_k": stepping.TOP_K,
+    "top_p": stepping.TOP_P,
+    "min_p": stepping.MIN_P,
+    "presence_penalty": stepping.PRESENCE_PENALTY,
+}
+_BRIEF_SENTENCES = 3
 
-class Llama:
-    def __init__(self, model: Path, threads: int) -> None:
-        self.server = LlamaServer(model, threads)
+
+def _closed_form(prompt: Prompt) -> dict[str, Any]:
+    """A grammar's state does not survive between calls, so such an answer is written in one."""
+    grammar = "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in prompt.choices)
+    form = {"grammar": grammar, "n_probs": stepping.TOP_K} if prompt.choices else {"json_schema": prompt.schema}
+    return {"n_predict": prompt.max_tokens, "temperature": stepping.temperature_of(prompt), **form}
+
+
+def _closed_answer(prompt: Prompt, answer: Any) -> str:
+    """The odds are those of the first token, so choices that begin alike share theirs evenly."""
+    if prompt.choices:
+        odds = dict.fromkeys(prompt.choices, 1e-9)
+        for each in answer["completion_probabilities"][0]["top_logprobs"]:
+            begun = [choice for choice in odds if each["token"] and choice.lower().startswith(each["token"].lower())]
+            odds |= {choice: odds[choice] + math.exp(each["logprob"]) / len(begun) for choice in begun}
+        prompt.report_odds({choice: share / sum(odds.values()) for choice, share in odds.items()})
+    return str(answer["content"])
+
+
+class _Llama:
+    def __init__(self, server: LlamaServer) -> None:
+        self.server, self._restarting = server, threading.Lock()
 
     def load(self) -> None:
         self.server.start()
-        self._cache = PromptCache(self.server)
         properties, parameters = self.server.call("/props"), self.server.call("/models")["data"][0]["meta"]["n_params"]
         self.capabilities = Capabilities(
             context_tokens=CONTEXT_TOKENS,
             tools=tool_calls.is_in(properties["chat_template"]),
             schemas=True,
+            odds=True,
             concurrency=1,
             small=parameters < SMALL_MODEL_PARAMETERS,
         )
@@ -37,8 +66,9 @@ class Llama:
         self.server.stop()
 
     def tokenise(self, prompt: Prompt, *, unfinished: bool = False) -> list[int]:
-        if not self.server.alive:
-            self.load()
+        with self._restarting:
+            if not self.server.alive:
+                self.load()
         options: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}}
         if prompt.tools:
             options["tools"] = [{"type": "function", "function": dataclasses.asdict(tool)} for tool in prompt.tools]
@@ -55,6 +85,45 @@ class Llama:
     def text_of(self, tokens: list[int]) -> str:
         return str(self.server.call("/detokenize", tokens=tokens)["content"])
 
+
+class GpuLlama(_Llama):
+    """The server keeps the caches and shares the device out by itself."""
+
+    def __init__(self, model: Path, threads: int) -> None:
+        super().__init__(LlamaServer(model, threads, on_gpu=True))
+
+    def load(self) -> None:
+        super().load()
+        self.capabilities = dataclasses.replace(self.capabilities, concurrency=GPU_SLOTS, prompt_token_ms=1)
+
+    def prefill(self, prompt: Prompt) -> Steps[None]:
+        self.server.call("/completion", prompt=self.tokenise(prompt, unfinished=True), n_predict=1)
+        yield ""
+
+    def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
+        request = {"prompt": self.tokenise(prompt), "seed": -1 if seed is None else seed}
+        if prompt.choices or prompt.schema:
+            yield _closed_answer(prompt, self.server.call("/completion", **request, **_closed_form(prompt)))
+            return
+        request |= {"n_predict": prompt.max_tokens, "temperature": stepping.temperature_of(prompt), **_SAMPLING}
+        sentences = 0
+        for piece in self.server.stream("/completion", **request):
+            yield piece["content"]
+            sentences += piece["content"].endswith((".", "!", "?"))
+            if prompt.brief and self.capabilities.small and sentences == _BRIEF_SENTENCES:
+                return
+            if piece.get("stop_type") == "limit":
+                raise OutOfTokens
+
+
+class CpuLlama(_Llama):
+    def __init__(self, model: Path, threads: int) -> None:
+        super().__init__(LlamaServer(model, threads))
+
+    def load(self) -> None:
+        super().load()
+        self._cache = PromptCache(self.server)
+
     def prefill(self, prompt: Prompt) -> Steps[None]:
         tokens, checkpoint = self.tokenise(prompt, unfinished=True), self._checkpoint(prompt)
         while True:
@@ -69,17 +138,13 @@ class Llama:
         complete = functools.partial(self._answer, prompt, checkpoint, seed)
 
         def predict(tokens: list[int], stop_bias: float) -> Steps[int | None]:
-            sampling = {"top_k": stepping.TOP_K, "top_p": stepping.TOP_P, "min_p": stepping.MIN_P}
-            bias = [[token, stop_bias] for token in self.stop_tokens]
             answer = yield from complete(
-                tokens, presence_penalty=stepping.PRESENCE_PENALTY, logit_bias=bias, **sampling
+                tokens, logit_bias=[[each, stop_bias] for each in self.stop_tokens], **_SAMPLING
             )
             return None if answer["stop_type"] == "eos" else int(answer["tokens"][0])
 
-        if prompt.choices or prompt.schema:  # a grammar's state does not survive between calls, so this is one step
-            grammar = "root ::= " + " | ".join(json.dumps(choice, ensure_ascii=False) for choice in prompt.choices)
-            form = {"grammar": grammar} if prompt.choices else {"json_schema": prompt.schema}
-            yield (yield from complete(tokens, n_predict=prompt.max_tokens, **form))["content"]
+        if prompt.choices or prompt.schema:
+            yield _closed_answer(prompt, (yield from complete(tokens, **_closed_form(prompt))))
         else:
             yield from stepping.reply(prompt, tokens, predict, self.text_of)
 
@@ -87,8 +152,7 @@ class Llama:
         """After how many tokens a model that cannot rewind is saved. The last may merge with what follows."""
         if self._cache.can_rewind:
             return 0
-        before = dataclasses.replace(prompt, messages=(*prompt.messages[:-1], Message("user", "")))
-        return len(self.tokenise(before, unfinished=True)) - 1
+        return len(self.tokenise(stepping.before_last_message(prompt), unfinished=True)) - 1
 
     def _answer(
         self, prompt: Prompt, checkpoint: int, seed: int | None, tokens: list[int], **sampling: Any
@@ -117,7 +181,7 @@ class Llama:
             prompt=tokens,
             n_cache_reuse=shift,
             return_tokens=True,
-            response_fields=["tokens", "stop_type", "content"],
+            response_fields=["tokens", "stop_type", "content", "completion_probabilities"],
             **{"n_predict": 1, **sampling},
         )
         self._cache.held = tokens + answer["tokens"][:-1]

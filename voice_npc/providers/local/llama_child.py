@@ -15,14 +15,16 @@ def main() -> None:
     settings = json.loads(sys.stdin.readline())
     params = xllamacpp.CommonParams()
     params.model.path = settings["model"]
-    params.n_ctx = settings["context_tokens"]
-    params.n_parallel = 1
+    params.n_ctx = settings["context_tokens"] * settings["slots"]
+    params.n_parallel = settings["slots"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
-    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE  # mapping would keep the weights twice
-    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
-    params.cache_ram_mib = 0
+    if not settings["on_gpu"]:
+        params.n_gpu_layers = 0
+        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE  # mapping would keep the weights twice
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
+        params.n_ctx_checkpoints = 0  # the prompt cache keeps its own, and must know what each step will cost
+    params.cache_ram_mib = 1024 if settings["on_gpu"] else 0
     params.swa_full = True  # or a sliding-window model could not go back further than its window
-    params.n_ctx_checkpoints = 0  # the prompt cache keeps its own, and must know what each step will cost
     params.slot_save_path = settings["snapshots"] + os.sep
     # The port cannot be closed, and by default any page in the user's browser could use it.
     params.hostnames = ["127.0.0.1"]

@@ -3,7 +3,6 @@
 import functools
 import json
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from voice_npc.errors import ProviderError
 from voice_npc.providers.local import chatml, sampling, stepping
 from voice_npc.providers.local.onnx_cache import Context, ContextCache
+from voice_npc.providers.local.prefixes import common_length, likely_next
 from voice_npc.providers.local.stepping import BATCH_TOKENS, CONTEXT_TOKENS, Steps
 from voice_npc.providers.local.transformer import Floats, Transformer
 from voice_npc.providers.protocols import Capabilities, Message, Prompt
@@ -66,7 +66,8 @@ class OnnxChat:
             self._read(context, unread[: stepping.idle_batch(len(unread))])
             yield ""
         if prompt.lasting and self._caches:
-            self._caches.keep(tokens, context)
+            fixed = self.tokenise(stepping.before_last_message(prompt), unfinished=True)
+            self._caches.keep(tokens[: common_length(tokens, fixed)], context)
 
     def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
         tokens, draw = self.tokenise(prompt), sampling.Draws(seed, stepping.temperature_of(prompt))
@@ -74,7 +75,9 @@ class OnnxChat:
             prompt.report_odds(odds := (yield from self._odds(prompt, tokens)))
             yield list(odds)[draw(np.log(np.maximum(list(odds.values()), 1e-30)), len(tokens))]
         else:
-            predict = self._json_writer(prompt, draw) if prompt.schema else functools.partial(self._word, prompt, draw)
+            predict = (
+                self._json_writer(prompt, draw) if prompt.schema else self._speech_writer(prompt, draw, len(tokens))
+            )
             yield from stepping.reply(prompt, tokens, predict, self.text_of)
 
     def _tokens(self, text: str) -> list[int]:
@@ -89,26 +92,30 @@ class OnnxChat:
         context.states = dict(enumerate(states, len(context.tokens) + 1))
         context.tokens = context.tokens + tokens
 
-    def _state_after(self, prompt: Prompt, tokens: list[int], likely_next: list[int]) -> Steps[Floats]:
+    def _state_after(self, prompt: Prompt, tokens: list[int], guessed: list[int]) -> Steps[Floats]:
         """Several tokens in one pass cost little more than one, so those that are likely to follow are read too."""
-        likely_next = likely_next[: CONTEXT_TOKENS - len(tokens)]
-        while len(tokens) not in (context := self._select(prompt, tokens, len(likely_next))).states:
+        guessed = guessed[: CONTEXT_TOKENS - len(tokens)]
+        while len(tokens) not in (context := self._select(prompt, tokens, len(guessed))).states:
             context.tokens = context.tokens[: len(tokens) - 1]
             unread = tokens[len(context.tokens) :]
-            self._read(context, unread[:BATCH_TOKENS] if len(unread) > BATCH_TOKENS else unread + likely_next)
+            self._read(context, unread[:BATCH_TOKENS] if len(unread) > BATCH_TOKENS else unread + guessed)
             if len(unread) > BATCH_TOKENS:
                 yield ""
         return context.states[len(tokens)]
 
-    def _word(self, prompt: Prompt, draw: sampling.Draws, tokens: list[int], stop_bias: float) -> Steps[int | None]:
-        state = yield from self._state_after(prompt, tokens, [])
-        rough = self._model.rough_logits(state)
-        rough[self._never_written], rough[self.stop_token] = -np.inf, np.inf
-        candidates = np.sort(np.argpartition(rough, -_CANDIDATES)[-_CANDIDATES:])
-        logits = self._model.logits(state, candidates) + stop_bias * (candidates == self.stop_token)
-        logits -= stepping.PRESENCE_PENALTY * np.isin(candidates, tokens[-_PENALISED_TOKENS:])
-        token = int(candidates[draw(sampling.likeliest(logits), len(tokens))])
-        return None if token == self.stop_token else token
+    def _speech_writer(self, prompt: Prompt, draw: sampling.Draws, start: int) -> stepping.Predict:
+        def predict(tokens: list[int], stop_bias: float) -> Steps[int | None]:
+            # Until a few words are written, all that matches is the template before every earlier reply.
+            state = yield from self._state_after(prompt, tokens, likely_next(tokens) if len(tokens) > start + 1 else [])
+            rough = self._model.rough_logits(state)
+            rough[self._never_written], rough[self.stop_token] = -np.inf, np.inf
+            candidates = np.sort(np.argpartition(rough, -_CANDIDATES)[-_CANDIDATES:])
+            logits = self._model.logits(state, candidates) + stop_bias * (candidates == self.stop_token)
+            logits -= stepping.PRESENCE_PENALTY * np.isin(candidates, tokens[-_PENALISED_TOKENS:])
+            token = int(candidates[draw(sampling.likeliest(logits), len(tokens))])
+            return None if token == self.stop_token else token
+
+        return predict
 
     def _odds(self, prompt: Prompt, tokens: list[int]) -> Steps[dict[str, float]]:
         """The model is asked only where the choices' spellings part, which for most questions is the first token."""
@@ -136,7 +143,7 @@ class OnnxChat:
 
         return llguidance.LLTokenizer(self._tokenizer.to_str(), eos_token=self.stop_token)
 
-    def _json_writer(self, prompt: Prompt, draw: sampling.Draws) -> Callable[[list[int], float], Steps[int | None]]:
+    def _json_writer(self, prompt: Prompt, draw: sampling.Draws) -> stepping.Predict:
         import llguidance
 
         layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True}

@@ -1,4 +1,4 @@
-"""How much of a prompt a cache already holds."""
+"""Runs of tokens that have been seen before: what a cache already holds, and what a reply is likely to copy."""
 
 MIN_SHIFTED_TOKENS = 16
 
@@ -22,6 +22,18 @@ def reusable_runs(held: list[int], wanted: list[int]) -> list[range]:
         else:
             source += 1
     return runs
+
+
+def likely_next(tokens: list[int]) -> list[int]:
+    """What followed the last few tokens when they came before, as when a reply quotes a passage or a price.
+
+    A wrong guess costs a fifth of a token's time, so a short match earns only one.
+    """
+    for matched, guessed in ((3, 3), (2, 1)):
+        ends = (end for end in range(len(tokens) - 1, matched - 1, -1) if tokens[end - 1] == tokens[-1])
+        if end := next((end for end in ends if tokens[end - matched : end] == tokens[-matched:]), 0):
+            return tokens[end : end + guessed]
+    return []
 
 
 def reusable_length(held: list[int], wanted: list[int]) -> int:

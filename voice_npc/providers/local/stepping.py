@@ -1,5 +1,6 @@
 """What the two runtimes of a local chat model share: work in short steps, and where a spoken reply ends."""
 
+import dataclasses
 from collections.abc import Callable, Generator, Iterator
 from typing import Protocol, TypeVar
 
@@ -11,6 +12,8 @@ T = TypeVar("T")
 Steps = Generator[str, None, T]
 """Each `next` blocks for one step, and gives the text that it wrote, if any. A step is correct whatever steps of
 other callers ran before it."""
+Predict = Callable[[list[int], float], Steps[int | None]]
+"""Takes the tokens so far and a bias for ending there. Gives the next token, or None at the end."""
 
 CONTEXT_TOKENS = 4096
 BATCH_TOKENS = 16  # the smallest batch that runs at full speed
@@ -37,6 +40,10 @@ def temperature_of(prompt: Prompt) -> float:
     return _DEFAULT_TEMPERATURE if prompt.temperature is None else prompt.temperature
 
 
+def before_last_message(prompt: Prompt) -> Prompt:
+    return dataclasses.replace(prompt, messages=(*prompt.messages[:-1], Message("user", "")))
+
+
 def idle_batch(unread: int) -> int:
     """Short while somebody speaks, since a step that is running holds up recognition."""
     return BATCH_TOKENS if unread > _LONG_PROMPT_TOKENS else _IDLE_BATCH_TOKENS
@@ -52,13 +59,7 @@ def fitted(prompt: Prompt, tokenise: Callable[[list[Message]], list[int]]) -> li
     return tokens
 
 
-def reply(
-    prompt: Prompt,
-    tokens: list[int],
-    predict: Callable[[list[int], float], Steps[int | None]],
-    text_of: Callable[[list[int]], str],
-) -> Steps[None]:
-    """`predict` takes the tokens so far and a bias for ending there, and gives the next token, or None at the end."""
+def reply(prompt: Prompt, tokens: list[int], predict: Predict, text_of: Callable[[list[int]], str]) -> Steps[None]:
     limit, unspoken = len(tokens) + prompt.max_tokens, list[int]()
     sentences, stop_bias = 0, 0.0
     while len(tokens) < limit + _MAX_WORD_TOKENS * prompt.brief:  # speech goes on to the end of its last word

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +16,30 @@ from voice_npc.providers.local.stepping import CONTEXT_TOKENS
 Floats = NDArray[np.float32]
 
 
+def is_rotary(config: Any, layer: int) -> bool:
+    """Every fourth layer of SmolLM3 is not told where a token stands."""
+    return "no_rope_layers" not in config or bool(config["no_rope_layers"][layer])
+
+
+def rotation(config: Any, places: int) -> tuple[Floats, Floats]:
+    """The cosines and sines by which a query or key is turned at each place."""
+    channels = config["hidden_size"] // config["num_attention_heads"]
+    angles = np.outer(np.arange(places), config["rope_theta"] ** -(np.arange(0, channels, 2) / channels))
+    return np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+
+
+def rotated(vectors: Floats, cos: Floats, sin: Floats) -> Floats:
+    first, second = np.split(vectors, 2, axis=-1)
+    return np.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)
+
+
 class Transformer:
     """A cache is an array with the axes: layer, key or value, batch of one, head, token, channel."""
 
     def __init__(self, folder: Path, threads: int, closed: threading.Event) -> None:
         self._config = config = json.loads((folder / "config.json").read_bytes())
         self._channels = config["hidden_size"] // config["num_attention_heads"]
-        speeds = config["rope_theta"] ** -(np.arange(0, self._channels, 2) / self._channels)
-        angles = np.outer(np.arange(CONTEXT_TOKENS), speeds)
-        self._cos, self._sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+        self._cos, self._sin = rotation(config, CONTEXT_TOKENS)
         self._words, self._norm = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "norm.npy")
         self._output, self._layers = open_session(folder / "output.onnx", threads), []
         for number in range(config["num_hidden_layers"]):
@@ -61,9 +77,8 @@ class Transformer:
 
     def move(self, cache: Floats, source: int, target: int, length: int) -> None:
         """Moves tokens to an earlier place. A key carries its place as a rotation, which is turned back."""
-        cos, sin = self._cos[source - target], self._sin[source - target]
+        back = self._cos[source - target], -self._sin[source - target]
         for number, layer in enumerate(cache):
-            layer[..., target : target + length, :] = layer[..., source : source + length, :]
-            if "no_rope_layers" not in self._config or self._config["no_rope_layers"][number]:
-                first, second = np.split(layer[0, ..., target : target + length, :], 2, axis=-1)
-                first[:], second[:] = first * cos + second * sin, second * cos - first * sin
+            keys, values = layer[..., source : source + length, :]
+            moved = rotated(keys, *back) if is_rotary(self._config, number) else keys
+            layer[..., target : target + length, :] = moved, values
