@@ -35,6 +35,7 @@ test-rest:
 bench: install
 	$(BIN)/python -m benchmarks.latency
 	$(BIN)/python -m benchmarks.latency --llm local:fast --scenario start
+	$(BIN)/python -m benchmarks.against_release --llm local:medium --llm local:large
 	$(BIN)/python -m benchmarks.word_errors
 	$(BIN)/python -m benchmarks.turn_taking
 	$(BIN)/python -m benchmarks.stopping

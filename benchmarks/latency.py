@@ -8,7 +8,7 @@ The two alternate, question by question, so that a machine whose speed drifts tr
 Both sample their replies as the product does. The ratio falls as replies get longer, so their length is reported.
 
 A gap is time inside a reply with no slice to send. Jitter is how late a tick is while a model runs. Peak memory adds
-this process, which also holds the sequential run's Whisper, to llama.cpp's. Not on Windows.
+this process, which also holds the sequential run's Whisper, to its largest child's. Not on Windows.
 """
 
 import asyncio
@@ -67,6 +67,15 @@ class Observed:
     def stream(self, prompt):
         self.last = prompt
         return self._model.stream(self.last)
+
+
+def recorded_questions(turns):
+    """The clips that this benchmark asks, and the rest."""
+    questions = [item for item in manifest("speech") if _QUESTION.match(item["transcript"])]
+    asked = questions[:: max(1, len(questions) // turns)][:turns]
+    return [
+        [recording("speech", item) for item in questions if (item in asked) == is_asked] for is_asked in (True, False)
+    ]
 
 
 async def note_lateness(lateness):
@@ -134,9 +143,7 @@ async def measure(options):
     from faster_whisper import WhisperModel
 
     settings, items = load_settings(), manifest("speech")
-    questions = [item for item in items if _QUESTION.match(item["transcript"])]
-    clips = [recording("speech", item) for item in questions[:: max(1, len(questions) // options.turns)]]
-    clips = clips[: options.turns]
+    clips, _ = recorded_questions(options.turns)
     small_talk = itertools.cycle(item["transcript"].capitalize() for item in reversed(items))
 
     llm, tts = Observed(registry.create("llm", options.llm, Context(settings))), LocalSpeaker("", settings)

@@ -1,0 +1,112 @@
+"""This code beside the first release, from the last sample of a spoken question to the first audible slice.
+
+Each runs in a process of its own, with its default recogniser and voice, and hears the same clips in real time. They
+take turns question by question, so that a machine whose speed drifts treats them alike. Needs git; not on Windows.
+
+questions  the recorded questions that `benchmarks.latency` uses, put to the shopkeeper.
+unseen     the other recorded questions, which nothing was tuned on.
+demo       the demo's conversation.
+lore       questions in a Piper voice, each of which has a passage looked up.
+start      from starting the process until the NPC listens, on a second run.
+"""
+
+import asyncio
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.latency import recorded_questions
+from benchmarks.remembering import PERSONA, spoken
+from benchmarks.report import arguments, median_ms, progress, publish, require_recordings
+from benchmarks.retrieval import SETTING, labelled
+from tests.support.data import ROOT
+from voice_npc.cli.demo import QUESTIONS
+
+RELEASE = "a6e1e41"
+SCENARIOS = ("questions", "unseen", "demo", "lore")
+
+
+def clips_for(scenario, turns):
+    if scenario in ("questions", "unseen"):
+        return recorded_questions(turns)[scenario == "unseen"][:turns]
+    asked = [each["ask"] for each in labelled("tuning")["questions"] if len(each) == 2 and each["ask"].endswith("?")]
+    return list(asyncio.run(spoken(QUESTIONS if scenario == "demo" else asked[:turns])).values())
+
+
+@contextlib.contextmanager
+def running(tree, llm, scenario, data):
+    """Gives the time that it took to be ready, and a function that puts a clip to it."""
+    persona = [PERSONA, SETTING / "lore"] if scenario == "lore" else ["shopkeeper_ada"]
+    command, began = (
+        [sys.executable, Path(__file__).with_name("contender.py"), llm, data, *persona],
+        time.perf_counter(),
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": str(tree)}, cwd=data, **pipes) as process:
+
+        def ask(clip):
+            np.save(file := Path(data, "clip.npy"), clip)
+            print(file, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        json.loads(process.stdout.readline())
+        yield time.perf_counter() - began, ask
+
+
+def summary(turns):
+    delays = [turn["delay_s"] for turn in turns]
+    return {
+        "median_ms": median_ms(delays),
+        "p95_ms": round(1000 * np.percentile(delays, 95)),
+        "most_gap_ms": round(1000 * max(turn["gap_s"] for turn in turns)),
+        "peak_mib": max(turn["peak_mib"] for turn in turns),
+    }
+
+
+def measure(options, folder):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    contenders = {"release": (folder, "local")} | {llm: (ROOT, llm) for llm in options.llm or ["local:medium"]}
+    data = {name: tempfile.mkdtemp(dir=folder) for name in contenders}
+    results = {}
+    for scenario in options.scenario or (*SCENARIOS, "start"):
+        turns, ready_s = {name: [] for name in contenders}, {}
+        for _ in range(2 if scenario == "start" else 1):
+            with contextlib.ExitStack() as stack:
+                asks = {}
+                for name, (tree, llm) in contenders.items():
+                    ready_s[name], asks[name] = stack.enter_context(running(tree, llm, scenario, data[name]))
+                for clip in () if scenario == "start" else clips_for(scenario, options.turns):
+                    for name, ask in asks.items():
+                        turns[name].append(ask(clip))
+                        progress(f"{name}: {turns[name][-1]}")
+        rows = {
+            name: summary(each) if each else {"median_ms": median_ms([ready_s[name]])} for name, each in turns.items()
+        }
+        for row in rows.values():
+            row |= {
+                f"{key}_ratio": round(row[f"{key}_ms"] / rows["release"][f"{key}_ms"], 2)
+                for key in ("median", "p95")
+                if f"{key}_ms" in row
+            }
+        progress(f"{scenario}: {rows}")
+        results[scenario] = rows
+    return results
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--llm", action="append", help="default: local:medium")
+    parser.add_argument("--turns", type=int, default=9)
+    parser.add_argument("--scenario", action="append", choices=(*SCENARIOS, "start"), help="default: all")
+    options = parser.parse_args()
+    require_recordings()
+    with tempfile.TemporaryDirectory() as folder:
+        publish(measure(options, folder), options.json)
