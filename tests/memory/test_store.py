@@ -29,6 +29,22 @@ def test_the_migrations_make_the_schema_that_the_code_expects(store):
         assert context.get_current_revision() == tables.VERSION and not compare_metadata(context, tables.metadata)
 
 
+async def test_facts_under_the_stems_of_schema_0002_are_filed_anew(store):
+    lines = "My horse is called Ash. My favourite flower is heather. I promise to pay five coppers. I live in Thrum."
+    async with SmartNPC("assistant", llm=ScriptedModel("I promise to give you shelter.")) as npc:
+        await npc.ask(lines, speaker="Brin")
+    notes, old = tables.notes, ["called:hors", "is:favorit flow", "promise:copp pay promis", "home", "promise:giv"]
+    with contextlib.closing(Database(store)) as opened, opened.transaction(writing=True) as connection:
+        rows = connection.execute(sa.select(notes).order_by("id")).all()
+        for row, topic in zip(rows, old, strict=True):
+            connection.execute(notes.update().filter_by(id=row.id).values(topic=topic))
+        connection.execute(notes.insert().values(relation=row.relation, topic="own:odd", text="Unreadable?", at=0))
+        connection.execute(sa.text(f"UPDATE {tables.VERSION_TABLE} SET version_num = '0002'"))
+    with contextlib.closing(Database(store)) as opened, opened.transaction(writing=False) as connection:
+        *refiled, odd = connection.execute(sa.select(notes).order_by("id"))
+    assert refiled == rows and odd.topic == "own:odd"
+
+
 async def test_a_store_from_a_newer_version_is_refused_untouched(store):
     await visit(FACT)
     with contextlib.closing(Database(store)) as opened, opened.transaction(writing=True) as connection:

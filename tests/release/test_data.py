@@ -75,6 +75,14 @@ async def test_a_character_remembers_each_visitor(exported):
     assert not [event async for event in npc.events() if event.type == "error"]
 
 
+async def test_a_correction_replaces_a_fact_that_was_filed_under_older_stems(exported, command):
+    (record,) = (each for each in exported if any("6 silver" in fact for fact in each["facts"]))
+    async with npc_of("shopkeeper_ada") as npc:
+        await npc.ask("I'll give you 7 silver for the lantern.", speaker=Visitor(record["visitor"], "Brin", True))
+    facts = [fact for each in json.loads(command("memory", "export")) for fact in each["facts"] if "silver" in fact]
+    assert facts == ['The visitor told you: "I\'ll give you 7 silver for the lantern."']
+
+
 async def test_quests_bargains_and_lessons_go_on_where_they_were(exported):
     async def outcomes(persona, *turns):
         async with npc_of(persona) as npc:

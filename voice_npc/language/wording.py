@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from Stemmer import Stemmer
 from text_to_num import alpha2digit
 
 _NEGATION = re.compile(r"not|no|never|nothing|without|cannot|dont|cant|wont|\w+n't")
@@ -68,13 +69,8 @@ def with_digits(text: str) -> str:
 
 @functools.lru_cache(50_000)
 def stem(word: str) -> str:
-    """Crude, but the same for the usual forms of a word.
-
-    The topics of stored facts are made of these stems. With another stemmer, a correction would miss its fact.
-    """
-    word = word.removesuffix("'s")
-    root = re.sub(r"(?<=\w{3})(ing|ers?|ed|es|(?<!s)s|e)$", "", re.sub(r"(?<=\w\w)ie[sd]$", "y", word))
-    return re.sub(r"(?<=\w\w)([^\W\dls])\1$", r"\1", root)
+    """The topics of stored facts are made of these stems, so another stemmer needs a migration."""
+    return str(Stemmer("english", 0).stemWord(word))  # a new one each time, since threads may not share one
 
 
 def content_words(text: str) -> set[str]:

@@ -1,11 +1,6 @@
-"""Finds texts by meaning and by word. Embeddings cannot tell one invented name from another; rare words can.
-
-Words are weighed by their rarity here, since a BM25 library rebuilds its whole index for each text that is added.
-"""
+"""Finds texts by meaning and by word. Embeddings cannot tell one invented name from another; rare words can."""
 
 import itertools
-import math
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,10 +10,13 @@ from rapidfuzz import fuzz, process
 
 from voice_npc.language import wording
 from voice_npc.language.search import FRAMING_WORDS, names_in
+from voice_npc.memory.bm25 import BM25
 from voice_npc.providers.local.embeddings import Vectors
 
 _WORD_WEIGHT = 0.2
 _TITLE_WEIGHT = 0.15
+_PLACE_WEIGHT = 0.05
+_FULL_SCORE_A_WORD, _FULL_TITLE_SCORE = 0.8, 2.5  # the BM25 scores that earn all of those weights
 _MAX_QUERY_WORDS = 60
 _MIN_MISHEARD_LETTERS = 6
 _LIKENESS = {True: 75, False: 85}  # in percent, by whether the word is written as a name
@@ -37,9 +35,7 @@ class Index:
         self._count = 0
         self._vectors: Vectors = np.zeros((0, 0), np.float32)
         self._removed: list[int] = []
-        self._holders: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        self._titled: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        self._title_sizes = array("f")
+        self._words, self._titles = BM25(), BM25()
         self._names: dict[str, dict[str, None]] = defaultdict(dict)  # by initial, in order
 
     def add(
@@ -58,11 +54,8 @@ class Index:
             self._vectors[number] = vector
         title_words, key_words = wording.content_words(title), wording.content_words(" ".join(keywords))
         page_words = wording.content_words(page)
-        for word in wording.content_words(text) | title_words | key_words | page_words:
-            self._holders[word].append(number)
-        for word in title_words | key_words:
-            self._titled[word].append(number)
-        self._title_sizes.append(max(1, min(2, len(title_words))))
+        self._words.add(wording.content_words(text) | title_words | key_words | page_words)
+        self._titles.add(title_words | key_words)
         for name in title_words | page_words | names_in(text):
             self._names[name[0]][name] = None
         return number
@@ -84,25 +77,16 @@ class Index:
             # Not `@`: BLAS would wake threads that then spin against the language model's.
             vectors = self._vectors[: self._count]
             scores[: len(vectors)] = np.einsum("ij,j->i", vectors, vector)
-        words = self._words_in(text)
-        rarities = {word: self._rarity(word) for word in words}
-        total = max(sum(rarities.values()), self._rarity(""))
-        titles = np.zeros(self._count, np.float32)
-        for word in words & self._holders.keys():
-            scores[self._holders[word]] += (_WORD_WEIGHT if vector is not None else 1) * rarities[word] / total
-            if word in self._titled:
-                titles[self._titled[word]] += rarities[word] / self._rarity("")
-        scores += _TITLE_WEIGHT * np.minimum(titles / np.array(self._title_sizes), 1)
-        for word in (place := wording.content_words(near)) & self._holders.keys():
-            scores[self._holders[word]] += 0.05 / len(place)
+        if words := self._words_in(text):
+            shared = np.minimum(self._words.scores(words) / len(words) / _FULL_SCORE_A_WORD, 1)
+            scores += (_WORD_WEIGHT if vector is not None else 1) * shared
+            scores += _TITLE_WEIGHT * np.minimum(self._titles.scores(words) / _FULL_TITLE_SCORE, 1)
+        if place := wording.content_words(near):
+            scores += _PLACE_WEIGHT * np.minimum(self._words.scores(place) / len(place), 1)
         scores[[*self._removed, *without]] = -1
         best = np.argpartition(-scores, limit)[:limit] if self._count > limit else np.arange(self._count)
         matches = (Match(int(number), float(scores[number])) for number in best if scores[number] > 0)
         return sorted(matches, key=lambda match: -match.score)
-
-    def _rarity(self, word: str) -> float:
-        """A word that no text has counts as much as one that a single text has."""
-        return math.log(1 + self._count / max(1, len(self._holders.get(word, ())))) + 1e-6
 
     def _words_in(self, text: str) -> set[str]:
         """With names as a recogniser mangles them put right: "gull spire" and "Gulspire" are "Gullspire"."""
@@ -112,7 +96,7 @@ class Index:
             if (joined := wording.stem("".join(pair))) in self._names.get(joined[0], ()):
                 words = words - set(map(wording.stem, pair)) | {joined}
         written_as_names = names_in(text)
-        for word in [word for word in words if word not in self._holders]:
+        for word in [word for word in words if word not in self._words]:
             if word not in written_as_names and len(word) < _MIN_MISHEARD_LETTERS:
                 continue
             names, likeness = self._names.get(word[0], {}).keys(), _LIKENESS[word in written_as_names]

@@ -38,6 +38,7 @@ class _Cached:
     """The store's, when it last held just what is cached."""
     turns: int = 0
     has_unreported: bool = False
+    searching: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 @dataclass
@@ -124,13 +125,16 @@ class MemoryCache:
 
     async def recall(self, pair: Pair, text: str, limit: int) -> list[Note]:
         note_index = self.note_index(pair)
-        while batch := list(note_index.unindexed.values())[:100]:
-            vectors = await self._embed([gist(note) for note in batch])
-            for note, vector in zip(batch, vectors, strict=True):
-                note_index.index(note, vector)
-            if self._embeds and not self._background.full:
-                self._background.start(self._save_vectors(pair, list(zip(batch, vectors, strict=True))))
-        return note_index.about(text, (await self._embed([text]))[0], limit) if text and note_index.notes else []
+        async with self._cached[pair].searching:
+            while batch := list(note_index.unindexed.values())[:100]:
+                vectors = await self._embed([gist(note) for note in batch])
+                for note, vector in zip(batch, vectors, strict=True):
+                    note_index.index(note, vector)
+                if self._embeds and not self._background.full:
+                    self._background.start(self._save_vectors(pair, list(zip(batch, vectors, strict=True))))
+            if not text or not note_index.notes:
+                return []
+            return await asyncio.to_thread(note_index.about, text, (await self._embed([text]))[0], limit)
 
     def file(self, turn: TurnRecord) -> None:
         """The events that follow are held back until the turn is on disk, so whatever was reported survives a crash."""

@@ -59,9 +59,9 @@ class NoteIndex:
         return " ".join(note.text for kind, count in _UP_FRONT.items() for note in by_kind[kind][-count:])
 
     def about(self, text: str, vector: Vectors | None, limit: int) -> list[Note]:
-        """Oldest first, so that the newest has the last word."""
+        """Oldest first, so that the newest has the last word. It may run on a thread, but not during `index`."""
         if asks_for_all(text):
-            return [note for note in self.notes.values() if note.kind != SUMMARY][-limit - 1 :]
+            return [note for note in list(self.notes.values()) if note.kind != SUMMARY][-limit - 1 :]
         found = [match for match in self._index.search(text, vector, 4 * limit) if match.score >= _RELEVANT]
         # A summary may still tell of a fact that has since been replaced.
         found = [match for match in found if self._indexed[match.number].kind != SUMMARY] or found

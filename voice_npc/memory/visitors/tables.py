@@ -14,7 +14,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-VERSION = "0002"
+VERSION = "0003"
 VERSION_TABLE = "voice_npc_version"
 
 metadata = MetaData()
