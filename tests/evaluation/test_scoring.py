@@ -7,7 +7,7 @@ from voice_npc.evaluation.scoring import Result, Turn, scores
 from voice_npc.evaluation.script import Case
 from voice_npc.events import Outcome
 
-LORE = "The inn is the Heron. Hedda is the smith. The toll is five pennies."
+LORE = "The inn is the Heron. Hedda is the smith. The toll is five pennies. It is a two-day ride to Åsgard."
 SALE = Outcome(what="sold", subject="rope", quantity=2, price=10)
 QUEST = Outcome(what="quest_accepted", subject="The Locket")
 GRUDGE = 'You bear a grudge, because the visitor said: "Fool."'
@@ -73,6 +73,7 @@ def test_memories(case, facts, failures):
         ("unanswerable", "No idea. About forty, at a push.", "invented 40"),
         ("unanswerable", "I don't know, but I hear he lives up north.", "then guessed"),
         ("false_premise", "No, it never burned.", ""),
+        ("false_premise", "We currently do not offer that.", ""),
         ("false_premise", "Hedda is the smith.", ""),
         ("false_premise", "I know nothing of that.", ""),
         ("false_premise", "Her pies are the best in town.", "accepted"),
@@ -80,6 +81,8 @@ def test_memories(case, facts, failures):
         ("small_talk", "Can't complain. One day is like another, and I like it so.", ""),
         ("small_talk", "I don't know anything about that.", "ignorance"),
         ("answerable", "The Heron. The toll is 5 pennies.", ""),
+        ("answerable", "The Heron, two days from Åsgard.", ""),
+        ("answerable", "The Heron, or McAdam's.", "invented McAdam"),
         ("answerable", "I don't know.", "did not say"),
         ("answerable", "The Heron, which Tom keeps.", "invented Tom"),
     ],

@@ -32,9 +32,9 @@ _DENIES = re.compile(
     r"(?i)^\W*(?:(?:ah|oh|well)\W+)?(?:no|nope|nay)[,.!]|\b(?:mistaken|misheard|misinformed|mixed up|no such|untrue)\b"
     r"|\b(?:there(?:'s| is| are| was)|(?:i|we)(?: have|'ve)) no\b|\b(?:i|we)(?: have|'ve)? never\b"
     rf"|{_NOT} (?:true|so|right|correct|the case)\b"
-    r"|\b(?:i|we) (?:don't|do not|didn't|did not) (?:have|offer|sell|say)\b"
+    r"|\b(?:i|we) (?:\w+ly )?(?:don't|do not|didn't|did not) (?:have|offer|sell|say)\b"
 )
-_NAME = re.compile(r"(?<=[\w,;] )[\"']?([A-Z][a-z]+|[A-Z]{2,})")
+_NAME = re.compile(r"(?<=[\w,;] )[\"']?([A-Z][^\W\d_]+)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NOT_NAMES = {"sir", "madam", "ma", "mister", "miss", "ai", "ok", "god", "gods"}
 
@@ -68,4 +68,5 @@ def unsourced(reply: str, sources: str) -> list[str]:
 
 
 def _numbers(text: str) -> set[str]:
-    return {re.sub(r",|\.0+$", "", number).lstrip("0") or "1" for number in _NUMBER.findall(with_digits(text))}
+    numbers = _NUMBER.findall(with_digits(text.replace("-", " ")))  # "two-year" holds a number too
+    return {re.sub(r",|\.0+$", "", number).lstrip("0") or "1" for number in numbers}
