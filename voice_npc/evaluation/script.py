@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from voice_npc.errors import InputError
 from voice_npc.personas.actions import NO_ACTION, folded
-from voice_npc.personas.files import load_persona
+from voice_npc.personas.files import load_persona, lore_path
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.schema import Pattern
 from voice_npc.util.documents import Table, read_toml, validate
@@ -111,7 +111,7 @@ def _read(file: Path, persona: str | None) -> Script:
     script = validate(Script, table | ({"persona": load_persona(persona)} if persona else {}), file)
     if script.persona is None:
         raise InputError(f"{file} names no persona. Add one, or give --persona.")
-    lore = tuple((file.parent / each.expanduser()).resolve() for each in (*script.persona.lore, *script.lore))
+    lore = tuple(lore_path(each, file) for each in (*script.persona.lore, *script.lore))
     return script.model_copy(update={"persona": script.persona.model_copy(update={"lore": lore})})
 
 

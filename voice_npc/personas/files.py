@@ -14,6 +14,7 @@ ENTRY_POINT_GROUP = "voice_npc.personas"
 FOLDER = Path("personas")
 FILE_IN_FOLDER = "persona.toml"
 BUILT_IN = Path(__file__).parent / "builtin"
+_BUILT_IN_LORE = "builtin:"
 
 Source = Path | importlib.metadata.EntryPoint
 
@@ -54,6 +55,16 @@ def _installed(entry: importlib.metadata.EntryPoint) -> Path:
         raise InputError(f"The installed persona {entry.name!r} ({entry.value}) failed to load: {error}.") from None
 
 
+def lore_path(entry: Path, file: Path) -> Path:
+    """An entry of `file`'s lore list. Built-in lore goes by name, so that a copy of a persona still finds it."""
+    if not (name := str(entry).lower()).startswith(_BUILT_IN_LORE):
+        return (file.parent / entry.expanduser()).resolve()
+    pages = {f"{_BUILT_IN_LORE}{page.stem}": page.resolve() for page in sorted(BUILT_IN.glob("lore/*.md"))}
+    if name not in pages:
+        raise InputError(f"{file}: there is no lore {str(entry)!r}. Built in: {', '.join(pages)}.")
+    return pages[name]
+
+
 def load_persona(name_or_path: str | Path | Persona) -> Persona:
     """Its lore paths come back absolute, with the `lore` folder beside a `persona.toml` among them."""
     if isinstance(name_or_path, Persona):
@@ -62,7 +73,7 @@ def load_persona(name_or_path: str | Path | Persona) -> Persona:
     is_card = path.suffix.lower() in cards.SUFFIXES
     persona = validate(Persona, cards.read_card(path) if is_card else read_toml(path, "persona file"), path)
     beside = _child(path.parent, "lore") if path.name.lower() == FILE_IN_FOLDER else None
-    lore = [*(path.parent / each.expanduser() for each in persona.lore), *filter(None, [beside])]
+    lore = [*(lore_path(each, path) for each in persona.lore), *filter(None, [beside])]
     # Two guards may share a name, and two files a stem, but no two characters their memories.
     stem = path.resolve().parent.name if path.name.lower() == FILE_IN_FOLDER else path.stem
     key = persona.id or "/".join(dict.fromkeys(map(slug, (stem, persona.name))))
