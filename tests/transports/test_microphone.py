@@ -1,6 +1,9 @@
 """The microphone transport, on a real PortAudio stream."""
 
+import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,6 +20,20 @@ STORY = (
     "Travellers used to rest there for a night before the pass."
 )
 TALK = ("talk", "--llm", "openai", "--events", "events.jsonl", "--output", "talk.wav")
+ABORTED = """
+import asyncio
+from voice_npc.transports.microphone import Microphone
+
+async def main():
+    await (microphone := Microphone()).open()
+    (first := microphone._stream).abort()
+    while microphone._stream is first or microphone._ticks_without_audio:
+        microphone.read()
+        await asyncio.sleep(1 / 64)
+    await microphone.close()
+
+asyncio.run(main())
+"""
 
 
 def test_with_its_own_voice_fed_back_it_neither_stops_nor_answers_itself_but_can_be_interrupted():
@@ -52,6 +69,14 @@ def test_devices_are_listed_and_chosen_and_losing_one_is_explained():
             assert process.wait(30) == 1
     output = Path("output.txt").read_text()
     assert "unplugged" in output and "Traceback" not in output
+
+
+def test_a_stream_that_portaudio_gives_up_is_opened_again():
+    with sound_server() as sound:
+        done = subprocess.run(
+            [sys.executable, "-c", ABORTED], env=os.environ | sound.environment, check=False, timeout=60
+        )
+    assert done.returncode == 0
 
 
 def test_no_device_is_explained():

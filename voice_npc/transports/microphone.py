@@ -1,5 +1,7 @@
 """The microphone and loudspeakers, with the loudspeakers' echo cancelled."""
 
+import asyncio
+import contextlib
 from collections import deque
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 from voice_npc.audio import SAMPLE_RATE_HZ, SLICE_SAMPLES, TICKS_PER_S, Samples, silence
 from voice_npc.audio.jitter import JitterBuffer
 from voice_npc.audio.resampler import Resampler
-from voice_npc.errors import TransportError
+from voice_npc.errors import TransportError, VoiceNPCError
 from voice_npc.scene import Scene, Visitor
 from voice_npc.transports.devices import Device, find_pair, portaudio
 from voice_npc.transports.echo_canceller import EchoCanceller
@@ -18,7 +20,7 @@ from voice_npc.util.tasks import in_thread
 _BLOCK_S = 0.01
 _LATENCY_S = 0.04
 _MAX_BLOCKS = 500
-_DEAD_AFTER_TICKS = 3 * TICKS_PER_S
+_REOPEN_AFTER_TICKS, _DEAD_AFTER_TICKS = TICKS_PER_S, 5 * TICKS_PER_S
 
 
 class Microphone:
@@ -36,6 +38,7 @@ class Microphone:
         self._blocks: deque[tuple[Samples, Samples]] = deque(maxlen=_MAX_BLOCKS)
         self._heard = JitterBuffer(5, cushion=2 * SLICE_SAMPLES)
         self._ticks_without_audio = 0
+        self._reopening: asyncio.Task[None] | None = None
 
     def find_devices(self) -> tuple[Device, Device]:
         """Blocks. Lets a command fail before it loads any model."""
@@ -45,12 +48,14 @@ class Microphone:
         await in_thread(self._start)
 
     async def close(self) -> None:
-        if self._stream is not None:
-            stream, self._stream = self._stream, None
-            await in_thread(stream.close)
+        if self._reopening:
+            await asyncio.wait([self._reopening])
+        await in_thread(self._stop)
 
     def read(self) -> Inbound:
         self._ticks_without_audio = 0 if self._blocks else self._ticks_without_audio + 1
+        if self._ticks_without_audio == _REOPEN_AFTER_TICKS and (not self._reopening or self._reopening.done()):
+            self._reopening = asyncio.create_task(in_thread(self._reopen))
         if self._ticks_without_audio > _DEAD_AFTER_TICKS:
             raise TransportError(
                 "The audio device stopped delivering sound. Was it unplugged? Plug it in and start again, "
@@ -66,6 +71,17 @@ class Microphone:
     def write(self, outbound: Outbound) -> None:
         if outbound.audio is not None:
             self._to_play.write(self._to_device.push(outbound.audio))
+
+    def _stop(self) -> None:
+        if self._stream is not None:
+            stream, self._stream = self._stream, None
+            stream.close()
+
+    def _reopen(self) -> None:
+        """On a busy machine, PortAudio can give a stream up after an underrun. If this fails too, `read` says so."""
+        with contextlib.suppress(VoiceNPCError, portaudio().PortAudioError):
+            self._stop()
+            self._start()
 
     def _start(self) -> None:
         sounddevice, (source, sink) = portaudio(), self.find_devices()
