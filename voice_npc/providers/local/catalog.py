@@ -1,7 +1,7 @@
 """What the embedded models' names stand for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from voice_npc.errors import InputError
@@ -15,18 +15,21 @@ class Recipe:
     repo: str
     files: tuple[str, ...]
     conversion: Literal["whisper", "mpnet", "smolvlm", "int4", "int8", "Q4_0", "Q8_0"] | None = None
+    download_mb: int = 0
+    """For a list made offline, where 0 is unknown. A fetch asks the hub."""
+    converted_mb: int = 0
 
 
 _WHISPER_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 _LLAMA_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
 _SMOLLM3_FILES = (*_LLAMA_FILES[:-1], "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
 
-WHISPER_SIZES = ("tiny", "base", "small")
+WHISPER_SIZES = {"tiny": (154, 45), "base": (293, 80), "small": (970, 255)}  # megabytes: downloaded, and converted
 CHAT_MODELS = {
-    "tiny": Recipe("smollm2-135m-int8", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "int8"),
-    "fast": Recipe("smollm2-360m-int8", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "int8"),
-    "medium": Recipe("smollm2-1.7b-int4", "HuggingFaceTB/SmolLM2-1.7B-Instruct", _LLAMA_FILES, "int4"),
-    "large": Recipe("smollm3-3b-int4", "HuggingFaceTB/SmolLM3-3B", _SMOLLM3_FILES, "int4"),
+    "tiny": Recipe("smollm2-135m-int8", "HuggingFaceTB/SmolLM2-135M-Instruct", _LLAMA_FILES, "int8", 271, 197),
+    "fast": Recipe("smollm2-360m-int8", "HuggingFaceTB/SmolLM2-360M-Instruct", _LLAMA_FILES, "int8", 726, 480),
+    "medium": Recipe("smollm2-1.7b-int4", "HuggingFaceTB/SmolLM2-1.7B-Instruct", _LLAMA_FILES, "int4", 3425, 1190),
+    "large": Recipe("smollm3-3b-int4", "HuggingFaceTB/SmolLM3-3B", _SMOLLM3_FILES, "int4", 6167, 2300),
 }
 DEFAULT_CHAT_MODEL = "medium"
 SMALL_EMBEDDINGS = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
@@ -35,8 +38,10 @@ LARGE_EMBEDDINGS = Recipe(
     "sentence-transformers/all-mpnet-base-v2",
     ("config.json", "tokenizer.json", "model.safetensors"),
     "mpnet",
+    438,
+    139,
 )
-VISION = Recipe("smolvlm-256m-onnx", "HuggingFaceTB/SmolVLM-256M-Instruct", _LLAMA_FILES, "smolvlm")
+VISION = Recipe("smolvlm-256m-onnx", "HuggingFaceTB/SmolVLM-256M-Instruct", _LLAMA_FILES, "smolvlm", 517, 393)
 SECOND_VOICE = "en_US-john-medium"
 
 
@@ -44,7 +49,7 @@ def whisper_recipe(size: str) -> Recipe:
     size = size.lower() or "base"
     if size not in WHISPER_SIZES:
         raise InputError(f"Unknown local recogniser {size!r}. Choose from: {', '.join(WHISPER_SIZES)}.")
-    return Recipe(f"whisper-{size}-int8", f"openai/whisper-{size}", _WHISPER_FILES, "whisper")
+    return Recipe(f"whisper-{size}-int8", f"openai/whisper-{size}", _WHISPER_FILES, "whisper", *WHISPER_SIZES[size])
 
 
 def chat_recipe(model: str) -> Recipe:
@@ -63,14 +68,15 @@ def as_gguf(recipe: Recipe) -> Recipe:
     if recipe not in CHAT_MODELS.values():
         return recipe
     kind: Literal["Q4_0", "Q8_0"] = "Q4_0" if recipe.conversion == "int4" else "Q8_0"
-    return Recipe(f"{recipe.name.rpartition('-')[0]}-{kind.lower()}", recipe.repo, recipe.files, kind)
+    return replace(recipe, name=f"{recipe.name.rpartition('-')[0]}-{kind.lower()}", conversion=kind)
 
 
 def embedding_recipe(model: str | None) -> Recipe:
     model = model or SMALL_EMBEDDINGS
     if not (hub_file := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)/(\w[\w./-]*\.onnx)", model)):
         raise InputError(f"VOICE_NPC_EMBEDDINGS must be OWNER/REPO/FILE.onnx on Hugging Face, not {model!r}.")
-    return Recipe(model.replace("/", "--").removesuffix(".onnx"), hub_file[1], ("tokenizer.json", hub_file[2]))
+    name, megabytes = model.replace("/", "--").removesuffix(".onnx"), 24 if model == SMALL_EMBEDDINGS else 0
+    return Recipe(name, hub_file[1], ("tokenizer.json", hub_file[2]), download_mb=megabytes)
 
 
 def voice_recipe(voice: str) -> Recipe:
@@ -81,4 +87,4 @@ def voice_recipe(voice: str) -> Recipe:
     locale = f"{language}_{country.upper()}"
     name = f"{locale}-{speaker}-{quality}"
     model = f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
-    return Recipe(name, "rhasspy/piper-voices", (f"{model}.json", model))
+    return Recipe(name, "rhasspy/piper-voices", (f"{model}.json", model), download_mb=64 * (quality == "medium"))
