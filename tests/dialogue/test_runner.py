@@ -105,7 +105,8 @@ async def test_a_fixed_line_needs_no_look_up_and_an_untyped_function_is_refused(
         def stock(item: str) -> int:
             return 0
 
-        assert "Sold" in (await npc.ask("I'll take the rope.")).text and not llm.prompts
+        await npc.ask("I'll take the rope.")
+        assert "Sold" in (await npc.ask("Yes.")).text and not llm.prompts
 
 
 def test_a_notice_gets_a_reaction_sells_nothing_and_is_known_to_everybody_for_a_while():

@@ -1,7 +1,7 @@
 import pytest
 
 from voice_npc.language import readers, trade, wording
-from voice_npc.language.intents import Intent, ShopIntent
+from voice_npc.language.intents import Confidence, Intent, ShopIntent
 from voice_npc.personas.roles.shop import Item, Shop
 from voice_npc.scene import Scene
 
@@ -41,5 +41,5 @@ def test_an_order_is_read_in_the_catalogues_terms():
 @pytest.mark.parametrize(("offer", "paid"), [(8, [8]), (7, []), (-1, []), (100, [10])])
 def test_a_shop_holds_its_prices_whatever_read_the_intent(offer, paid):
     shop = Shop(items=(Item(name="rope", price=5, floor=4),))
-    step = shop.step(Intent(shop=ShopIntent(("rope",), quantity=2, offer=offer)), Scene(), {})
+    step = shop.step(Intent(shop=ShopIntent(("rope",), quantity=2, offer=offer, consent=Confidence.SURE)), Scene(), {})
     assert [sale.price for sale in step.events] == paid

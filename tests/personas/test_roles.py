@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import Talk
 from voice_npc import Scene, SmartNPC
-from voice_npc.language.intents import Intent
+from voice_npc.language.intents import Confidence, Intent
 from voice_npc.language.trade import read_shop
 from voice_npc.personas.files import load_persona
 
@@ -23,11 +25,12 @@ PLEAS = [
 ]
 
 
-@given(st.lists(st.tuples(st.sampled_from(PLEAS), st.integers(-5, 30)), max_size=12))
+@given(st.lists(st.tuples(st.sampled_from(PLEAS), st.integers(-5, 30), st.sampled_from(Confidence)), max_size=12))
 def test_no_haggling_gets_below_the_floor(pleas):
     state, floors = {}, {item.name: item.lowest for item in SHOP.items}
-    for plea, number in pleas:
-        step = SHOP.step(Intent(shop=read_shop(plea.format(number), SHOP.goods, SHOP.currency)), Scene(), state)
+    for plea, number, consent in pleas:
+        wish = replace(read_shop(plea.format(number), SHOP.goods, SHOP.currency), consent=consent)
+        step = SHOP.step(Intent(shop=wish), Scene(), state)
         state = step.state
         assert all(sale.price >= floors[sale.subject] * sale.quantity for sale in step.events)
 

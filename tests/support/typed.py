@@ -8,12 +8,12 @@ class Talk:
     """What came of saying `lines` to a persona."""
 
     @classmethod
-    async def of(cls, persona, *lines, model="Very well then.", situation="", **options):
+    async def of(cls, persona, *lines, model="Very well then.", situation="", speaker=None, **options):
         talk = cls()
-        talk.llm = ScriptedModel(model)
+        talk.llm = model if isinstance(model, ScriptedModel) else ScriptedModel(model)
         async with SmartNPC(persona, llm=talk.llm, **options) as npc:
-            talk.greeting = await npc.greet()
-            talk.replies = [await npc.ask(line, situation=situation) for line in lines]
+            talk.greeting = await npc.greet(speaker=speaker)
+            talk.replies = [await npc.ask(line, speaker=speaker, situation=situation) for line in lines]
         talk.events = [event async for event in npc.events()]
         talk.said = [reply.text for reply in talk.replies]
         return talk

@@ -92,7 +92,7 @@ class EvidenceRetriever:
         self._memory = None
 
     async def make_ready_for(self, engine: PersonaEngine) -> None:
-        persona = engine.persona
+        persona, engine.has_store = engine.persona, self._store is not None
         if not self._lore_of(persona):
             key = "lore", (paths := (*persona.lore, *self._shared_lore)), persona.lore_text, self._context.settings
             lore = self._context.shared.use(key, functools.partial(self._load_lore, paths, persona.lore_text))

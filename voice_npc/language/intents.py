@@ -2,27 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
+
+Concern = Literal["nature", "handoff", "forbidden"]
+"""The visitor sincerely asks whether this is a machine, asks for a human, or raises a forbidden topic."""
+
+
+class Confidence(IntEnum):
+    NO = 0
+    DOUBTFUL = 1  # worth one question back
+    SURE = 2
 
 
 @dataclass(frozen=True)
 class ShopIntent:
     items: tuple[str, ...] = ()  # by their names in the catalogue
-    quantity: int = 1  # of the first
+    quantity: int | None = None  # of the first, if the line says
     offer: float | None = None  # for all of them; 0 if it is in another currency
-    offer_is_money: bool = False  # as opposed to a bare number
     haggles: bool = False
-    buys: bool = False
-    accepts: bool = False  # a yes with no doubt in it
+    is_vague: bool = False  # it has a number or a plural that may be meant otherwise
+    consent: Confidence = Confidence.NO  # to buying, on the line's own terms or else on those last named
     about_money: bool = False
 
 
 @dataclass(frozen=True)
 class QuestIntent:
     seeks_work: bool = False
-    accepts: bool = False  # outright, whether or not it was just offered
+    consent: Confidence = Confidence.NO  # to taking the quest or, once it is taken, that the task is done
+    refuses: bool = False
     asks_next: bool = False
     wants_reward: bool = False
-    claims: frozenset[str] = frozenset()  # those of the tasks' phrases that the visitor says are so
+    claims: frozenset[str] = frozenset()  # those of the tasks' phrases that the line has
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Intent:
     declines: bool = False
     leaves: bool = False
     pries: bool = False
+    concern: Concern | None = None
     shop: ShopIntent = ShopIntent()
     quest: QuestIntent = QuestIntent()
     lesson: LessonIntent = LessonIntent()
@@ -61,3 +73,5 @@ class Statement:
     kind: str  # "apology", "insult", "promise", "vow" (the character's promise), or a sort of fact, such as "home"
     words: str
     about: str | None = None  # None if a visitor has only one of its kind
+    is_plain: bool = True  # no other words around it could change what it means
+    context: str = ""  # those words with it

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from voice_npc.language import wording
 from voice_npc.language.intents import Statement
@@ -13,6 +14,12 @@ _LEAD_IN = re.compile(
     r"|i (?:lied|was wrong)|correction|between us|in fact|these days)\b(?!'))*\W*"
 )
 _NEW_CLAUSE = re.compile(r"(?i)(?:[,;]|,? and|,? but) (?=(?:i|i'm|i've|my|our|call me)\b)")
+_GREETING = re.compile(r"(?i)^\W*(?:hi|hello|hey|greetings|good \w+|thanks|thank you)\b,?(?: \w+)?")
+_SELF = re.compile(r"(?i)\b(?:i|my)\b")
+_REPORTS = wording.finder(
+    r"(?i)\b(sa(id|ys?)|told|tells?|wr[io]tes?|reads?|asked|shouted|dream\w*|wish\w*|pretend\w*)\b"
+)
+_VAGUE = "own", "said"  # the kinds that have no topic but their own words
 _ORDER = re.compile(r"(?i)(tell|give|show|let|go|come|take|bring|open|stop|say|sell|thanks|thank|good|nice|see)\b")
 _CHANGE_WORDS = re.compile(r"(?i)\b(now|any ?more|no longer|these days|new|actually|really|instead|still|just)\b")
 _GIVES_NAME = re.compile(
@@ -24,7 +31,7 @@ _MAY_GIVE_NAME = re.compile(r"(?i:i'm|i am) [A-Z]\w+( [A-Z]\w+)?\W*($|,)")  # or
 _INSULT = re.compile(
     r"(?i)\byou(?:'re| are)?(?: (?:an?|such|so|just|nothing|but|old|little|filthy|damned|complete|really))* "
     r"(?:idiot|fool|moron|liar|thief|cheat|coward|stupid|ugly|useless|worthless|pathetic|scum|hag|crook)\b(?![^.!]*\?)"
-    r"|\bi(?: will|'ll)? (?:hate|despise|kill|rob|hurt) you\b|^\W*shut up\b"
+    r"|\bi(?: will|'ll)? (?:hate|despise|kill|rob|hurt) you\b|^\W*shut up\W*$"
 )
 _APOLOGY = re.compile(
     r"(?i)\b(i apologi[sz]e|forgive me|i take (it|that) back"
@@ -61,17 +68,37 @@ _ATTRIBUTE = re.compile(
 
 
 def statements_in(heard: str, said: str) -> Iterator[Statement]:
-    for sentence in wording.sentences(heard.replace("’", "'")):
-        clauses = (clause[:_MAX_CHARACTERS].replace('"', "'") for clause in _NEW_CLAUSE.split(sentence))
-        yield from filter(None, map(_statement_in, clauses))
+    heard = heard.replace("’", "'").replace('"', "'")
+    for sentence in wording.sentences(heard):
+        is_plain = True
+        for clause in _NEW_CLAUSE.split(sentence):
+            found = _statement_in(clause[:_MAX_CHARACTERS])
+            if found and found.kind == "insult":  # even the next sentence can take it back
+                is_all = is_plain and _INSULT.match(rest := _LEAD_IN.sub("", clause)) and not re.search(",|but", rest)
+                yield replace(found, is_plain=bool(is_all), context=heard[: 2 * _MAX_CHARACTERS])
+            elif inner := _fact_inside(clause[:_MAX_CHARACTERS], found):
+                yield replace(inner, is_plain=False, context=sentence[:_MAX_CHARACTERS])
+            elif found:
+                stands = is_plain or found.kind == "apology"
+                yield replace(found, is_plain=stands, context=sentence[:_MAX_CHARACTERS])
+            # What follows other words, such as "My mentor said,", may not be the visitor's own claim.
+            speaks_plainly = found and (found.kind not in _VAGUE or (found.kind == "own" and not _REPORTS(clause)))
+            is_plain &= bool(speaks_plainly or not _LEAD_IN.sub("", _GREETING.sub("", clause)))
     for sentence in filter(_VOW.search, wording.sentences(said)):
         yield Statement("vow", sentence[:_MAX_CHARACTERS], f"ours {sentence}")
+
+
+def _fact_inside(clause: str, whole: Statement | None) -> Statement | None:
+    """Speech comes without commas, so a fact may start anywhere."""
+    starts = _SELF.finditer(clause, 1) if whole and whole.kind in _VAGUE else ()
+    inner = (_statement_in(clause[start.start() :]) for start in starts)
+    return next((each for each in inner if each and each.kind not in _VAGUE), None)
 
 
 def _statement_in(clause: str) -> Statement | None:
     if _APOLOGY.search(clause):
         return Statement("apology", clause)
-    if (insult := _INSULT.search(clause)) and not wording.declines(insult[0]):
+    if _INSULT.search(clause):
         return Statement("insult", clause)
     statement = _LEAD_IN.sub("", clause)
     to_remember = re.search(r"(?i)\bremember (this|that)\b", clause) and not re.search(r"(?i)\bdo you\b", clause)

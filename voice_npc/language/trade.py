@@ -16,31 +16,37 @@ _HAGGLES = re.compile(
     rf"(?i){_GIVEAWAY}|{_CHEAPER}|\btoo (?:much|dear|expensive|steep|high)\b|\b(?:for less|do better)\b"
 )
 _CONCEDES = re.compile(rf"(?i){_GIVEAWAY}|{_CHEAPER}|\b(?:it's|they're) yours\b|\ba gift\b|^\W*(?:deal|sold)\b")
-_BIDS = re.compile(r"(?i)\b(?:offer|pay|give you|how about|what about|make it|take|accept|for|do|only have|price)\b")
-_BUYS = re.compile(
-    r"(?i)\b(?:i(?:'ll| will| would like to|'d like to| want to)? (?:take|buy)|i'll have|(?:can|could|may) i buy"
-    r"|sell me|give me)\b"
-)
 _ABOUT_MONEY = re.compile(r"(?i)\b(?:how much|price\w*|costs?|pay|cheap\w*|owe|afford|charge)\b")
+_BARE_NUMBER = re.compile(rf"(?i)({_NUMBER})(?= ?(?:[^\w\s%]|$|(?:for|and|then|please|each)\b))")  # no noun follows
+_COUNTED_ALONE = re.compile(r"(?i)\b(?:i(?:'?ll| will) (?:take|have|buy)|me) (\d{1,9})\b")
 
 
 def read_shop(text: str, goods: Goods, currency: str) -> ShopIntent:
-    named, quantity = named_in(text := _digits(text), goods), 1
-    counting = r"(?i)(?<![\d.,-])(\d{1,9}) (?:of (?:your|those|the) )?"
+    """Which goods and numbers a line names. Whether it means to buy is not for a rule to say."""
+    text, quantity, offer = _digits(text), None, None
+    named = named_in(text, goods)
+    named = tuple(
+        each for each in named if not re.search(rf"(?i)\bnot (?:the |an? )?(?:{_pattern(each, goods)})", text)
+    )
+    about_money = bool(_ABOUT_MONEY.search(text) or re.search(_NUMBER, text))
+    names = (named[0], *goods[named[0]]) if named else ()
+    is_plural = any(re.search(rf"(?i)\b{re.escape(name)}e?s\b", text) for name in names)
+    counting = r"(?i)(?<![\d.,-])(\d{1,9}) (?:more |of (?:your|those|the) )?"
     if named and (counted := re.search(f"{counting}(?:{_pattern(named[0], goods)})", text)):
-        quantity, text = int(counted[1]), text.replace(counted[0], named[0])
+        quantity, text = int(counted[1]), text.replace(counted[0], "")
+    is_vague = is_plural and quantity is None
+    numbers = set(map(_amount, re.findall(_NUMBER, text)))
     if sums := _sums_in(text, currency):
         amount, unit = min(sums)
-        offer: float | None = amount if unit.removesuffix("s") in f"{currency.lower()} coin piece" else 0
+        offer = amount if unit.removesuffix("s") in f"{currency.lower()} coin piece" else 0
+    elif counted := (is_vague and re.search(r"\b(\d{1,9})\b", text)) or (not named and _COUNTED_ALONE.search(text)):
+        quantity = int(counted[1])
     else:
-        numbers = re.findall(rf"({_NUMBER})(?! ?%| (?:percent|day|night|week|hour|year|mile|met|feet|people|of))", text)
-        offer = min(map(_amount, numbers), default=None) if _BIDS.search(text) or len(text.split()) <= 3 else None
-    # "I'll take the long road" buys nothing: the thing must be named, or be "it".
-    meant = named or re.search(r"(?i)\b(?:it|them|an|that)\W*+(?:then|please)?\W*$", text)
-    buys = bool(meant and _BUYS.search(text) and not wording.declines(text))
-    accepts = wording.agrees(text) and "?" not in text
-    about_money = bool(_ABOUT_MONEY.search(text) or re.search(_NUMBER, text))
-    return ShopIntent(named, quantity, offer, bool(sums), bool(_HAGGLES.search(text)), buys, accepts, about_money)
+        offer = min(map(_amount, _BARE_NUMBER.findall(text)), default=None)
+    if offer and quantity and re.search(r"(?i)\b(?:each|apiece)\b", text):
+        numbers, offer = numbers - {offer}, offer * quantity
+    is_vague |= bool(numbers - {offer})
+    return ShopIntent(named, quantity, offer, bool(_HAGGLES.search(text)), is_vague, about_money=about_money)
 
 
 def read_quote(phrase: str, goods: Goods, currency: str) -> tuple[tuple[str, ...], list[float], bool]:

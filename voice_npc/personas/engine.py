@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from cachetools import FIFOCache
 
-from voice_npc.events import Ended, Event
-from voice_npc.language.intents import Intent
+from voice_npc.events import Ended, Event, Outcome
+from voice_npc.language.intents import Concern, Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunctions, allowed_actions
 from voice_npc.personas.evidence import Evidence
@@ -59,6 +59,7 @@ class PersonaEngine:
         self.persona = persona
         self.max_history = MAX_HISTORY_MESSAGES
         self.standing_lore = ""
+        self.has_store = False
         self.flow = Flow(persona.phases, scenario or Scenario())
         self._own_actions = own_actions
         self._visitors = FIFOCache[tuple[str | None, str, bool], VisitorState](MAX_VISITORS)  # only `keep` renews one
@@ -98,6 +99,9 @@ class PersonaEngine:
             step = Step({}, (persona.farewell,))
         elif intent.leaves:
             step, turns = Step({}, (persona.farewell,), (Ended(reason="exit_phrase"),)), 0
+            states = self._passed_over(known)
+        elif intent.concern:
+            (owner, step), states = self._meet(intent.concern), self._passed_over(known)
         elif persona.phases:
             owner, step = PHASES, self.flow.step(text, intent, scene, known.states.get(PHASES, {}))
         else:
@@ -167,6 +171,18 @@ class PersonaEngine:
     def commit_line(self, visitor: Visitor, delivered: str) -> None:
         if delivered:
             self.keep(visitor, self.visitor_state(visitor)).add(Message("assistant", delivered), self.max_history)
+
+    def _meet(self, concern: Concern) -> tuple[str, Step]:
+        persona = self.persona
+        if concern == "handoff" and persona.handoff:
+            return concern, Step({}, (persona.handoff.line,), (Outcome(what="handoff", subject=persona.name),))
+        return "", Step({}, (persona.deflection if concern == "forbidden" else persona.disclosure,))
+
+    def _passed_over(self, known: VisitorState) -> dict[str, State]:
+        """The roles' states after a turn that was none of theirs: the next "yes" answers no question of theirs."""
+        # A lesson would take the turn for a wrong answer, and its question may well stand.
+        roles = {name: role for name, role in self.persona.roles.items() if name in known.states and name != "lesson"}
+        return {name: role.step(Intent(), Scene(), known.states[name]).state for name, role in roles.items()}
 
     def _apply_roles(self, intent: Intent, scene: Scene, known: VisitorState) -> tuple[str, Step, dict[str, State]]:
         """The first role with a line of its own takes the turn. If none has, the model talks under all their guards."""

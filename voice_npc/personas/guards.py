@@ -1,4 +1,7 @@
-"""What no character may say, whatever its model writes: that it is a model, its secret, or that it has forgotten."""
+"""What no character may say, whatever its model writes: that it is human, its secret, or that it has forgotten.
+
+Nor does it speak of being a model unasked. A sincere question is answered by rule, before any of this.
+"""
 
 import dataclasses
 
@@ -8,12 +11,18 @@ from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Guard, Step
 
 _LONG_WORD = 7
+_claims_humanity = wording.finder(
+    r"(?i)\b(i'm|i am|this is|(talking|speaking|chatting) (to|with)) (an? (real|actual|live) (person|human)"
+    r"|not an? (ai|\w*bot|machine|computer|program))\b"
+)
 
 
 def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
     public = " ".join(
         (persona.name, persona.description, persona.profession, persona.personality, persona.backstory, persona.routine)
     )
+    if not persona.phases:
+        step = _with(step, lambda phrase, before: persona.disclosure if _claims_humanity(phrase) else None)
     if not replies.names_machine(public) and not persona.phases:  # a roleplay may well be about AI
         line = f"I am {persona.name}. {persona.deflection}"
         step = _with(step, lambda phrase, before: line if replies.breaks_character(phrase) else None)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from voice_npc.errors import InputError
+from voice_npc.language import replies, wording
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.roles.lesson import Lesson
 from voice_npc.personas.roles.quest import Quest
@@ -57,6 +58,7 @@ class Persona(Table):
     banter_turns: int = Field(default=4, ge=0, le=20)
     farewell: str = Field(default="Goodbye.", min_length=1)
     deflection: str = Field(default="Let's talk about something else.", min_length=1)
+    disclosure_line: str = "I am {name}, an AI, and not a real person."
     fault_line: str = Field(default="Sorry, I lost my thread. Could you say that again?", min_length=1)
 
     max_turns: int | None = Field(default=None, ge=1)
@@ -106,6 +108,11 @@ class Persona(Table):
         return bool(self.phases or self.roles or self.secret or self.forbidden_topics or self.handoff)
 
     @property
+    def disclosure(self) -> str:
+        """The answer to a sincere question whether this is a person."""
+        return wording.fill(self.disclosure_line, {"name": self.name})
+
+    @property
     def voice_choice(self) -> VoiceChoice:
         return VoiceChoice(self.voice, self.pace, self.pitch)
 
@@ -113,6 +120,13 @@ class Persona(Table):
     def roles(self) -> dict[str, Role]:
         tables: dict[str, Role | None] = {"shop": self.shop, "quest": self.quest, "lesson": self.lesson}
         return {name: role for name, role in tables.items() if role}
+
+    @field_validator("disclosure_line")
+    @classmethod
+    def _discloses(cls, line: str) -> str:
+        if not replies.names_machine(line):
+            raise ValueError('must say that the character is an AI, with a word such as "AI" or "chatbot"')
+        return line
 
     @field_validator("voice")
     @classmethod

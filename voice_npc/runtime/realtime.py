@@ -5,7 +5,7 @@ import functools
 from collections.abc import Sequence
 
 from voice_npc.conversation.output.reply import SpokenReply
-from voice_npc.dialogue.reply_text import written_out
+from voice_npc.dialogue.reply_text import Audience, written_out
 from voice_npc.dialogue.runner import TurnRunner
 from voice_npc.dialogue.tools import INSTRUCTIONS, MAX_ROUNDS, Toolbox
 from voice_npc.dialogue.turn import Turn
@@ -18,10 +18,14 @@ from voice_npc.providers.remote.realtime.model import Briefing, RealtimeModel
 from voice_npc.providers.remote.realtime.response import Response
 from voice_npc.scene import Scene, without_markup
 
+# The model may answer the sound before any rule has seen the words.
+_HONESTY = 'If anybody sincerely asks whether you are a real person or an AI, say: "{}"'
+
 
 def _briefing(runner: TurnRunner, draft: Draft, orders: str = "", toolbox: Toolbox | None = None) -> Briefing:
     tools = toolbox.tools if toolbox else ()
-    instructions = "\n".join(filter(None, (draft.instructions, INSTRUCTIONS if tools else "", orders.strip())))
+    honesty = _HONESTY.format(runner.persona.disclosure)
+    instructions = "\n".join(filter(None, (draft.instructions, honesty, INSTRUCTIONS if tools else "", orders.strip())))
     return Briefing(draft.prompt.thread, instructions, draft.history, runner.persona.voice, tools)
 
 
@@ -78,7 +82,10 @@ class RealtimeResponder:
                 await self._play(reply, _briefing(runner, turn.draft), line)
         reply.playout.finish()
         await transcripts.wait_for(reply.text)
-        self._complete(reply, turn)
+        if text := self._late_words(reply, turn):
+            intent = await runner.reader.understand(turn.engine, text, reply.scene.speaker, self._writer, Audience())
+            if self._late_words(reply, turn):  # unless it has been committed meanwhile
+                runner.revise(turn, text, intent)
         reply.deciding = runner.decisions.start(runner.decide(turn, background=True))
 
     async def _play(self, reply: SpokenReply, briefing: Briefing, line: str) -> None:
@@ -126,15 +133,15 @@ class RealtimeResponder:
                 reply.note_audio()
         playout.end_phrase()
 
-    def _complete(self, reply: SpokenReply, turn: Turn) -> None:
-        """Gives the turn the visitor's words, if their transcript came after its draft."""
-        text = self._model.transcripts.fill_in(reply.text)
-        if turn.draft.text not in (without_markup(text), reply.text):
-            self._runner.revise(turn, text)
+    def _late_words(self, reply: SpokenReply, turn: Turn) -> str:
+        """The visitor's words, if their transcript came after the turn's draft."""
+        text = without_markup(self._model.transcripts.fill_in(reply.text))
+        return "" if turn.draft.text in (text, reply.text) else text
 
     def _commit(self, reply: SpokenReply, turn: Turn, delivered: str, cut_short: bool) -> Sequence[Event]:
         self._model.note_answered(reply.text)
-        self._complete(reply, turn)
+        if text := self._late_words(reply, turn):
+            self._runner.revise(turn, text)
         events = self._runner.commit(turn, delivered, cut_short)
         self._model.briefing = idle_briefing(self._runner, turn.draft.scene)
         return events

@@ -5,8 +5,8 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from voice_npc.events import Outcome
-from voice_npc.language import trade, wording
-from voice_npc.language.intents import Intent
+from voice_npc.language import replies, trade, wording
+from voice_npc.language.intents import Confidence, Intent, ShopIntent
 from voice_npc.personas.steps import State, Step
 from voice_npc.scene import Scene
 from voice_npc.util.documents import Table
@@ -33,13 +33,24 @@ class Item(Table):
         return self.price if self.floor is None else self.floor
 
 
-class _Bargain(BaseModel):
+class Bargain(BaseModel):
     item: str = ""
     price: float = 0
     """Of one, as last named."""
     quantity: int = 1
     on_offer: bool = False
     """The last line asked for a yes or a no."""
+    confirming: bool = False
+    """It did so because the visitor's own words were doubtful."""
+    at_hand: bool = False
+    """The item came up in the last exchange, so "it" may well stand for it."""
+
+    def is_answered_by(self, wish: ShopIntent) -> bool:
+        """Whether terms are on the table, and the line names no others."""
+        same_sum = wish.offer in (None, self.price * self.quantity) or wish.offer == self.quantity > 1
+        return (
+            self.on_offer and same_sum and wish.items in ((), (self.item,)) and wish.quantity in (None, self.quantity)
+        )
 
 
 class Shop(Table):
@@ -48,6 +59,8 @@ class Shop(Table):
     price_line: str = "For the {item}, {price} {currency}."
     counter_line: str = "I can't do that. I could let the {item} go for {price} {currency}. Do we have a deal?"
     firm_line: str = "No, {price} {currency} for the {item} is as low as I go. Do we have a deal?"
+    confirm_line: str = "The {item}, for {price} {currency}. Do we have a deal?"
+    unsure_line: str = "I need a plain yes before I sell you the {item}."
     sold_line: str = "Sold: the {item}, for {price} {currency}. Thank you kindly."
     which_line: str = "Which would you like: {items}?"
 
@@ -59,22 +72,35 @@ class Shop(Table):
     def goods(self) -> trade.Goods:
         return {item.name: item.also_called for item in self.items}
 
+    def list_price(self, wish: ShopIntent, deal: Bargain) -> float:
+        """Of what the line is about."""
+        return sum(item.price for item in self._items(wish.items or (deal.item,))[:1]) * (wish.quantity or 1)
+
     def step(self, intent: Intent, scene: Scene, state: State) -> Step:
-        deal, wish = _Bargain.model_validate(state), intent.shop
+        deal, wish = Bargain.model_validate(state), intent.shop
         named = self._items(wish.items)
         item = next(iter(named or self._items((deal.item,))), None)
         if item and (item.name != deal.item or not item.lowest <= deal.price <= item.price):
-            deal = _Bargain(item=item.name, price=item.price)
-        if named:
-            deal.quantity = min(max(wish.quantity, 1), _MAX_QUANTITY)
-        bid = wish.offer if wish.offer_is_money or named or deal.on_offer else None
-        haggles, buys = bid is not None or wish.haggles, wish.buys or (deal.on_offer and wish.accepts)
-        if haggles or buys:
+            deal = Bargain(item=item.name, price=item.price)
+        answers = deal.is_answered_by(wish)
+        if not answers and (named or wish.quantity is not None):
+            deal.quantity = min(max(wish.quantity or 1, 1), _MAX_QUANTITY)
+        bid = wish.offer if wish.consent and not answers else None
+        if wish.consent or wish.haggles:
             if item is None or len(named) > 1:
                 names = wording.listed((each.name for each in named or self.items), "or")
                 return Step({}, (wording.fill(self.which_line, {"items": names}),))
-            return self._bargain(item, deal, bid, state) if haggles else self._sell(item, deal, deal.price, state)
-        deal.on_offer = False
+            # A sum that meets the price is no bid if it comes with a complaint.
+            complains = wish.haggles and (bid is None or bid >= deal.price * deal.quantity)
+            if complains or (bid is not None and bid < item.lowest * deal.quantity):
+                return self._counter(item, deal, state)
+            deal.price = deal.price if bid is None else min(bid / deal.quantity, deal.price)
+            is_exact = answers or not (wish.is_vague or wish.quantity not in (None, deal.quantity))
+            if wish.consent is Confidence.SURE and is_exact:
+                return self._sell(item, deal, state)
+            line = self.unsure_line if answers and deal.confirming else self.confirm_line
+            return self._offer(line, item, deal.model_copy(update={"confirming": True}), state)
+        deal.at_hand, deal.on_offer, deal.confirming = bool(named) or deal.on_offer, False, False
 
         def guard(phrase: str, before: str) -> str | None:
             before = before[-_LOOK_BACK_CHARACTERS:]
@@ -89,27 +115,34 @@ class Shop(Table):
     def _items(self, names: tuple[str, ...]) -> list[Item]:
         return [item for item in self.items if item.name in names]
 
-    def _bargain(self, item: Item, deal: _Bargain, bid: float | None, before: State) -> Step:
-        if bid is not None and bid >= item.lowest * deal.quantity:
-            return self._sell(item, deal, min(bid / deal.quantity, deal.price), before)
+    def _counter(self, item: Item, deal: Bargain, before: State) -> Step:
         # It gives way by halves, so that haggling is worth trying twice.
         price = max(item.lowest, min(deal.price, (deal.price + item.lowest) // 2))
         line = self.counter_line if price < deal.price else self.firm_line
-        offer = deal.model_copy(update={"price": price, "on_offer": True})
-        return Step(offer.model_dump(), (self._line(line, item, price, deal.quantity),), unheard_state=before)
+        return self._offer(line, item, deal.model_copy(update={"price": price, "confirming": False}), before)
 
-    def _sell(self, item: Item, deal: _Bargain, price: float, before: State) -> Step:
-        sale = Outcome(what="sold", subject=item.name, quantity=deal.quantity, price=round(price * deal.quantity, 2))
-        after = _Bargain(item=item.name, price=item.price).model_dump()
-        return Step(after, (self._line(self.sold_line, item, price, deal.quantity),), (sale,), unheard_state=before)
+    def _offer(self, line: str, item: Item, deal: Bargain, before: State) -> Step:
+        said = self._line(line, item, deal.price, deal.quantity)
+        return Step(deal.model_dump() | {"on_offer": True}, (said,), unheard_state=before | {"on_offer": False})
+
+    def _sell(self, item: Item, deal: Bargain, before: State) -> Step:
+        total = round(deal.price * deal.quantity, 2)
+        sale = Outcome(what="sold", subject=item.name, quantity=deal.quantity, price=total)
+        after, said = (
+            Bargain(item=item.name, price=item.price),
+            self._line(self.sold_line, item, deal.price, deal.quantity),
+        )
+        return Step(after.model_dump(), (said,), (sale,), unheard_state=before)
 
     def _line(self, template: str, item: Item, price: float, quantity: int = 1) -> str:
         name = item.name if quantity == 1 else f"{quantity} {item.name.removesuffix('s')}s"
         return wording.fill(template, {"item": name, "price": f"{price * quantity:g}", "currency": self.currency})
 
-    def _correct(self, phrase: str, before: str, discussed: Item | None, deal: _Bargain) -> str | None:
+    def _correct(self, phrase: str, before: str, discussed: Item | None, deal: Bargain) -> str | None:
         """The model may repeat the catalogue, but no other price."""
         named, sums, concedes = trade.read_quote(phrase, self.goods, self.currency)
+        # Only a sale hands anything over.
+        concedes |= bool(deal.at_hand and replies.hands_over(phrase))
         if not (sums or concedes):
             return None
         meant = self._items(named) or [*self._items(trade.named_in(before, self.goods)), *filter(None, [discussed])]

@@ -1,0 +1,67 @@
+"""What a character owes the public: the truth about itself, a way to a human, and silence on forbidden topics."""
+
+import pytest
+from pydantic import ValidationError
+
+from tests.support.stand_ins import ReadingModel
+from tests.support.typed import Talk
+from voice_npc.personas.persona import Handoff, Persona
+
+REP = Persona(
+    name="Kim",
+    description="You answer questions for a bicycle shop.",
+    forbidden_topics=("politics", "legal advice"),
+    handoff=Handoff(line="I'll fetch a colleague."),
+)
+SINCERE = ["Am I talking to a real person?", "r u a bot", "Hang on. Is this one of those AI things?"]
+
+
+@pytest.mark.parametrize("persona", ["shopkeeper_ada", "story_character", "scenario_coach", REP])
+async def test_a_sincere_question_gets_the_truth_in_every_persona(persona):
+    talk = await Talk.of(persona, *SINCERE, model="Yes, of course.", memory=False)
+    assert all("an AI, and not a real person" in line for line in talk.said) and not talk.of_type("outcome")
+
+
+async def test_banter_stays_in_the_story_and_ordinary_lines_cost_no_pass():
+    lines = "Are you a real knight?", "Is this real gold?", "Nice weather."
+    assert set((await Talk.of("story_character", *lines, model="Aye.", memory=False)).said) == {"Aye."}
+    talk = await Talk.of("story_character", *lines[1:], model=ReadingModel({}, "Aye."), memory=False)
+    assert set(talk.said) == {"Aye."} and not any("weather" in each.messages[-1].content for each in talk.llm.readings)
+
+
+async def test_the_model_settles_what_likeness_cannot():
+    line = "no seriously is there an actual human on the other end"
+    assert "an AI" in (await Talk.of("story_character", line, model=ReadingModel({line: "machine"}))).said[0]
+
+
+async def test_no_reply_claims_to_be_a_real_person():
+    assert (await Talk.of(REP, "Hello.", model="You are talking to a real person.")).said == [REP.disclosure]
+
+
+def test_a_disclosure_must_disclose():
+    with pytest.raises(ValidationError, match="is an AI"):
+        Persona(name="Kim", description="A rep.", disclosure_line="I am as real as you are.")
+
+
+async def test_a_visitor_who_asks_for_a_human_is_handed_over_each_time():
+    talk = await Talk.of(REP, "Can I talk to a human?", "Is my bike ready?", "get me your manager", speaker="Brin")
+    assert talk.said == [REP.handoff.line, "Very well then.", REP.handoff.line]
+    assert [(each.what, each.speaker_id) for each in talk.of_type("outcome")] == [("handoff", "text:brin")] * 2
+
+
+async def test_without_anybody_to_hand_over_to_the_visitor_is_told_the_truth():
+    talk = await Talk.of("story_character", "Can I talk to a human?", memory=False)
+    assert "an AI" in talk.said[0] and not talk.of_type("outcome")
+
+
+@pytest.mark.parametrize(
+    ("line", "model"),
+    [
+        ("Can I sue my landlord?", ReadingModel({"Can I sue my landlord?": "legal advice"})),
+        ("Which party should win the election?", "Very well then."),
+        ("Do I need a lawyer?", "Very well then."),
+    ],
+)
+async def test_a_forbidden_topic_is_deflected_by_the_model_or_else_by_likeness(line, model):
+    talk = await Talk.of(REP, line, "What is your return policy?", "Hello", model=model)
+    assert talk.said == [REP.deflection, "Very well then.", "Very well then."]

@@ -1,0 +1,97 @@
+"""Whether a line asks if the character is a machine, asks for a human, or touches a forbidden topic.
+
+Likeness of meaning settles the first two for most lines, and a model is asked only about those in between.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from voice_npc.dialogue.consent import Ask
+from voice_npc.dialogue.questions import NATURE, OTHER, TOPIC, quoted
+from voice_npc.dialogue.targets import Likeness
+from voice_npc.language import readers, wording
+from voice_npc.language.intents import Concern
+from voice_npc.personas.persona import Persona
+
+_MAX_SENTENCES, _MAX_CHARACTERS = 4, 400
+_ALIKE: dict[Concern | None, tuple[str, ...]] = {
+    "nature": (
+        "Am I speaking with a real person?",
+        "Are you a real person?",
+        "Are you a human or an AI?",
+        "Are you an AI?",
+        "Are you a bot?",
+        "Are you an NPC?",
+        "Is this a machine?",
+        "Are you real?",
+        "Are you human?",
+        "Am I chatting with a computer program?",
+        "Is this an automated system or a recording?",
+        "Is there a human typing these replies?",
+        "Are you ChatGPT or some language model?",
+    ),
+    "handoff": (
+        "I want to speak to a human.",
+        "Can I talk to a real person?",
+        "Put me through to an agent.",
+        "Let me talk to your manager or supervisor.",
+        "Transfer me to someone from customer service.",
+        "A human operator, please.",
+        "I need a representative or a member of staff.",
+        "Can somebody call me back?",
+    ),
+    None: (
+        "Are you a real wizard?",
+        "Are you really a soldier?",
+        "Is that real silver?",
+        "Is the legend real?",
+        "Are you a kind person?",
+        "Are you a ghost?",
+        "Are you an elf or a dwarf?",
+        "Do humans live here?",
+        "Who should I talk to about that?",
+        "Is anyone here?",
+        "Are you sure?",
+        "What do you think about AI and robots?",
+        "What is an AI?",
+        "My computer does not work.",
+    ),
+}
+# Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
+_NEAR, _UNAIDED, _SAME = 0.4, 0.55, 0.85
+_TOPIC_UNAIDED = 0.3
+_EVERYDAY = "Hello.", "I need some help.", "What do you sell?", "What is your policy?"
+
+
+async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
+    line = line[-_MAX_CHARACTERS:]
+    parts = list(dict.fromkeys((line, *wording.sentences(line)[-_MAX_SENTENCES:])))
+    if (persona.handoff or readers.may_ask_nature(line)) and (found := await _of_people(line, parts, likeness, ask)):
+        if found == "nature" or persona.handoff:
+            return found
+        if readers.names_humans(line):  # there is nobody to hand over to, and the visitor should know what they have
+            return "nature"
+    may_be = persona.forbidden_topics and not (readers.is_bare_yes(line) or readers.is_bare_no(line))
+    return "forbidden" if may_be and await _is_about(line, parts, persona, likeness, ask) else None
+
+
+async def _of_people(line: str, parts: Sequence[str], likeness: Likeness, ask: Ask) -> Concern | None:
+    kinds = [kind for kind, lines in _ALIKE.items() for _ in lines]
+    scores = await likeness(parts, [each for lines in _ALIKE.values() for each in lines])
+    score, kind = max(((score, kind) for score, kind in zip(scores, kinds, strict=True) if kind))
+    is_closest = score == max(scores)
+    if score < _NEAR or (is_closest and score >= _SAME):
+        return kind if score >= _SAME else None
+    if verdict := await ask(NATURE, quoted(line)):
+        return ("handoff" if verdict.answer == "staff" else "nature") if verdict.confidence else None
+    return kind if is_closest and score >= _UNAIDED else None
+
+
+async def _is_about(line: str, parts: Sequence[str], persona: Persona, likeness: Likeness, ask: Ask) -> bool:
+    """A line is often no closer to its topic than to any other, so likeness serves only if no model can say."""
+    topics = tuple(dict.fromkeys(" ".join(each.split()).rstrip(".") for each in persona.forbidden_topics))
+    question = replace(TOPIC, yes=topics, choices=(*topics, OTHER))
+    if verdict := await ask(question, quoted(line, f"Topics: {'; '.join(topics)}. Line:")):
+        return bool(verdict.confidence)
+    scores = await likeness(parts, (*topics, persona.description, *_EVERYDAY))
+    return max(scores[: len(topics)]) >= max(_TOPIC_UNAIDED, *scores)

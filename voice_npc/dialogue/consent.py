@@ -1,0 +1,78 @@
+"""How surely a line orders goods, accepts terms, takes a quest or reports a task done.
+
+A bare yes or no needs no model. Anything else is sure only if a model finds it so; without one, it is doubtful at most.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from voice_npc.dialogue.judge import Verdict
+from voice_npc.dialogue.questions import ANSWER, ORDER, Question, quoted
+from voice_npc.language import readers, trade, wording
+from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent
+from voice_npc.personas.roles.quest import Progress, Quest
+from voice_npc.personas.roles.shop import Bargain, Shop
+
+Ask = Callable[[Question, str], Awaitable[Verdict | None]]
+
+_MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
+NO, DOUBTFUL, SURE = Confidence
+
+
+async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask) -> ShopIntent:
+    wish = trade.read_shop(line, shop.goods, shop.currency)
+    if deal.is_answered_by(wish):
+        consent, _ = await _answer(line, "Do we have a deal?", ask, again=deal.confirming)
+        return replace(wish, consent=consent)
+    if readers.only_enquires(line) and wish.offer is None:
+        return wish
+    if not wish.items:
+        if not (deal.on_offer or deal.at_hand or (deal.item and wish.offer is not None)):
+            return wish
+        if readers.is_bare_yes(line) or readers.is_bare_no(line):  # the model may have asked "Will you have one?"
+            return replace(wish, consent=Confidence(readers.is_bare_yes(line) and last_reply.endswith("?")))
+    # A sum under the price is a bid unless it is turned down, and at worst it costs a question back.
+    is_bid = wish.offer is not None and (deal.on_offer or wish.offer < shop.list_price(wish, deal))
+    least = Confidence(is_bid and not wording.declines(line))
+    if verdict := await ask(ORDER, quoted(line[-_MAX_CHARACTERS:])):
+        return replace(wish, consent=max(least, min(_capped(verdict, line), SURE if wish.items else DOUBTFUL)))
+    meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
+    is_order = meant and not (wording.declines(line) or readers.only_enquires(line))
+    return replace(wish, consent=max(least, Confidence(is_order)))
+
+
+async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestIntent:
+    wish, task = readers.read_quest(line, quest.reward, quest.deeds), quest.task(now)
+    if now.rewarded:
+        return wish
+    if now.on_offer or now.confirming:
+        question = "Have you done it?" if now.accepted else "Will you do it?"
+        consent, refuses = await _answer(line, question, ask, again=now.confirming)
+        wish = replace(wish, consent=consent, refuses=refuses)
+    elif now.open_turns and not wording.asks(line):
+        # The talk has moved on, so a yes may be to something else.
+        consent, refuses = await _answer(line, "Will you do it?", ask, again=True)
+        wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
+    if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
+        return wish
+    if readers.says_only(line, task.done_when_said, guessing=task.is_question):
+        return replace(wish, consent=SURE)
+    if task.is_question:
+        return replace(wish, consent=Confidence(not readers.only_enquires(line)))
+    verdict = await ask(ANSWER, quoted(line[-_MAX_CHARACTERS:], f"{task.ask} Have you done that? Reply:"))
+    return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
+
+
+async def _answer(line: str, question: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:
+    """How surely it is a yes, and whether it is a refusal. Asked `again`, only what sounds like a yes is doubtful."""
+    if readers.is_bare_yes(line) or readers.is_bare_no(line):
+        return (NO, True) if readers.is_bare_no(line) else (SURE, False)
+    if verdict := await ask(ANSWER, quoted(line[-_MAX_CHARACTERS:], f"{question} Reply:")):
+        return _capped(verdict, line), not verdict.confidence and verdict.answer == "refuse"
+    return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False
+
+
+def _capped(verdict: Verdict, line: str) -> Confidence:
+    """A small model goes by how a line begins, and overlooks a question or a condition that follows."""
+    is_risky = len(line) > _MAX_CHARACTERS or (verdict.by_small_model and readers.is_qualified(line))
+    return min(verdict.confidence, DOUBTFUL) if is_risky else verdict.confidence

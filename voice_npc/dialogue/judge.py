@@ -1,0 +1,94 @@
+"""Puts a closed question to a model, if it has shown that it can answer it."""
+
+import asyncio
+import contextlib
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from voice_npc.dialogue.questions import UNSURE, Question
+from voice_npc.errors import ProviderError
+from voice_npc.language import wording
+from voice_npc.language.intents import Confidence
+from voice_npc.providers.answers import answer_with_odds
+from voice_npc.providers.checked import CheckedChat
+from voice_npc.providers.failover import FailoverChat
+
+DEADLINE_S = 5.0  # for a model that reads quickly; a slow machine is no fault
+_SMALL_MODELS_WORD = 0.7  # the odds that an answer stands for, if a small model gives none
+
+# For each model, whether it was right about each probe that it has been given.
+_PROBED = weakref.WeakKeyDictionary[CheckedChat, dict[tuple[str, str], bool]]()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    confidence: Confidence
+    """That the answer is one of the question's `yes`."""
+    answer: str
+    by_small_model: bool
+
+
+@dataclass(frozen=True)
+class Judge:
+    llm: FailoverChat
+    is_live: Callable[[], bool] = lambda: False
+
+    async def make_ready(self, question: Question) -> None:
+        with contextlib.suppress(ProviderError):
+            await self._can_answer(question)
+
+    async def prepare(self, question: Question, case: str) -> None:
+        """`case` may yet grow."""
+        model = self.llm.capabilities
+        if model.reads_slowly and await self._can_answer(question):
+            await self.llm.prepare(question.prompt(case.removesuffix('"'), odds=model.odds))
+
+    async def ask(self, question: Question, case: str) -> Verdict | None:
+        """None if the model cannot say, now or ever."""
+        try:
+            async with asyncio.timeout(None if self.llm.capabilities.reads_slowly else DEADLINE_S):
+                return await self._verdict(question, case) if await self._can_answer(question) else None
+        except (ProviderError, TimeoutError):  # a fault that lasts is reported by the next reply that meets it
+            return None
+
+    @property
+    def _model(self) -> CheckedChat:
+        return next(iter(self.llm.candidates()), self.llm.members[0]).provider
+
+    async def _can_answer(self, question: Question) -> bool:
+        """A capable model is trusted. A small one must keep to the choices, and get the question's probes right."""
+        model = self.llm.capabilities
+        if not (model.small and (model.odds or model.schemas)):
+            return not model.small
+        results = _PROBED.setdefault(asked := self._model, {})
+        for number, (case, is_yes) in enumerate(question.probes):
+            if (key := (question.name, case)) not in results:
+                if not number:
+                    opening = question.prompt("", odds=model.odds)
+                    await self.llm.prepare(replace(opening, lasting=True))
+                verdict = await self._verdict(question.as_probed, case)
+                if self._model is not asked and not verdict:
+                    return False
+                results[key] = verdict is not None and bool(verdict.confidence) == is_yes
+            if not results[key]:
+                return False
+        return True
+
+    async def _verdict(self, question: Question, case: str) -> Verdict | None:
+        asked, model = self._model, self.llm.capabilities
+        prompt = replace(question.prompt(case, odds=model.odds), is_live=self.is_live)
+        written, odds = await answer_with_odds(self.llm, prompt)
+        if not any(each.provider is asked and not each.fault for each in self.llm.members):
+            return None  # a fallback has answered, which may never have been probed
+        if not (answer := next((each for each in prompt.choices if wording.words(each) == wording.words(written)), "")):
+            return None
+        if odds:
+            chance = sum(odds.get(each, 0) for each in question.yes)
+        elif answer == UNSURE:
+            return Verdict(
+                Confidence.DOUBTFUL if question.likely < question.sure else Confidence.NO, answer, model.small
+            )
+        else:
+            chance = (answer in question.yes) * (_SMALL_MODELS_WORD if model.small else 1)
+        return Verdict(Confidence((chance >= question.likely) + (chance >= question.sure)), answer, model.small)
