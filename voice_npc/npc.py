@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from voice_npc.audio.recorder import Recorder
 from voice_npc.conversation.addressing.tracker import AddresseeTracker
 from voice_npc.conversation.session import Session, Status, Tap
+from voice_npc.dialogue.grounding import Grounder
 from voice_npc.dialogue.reply_text import SentenceFilter
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.retrieval import EvidenceRetriever
@@ -80,7 +81,8 @@ class SmartNPC:
             Path(report) if report else None, self._settings.voice_npc_data_dir / "reports", self._log
         )
         engine = self._engine_for(character, load_scenario(scenario, character.phases))
-        self._runner = TurnRunner(engine, self._log, self._retriever, self._reports)
+        self._grounder = Grounder(self._settings)
+        self._runner = TurnRunner(engine, self._log, self._retriever, self._reports, self._grounder)
         self._text = TextConversation(self._runner, self._log, lambda: self._pipeline.llm)
         self._output = output
         self._closing: contextlib.AsyncExitStack | None = None
@@ -119,6 +121,7 @@ class SmartNPC:
                 stack.callback(self.taps.discard, recorder.add)
             stack.push_async_callback(self._reports.flush)
             stack.push_async_callback(self._retriever.close)
+            stack.push_async_callback(self._grounder.close)
             stack.push_async_callback(lambda: self._pipeline.close())  # whichever it is by then
             stack.push_async_callback(self._text.stop_warming)
             await self._pipeline.open(self._runner, Scene())

@@ -4,16 +4,17 @@ import asyncio
 import contextlib
 import dataclasses
 import math
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from typing import Any
 
+from voice_npc.dialogue.grounding_check import Check, Instead
 from voice_npc.dialogue.repair import speech_in
 from voice_npc.errors import ProviderError
 from voice_npc.events import Error, Event
 from voice_npc.language.phrases import spoken_phrases, spoken_sentences, whole
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.persona import Persona
-from voice_npc.personas.steps import Aside, Improvise
+from voice_npc.personas.steps import Aside, Guard, Improvise
 from voice_npc.providers.protocols import Prompt
 from voice_npc.util.tasks import call_back
 
@@ -43,6 +44,19 @@ class Audience:
         return self.worthwhile is _at_once
 
 
+async def _guarded(pieces: AsyncGenerator[str, None], guards: Sequence[Guard]) -> AsyncGenerator[str, None]:
+    written = ""
+    async with contextlib.aclosing(pieces):
+        async for piece in pieces:
+            verdicts = (guard(piece, written) for guard in guards)
+            if instead := next((each for each in verdicts if each is not None), None):
+                yield Instead(instead)
+                return
+            if instead is None:
+                written = f"{written} {piece}".lstrip()
+                yield piece
+
+
 class ReplyTextStream:
     """One reply's words. `fields` gathers whatever else the model put into its answer."""
 
@@ -67,29 +81,26 @@ class ReplyTextStream:
                 yield phrase
 
     async def checked(
-        self, raw: AsyncGenerator[str, None], draft: Draft, part: Improvise | Aside
+        self, raw: AsyncGenerator[str, None], draft: Draft, part: Improvise | Aside, check: Check | None = None
     ) -> AsyncGenerator[str, None]:
-        by_sentence = draft.step.whole_sentences or self._filter is not None
-        names, written = (self._persona.name, draft.scene.speaker.name or ""), ""
+        by_sentence = draft.step.whole_sentences or self._filter is not None or bool(check and check.by_sentence)
+        names, written = (self._persona.name, draft.scene.speaker.name or ""), False
         stream = speech_in(self._paced(raw), self.fields)
         pieces = (
             spoken_sentences(stream, *names)
             if by_sentence
             else spoken_phrases(stream, names[0], self.audience.queued_s, names[1])
         )
-        async with contextlib.aclosing(pieces):
-            async for piece in pieces:
-                verdicts = (guard(piece, written) for guard in draft.step.guards)
-                if (instead := next((each for each in verdicts if each is not None), None)) == "":
-                    continue
-                written = f"{written} {instead or piece}".lstrip()
-                async for phrase in self.line(instead or piece) if by_sentence or instead else whole(piece):
+        pieces = _guarded(pieces, draft.step.guards)
+        async with contextlib.aclosing(check.vetted(pieces) if check else pieces) as allowed:
+            async for piece in allowed:
+                written = True
+                async for phrase in self.line(piece) if by_sentence or isinstance(piece, Instead) else whole(piece):
                     yield phrase
-                if instead:
+                if isinstance(piece, Instead):
                     self.fields.clear()
                     self.was_replaced = True
-                    return
-        if not written and isinstance(part, Improvise):
+        if not written and isinstance(part, Improvise) and not (check and check.wants_rewrite):
             line = part.otherwise
             if not line and len(draft.step.parts) == 1 and not self.audience.accepts_silence:
                 line = "Very well." if self.fields or self.has_acted else self._persona.fault_line

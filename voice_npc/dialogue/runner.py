@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
 from voice_npc.dialogue import requests
+from voice_npc.dialogue.grounding import Grounder, is_grounded
 from voice_npc.dialogue.intents import IntentReader, read_by_rule
 from voice_npc.dialogue.lookup_question import question
 from voice_npc.dialogue.lookups import Lookups
@@ -15,7 +16,7 @@ from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.dialogue.turn import Turn
 from voice_npc.errors import ProviderError, blame
-from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
+from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said, Unanswered
 from voice_npc.language.intents import Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
@@ -44,8 +45,10 @@ def _owned(events: Sequence[Event], visitor: Visitor) -> list[Event]:
 class TurnRunner:
     """A caller takes a turn through `draft` or `write`, then `commit` and `report`, then `decide` and `act`."""
 
-    def __init__(self, engine: PersonaEngine, log: EventLog, retriever: EvidenceRetriever, reports: Reports) -> None:
-        self.engine, self.retriever = engine, retriever
+    def __init__(
+        self, engine: PersonaEngine, log: EventLog, retriever: EvidenceRetriever, reports: Reports, grounder: Grounder
+    ) -> None:
+        self.engine, self.retriever, self._grounder = engine, retriever, grounder
         self.filter: SentenceFilter | None = None
         self.lookups, self.reader = Lookups(log.emit), IntentReader(retriever.embedder)
         self.decisions, self.actions = BackgroundTasks(), BackgroundTasks()
@@ -60,7 +63,8 @@ class TurnRunner:
 
     def must_read_first(self, visitor: Visitor) -> bool:
         """Whether a reply depends on the visitor's words as text, even for a model that hears them itself."""
-        return bool(self.persona.is_ruled or self.filter) or self.retriever.depends_on_words(self.engine, visitor)
+        is_checked = self.persona.is_ruled or self.filter or is_grounded(self.persona)
+        return bool(is_checked) or self.retriever.depends_on_words(self.engine, visitor)
 
     def owes_greeting(self, visitor: Visitor) -> bool:
         return self.persona.speaks_first and visitor.id is not None and not self.engine.visitor_state(visitor).greeted
@@ -83,6 +87,7 @@ class TurnRunner:
         with blame("reply"):
             found = await self.gather(text := without_markup(text), scene, llm)
             draft = self.engine.anticipate(text, scene, found.evidence)
+            await self._grounder.prepare(self.engine, draft, llm.capabilities)
             await self.reader.prepare(self.engine, text, scene.speaker, llm)
         if llm.capabilities.tools:
             return await llm.prepare(Toolbox(draft, self.lookups).offered_with(draft.prompt))
@@ -122,7 +127,12 @@ class TurnRunner:
         if found.told and not is_cue and llm.capabilities.small:
             draft = dataclasses.replace(draft, step=remembering(draft.step, found.told))
         lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
-        return Turn(self.engine, draft, llm, self.text_stream(audience), lookups, self.retriever.embedder.likeness)
+        stream = self.text_stream(audience)
+        with blame("reply"):
+            check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
+        if check and check.is_delicate:
+            draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
+        return Turn(self.engine, draft, llm, stream, lookups, self.retriever.embedder.likeness, check)
 
     def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""
@@ -158,6 +168,8 @@ class TurnRunner:
             self._reports.update(engine.persona, engine.visitor_state(visitor).states[PHASES])
         said = delivered if draft.text else ""
         self.retriever.file(engine, draft.scene, draft.text, said, states, events, draft.intent.statements)
+        if turn.check and turn.check.has_admitted and turn.check.kind == "question":
+            events.append(Unanswered(text=prompts.bare(draft.text), speaker_id=visitor.id))
         return events
 
     def commit_line(self, visitor: Visitor, delivered: str, cut_short: bool) -> Sequence[Event]:
@@ -169,7 +181,8 @@ class TurnRunner:
         for event in events:
             if isinstance(event, Phase):
                 self._log.emit(event, number)
-        sources = tuple(dict.fromkeys(each.source for each in turn.draft.evidence)) if turn else ()
+        looked_up = [each.source for each in turn.draft.evidence] if turn else []
+        sources = tuple(dict.fromkeys([*looked_up, *(turn.check.origins if turn and turn.check else ())]))
         said = self._log.emit(dataclasses.replace(said, sources=sources), number)
         for event in events:
             if not isinstance(event, Phase):

@@ -5,18 +5,25 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from typing import Any
 
+from voice_npc.dialogue import requests
+from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Planner
 from voice_npc.dialogue.reply_text import ReplyTextStream
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.errors import ToolsRefused, blame
+from voice_npc.language import claims
+from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Aside, Improvise
+from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.failover import FailoverChat
+from voice_npc.providers.protocols import Prompt
 
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
+_REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
 
 
 class Turn:
@@ -28,13 +35,15 @@ class Turn:
         text: ReplyTextStream,
         lookups: Lookups,
         likeness: Likeness,
+        check: Check | None = None,
     ) -> None:
-        self.engine, self.draft, self.text = engine, draft, text
+        self.engine, self.draft, self.text, self.check = engine, draft, text, check
         self.toolbox = Toolbox(draft, lookups) if llm.capabilities.tools else None
         """None if the planner chooses for this model."""
         self.words = ""
         """All that has been written."""
         self._llm, self._lookups, self._likeness = llm, lookups, likeness
+        self._has_looked_up = False
 
     async def phrases(self) -> AsyncGenerator[str, None]:
         """It can be run again after a fault."""
@@ -51,12 +60,49 @@ class Turn:
             return self.text.line(part)
         if isinstance(part, Aside):
             return self.text.checked(self._llm.stream(self.text.fitted(part.prompt)), self.draft, part)
-        return self.text.checked(self._written(), self.draft, part)
+        return self._grounded(part, self.check) if self.check else self.text.checked(self._written(), self.draft, part)
+
+    async def _grounded(self, part: Improvise, check: Check) -> AsyncGenerator[str, None]:
+        if not self.toolbox:
+            await self._look_up()
+        may_look_up = bool(self.toolbox and self._lookups.functions)
+        if line := await check.begin(self.final_draft, self._wants_action, may_look_up=may_look_up):
+            self.text.was_replaced = True
+            async for phrase in self.text.line(line):
+                yield phrase
+            return
+        for _ in range(2):
+            async with contextlib.aclosing(self.text.checked(self._written(), self.draft, part, check)) as phrases:
+                async for phrase in phrases:
+                    yield phrase
+            if not check.wants_rewrite:
+                return
+            self.text.fields.clear()
+
+    async def _wants_action(self) -> bool:
+        """A question about some thing is no wish to have anything done to it."""
+        line, actions = requests.in_context(self.draft.text, self.draft.history), self.draft.actions
+        wanted = {each.name for each in actions if not (each.takes_target and claims.asks_openly(line))}
+        if not wanted:
+            return False
+        question = requests.action_question(self.engine.persona.name, actions, line)
+        return (
+            await whole_answer(self._llm, replace(question, is_live=self.text.audience.is_waiting))
+        ).strip() in wanted
+
+    def _prompt(self) -> Prompt:
+        prompt, check = self.draft.prompt, self.check
+        if check and check.wants_rewrite:
+            *earlier, last = prompt.messages
+            prompt = replace(prompt, messages=(*earlier, replace(last, content=f"{last.content}\n{_REWRITE}")))
+        elif check and check.is_factual and check.reader:
+            prompt = replace(prompt, temperature=_FAITHFUL_TEMPERATURE)
+        return self.text.fitted(prompt)
 
     async def _written(self) -> AsyncGenerator[str, None]:
         if self.toolbox:
             self.toolbox = Toolbox(self.draft, self._lookups)  # whatever an earlier try chose was never said
-            pieces = self.toolbox.stream(self.text.fitted(self.draft.prompt), self._llm)
+            pieces = self.toolbox.stream(self._prompt(), self._llm)
             try:
                 async with contextlib.aclosing(pieces):
                     async for piece in pieces:
@@ -66,19 +112,20 @@ class Turn:
             except ToolsRefused:
                 self.toolbox = None
         await self._look_up()
-        async with contextlib.aclosing(self._llm.stream(self.text.fitted(self.draft.prompt))) as pieces:
+        async with contextlib.aclosing(self._llm.stream(self._prompt())) as pieces:
             async for piece in pieces:
                 yield piece
 
     async def _look_up(self) -> None:
         functions = list(self._lookups.functions.values())
-        if functions and not any(each.kind == "lookup" for each in self.draft.evidence):
+        if functions and not self._has_looked_up:
             earlier = self.engine.visitor_state(self.draft.scene.speaker).last_lookup
             call = await self._planner(is_live=self.text.audience.is_waiting).look_up(functions, earlier)
             if isinstance(call.action, BuilderFunction):
                 found = await self._lookups.run(call.action, call.arguments, self.draft.scene.speaker)
                 draft = self.engine.with_evidence(self.draft, [found])
                 self.draft = replace(draft, prompt=replace(draft.prompt, temperature=_FAITHFUL_TEMPERATURE))
+            self._has_looked_up = True
 
     def final_draft(self) -> Draft:
         """With what the model has looked up for itself."""
@@ -87,7 +134,8 @@ class Turn:
 
     async def decide(self, *, background: bool) -> Decision:
         planner, called = self._planner(background=background), self.toolbox.decision if self.toolbox else Decision()
-        if not self.draft.text or self.words == self.engine.persona.deflection:
+        is_ignorant = self.check and self.check.has_admitted and self.text.was_replaced
+        if not self.draft.text or self.words == self.engine.persona.deflection or is_ignorant:
             return await planner.decide(Decision())
         if not self.toolbox or not any(isinstance(part, Improvise) for part in self.draft.step.parts):
             return await planner.decide(None)

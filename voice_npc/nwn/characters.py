@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
+from voice_npc.dialogue.grounding import Grounder
 from voice_npc.dialogue.reply_text import Audience
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.retrieval import EvidenceRetriever
@@ -59,13 +60,13 @@ class Characters:
         self._reports = Reports(None, settings.voice_npc_data_dir / "reports", log)
         self._runners = LRUCache[Creature, TurnRunner](MAX_CHARACTERS)
         self._engines = weakref.WeakValueDictionary[str, PersonaEngine]()
-        self._casting = asyncio.Lock()
+        self._casting, self._grounder = asyncio.Lock(), Grounder(self._context.settings)
 
     async def open(self, stack: contextlib.AsyncExitStack) -> None:
         """A made-up townsman goes first, so that bad lore is refused and the model is warm before anyone waits."""
         self._runtime = Runtime.current()
         self._context.shared = self._runtime.shared
-        for close in (self._reports.flush, self._retriever.close):
+        for close in (self._reports.flush, self._retriever.close, self._grounder.close):
             stack.push_async_callback(close)
         await self._retriever.open()
         runner = await self._runner_of(somebody := Creature(id="somebody", quests=()))
@@ -128,4 +129,4 @@ class Characters:
             engine.take_over_from(earlier)
         self._engines[persona.key] = engine
         await self._retriever.make_ready_for(engine)
-        return TurnRunner(engine, self._log, self._retriever, self._reports)
+        return TurnRunner(engine, self._log, self._retriever, self._reports, self._grounder)

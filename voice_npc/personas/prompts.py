@@ -9,6 +9,11 @@ from voice_npc.scene import TARGET, Action, Scene, Visitor, without_markup
 
 TELL_RESULT = "Tell the visitor this answer."
 _MAX_NEARBY_TOLD = 12
+_GROUNDING = {
+    "lore": "Never make up a person, place, number or promise.",
+    "strict": "State only what you were told here, promise nothing else, and keep to your subject.",
+    "free": "",
+}
 
 
 def _sentence(lead: str, text: str) -> str:
@@ -22,12 +27,19 @@ def note(text: str) -> str:
 
 def bare(turn: str) -> str:
     """A visitor's turn without the notes around it."""
-    return " ".join(line for line in turn.splitlines() if not (line.startswith("[") and line.endswith("]")))
+    return " ".join(line for line in turn.splitlines() if not _is_note(line))
 
 
-def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
-    abilities = wording.listed((action.description.replace(TARGET, "something") for action in actions), "or")
-    parts = (
+def notes_in(turn: str) -> list[str]:
+    return [line[1:-1] for line in turn.splitlines() if _is_note(line)]
+
+
+def _is_note(line: str) -> bool:
+    return line.startswith("[") and line.endswith("]")
+
+
+def traits(persona: Persona) -> tuple[str, ...]:
+    return (
         f"You are {persona.name}.",
         _sentence("", persona.description),
         _sentence("Your profession: ", persona.profession),
@@ -35,10 +47,18 @@ def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
         _sentence("", persona.backstory),
         *(role.briefing() for role in persona.roles.values()),
         _sentence("Your routine: ", persona.routine),
+    )
+
+
+def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
+    abilities = wording.listed((action.description.replace(TARGET, "something") for action in actions), "or")
+    parts = (
+        *traits(persona),
         _sentence("Your secret, which you never tell or hint at: ", persona.secret),
         _sentence("Your mood: ", persona.mood),
         lore and f"\nWhat you know:\n{without_markup(lore)}\n",
         _sentence("When asked, you can ", abilities),
+        "" if persona.phases else _GROUNDING[persona.grounding],
         f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences.",
     )
     return " ".join(filter(None, parts))

@@ -14,7 +14,7 @@ class Recipe:
     name: str
     repo: str
     files: tuple[str, ...]
-    conversion: Literal["whisper", "mpnet", "smolvlm", "int4", "int8", "Q4_0", "Q8_0"] | None = None
+    conversion: Literal["whisper", "mpnet", "t5", "smolvlm", "int4", "int8", "Q4_0", "Q8_0"] | None = None
     download_mb: int = 0
     """For a list made offline, where 0 is unknown. A fetch asks the hub."""
     converted_mb: int = 0

@@ -16,7 +16,7 @@ _MAX_DISTANCE = 128
 _BLOCK = 256
 
 
-def _bias_by_distance(table: NDArray[np.float32]) -> NDArray[np.float32]:
+def bias_by_distance(table: NDArray[np.float32]) -> NDArray[np.float32]:
     """For each head, query and key. Each direction has half the buckets: exact when near, logarithmic beyond."""
     ahead, exact = np.arange(MAX_TOKENS)[None] - np.arange(MAX_TOKENS)[:, None], len(table) // 4
     far = exact + (np.log(np.maximum(abs(ahead), exact) / exact) / np.log(_MAX_DISTANCE / exact) * exact).astype(int)
@@ -37,7 +37,7 @@ def convert_mpnet(source: Path, target: Path) -> None:
     words = apply("Gather", graph["embeddings.word_embeddings.weight"].astype(np.float16), "input_ids")
     positions = graph["embeddings.position_embeddings.weight"][None, config["pad_token_id"] + 1 :]
     placed = apply("Slice", positions, np.array([0]), length, np.array([1]))
-    biases = _bias_by_distance(graph["encoder.relative_attention_bias.weight"])
+    biases = bias_by_distance(graph["encoder.relative_attention_bias.weight"])
     square = apply("Concat", length, length, axis=0)
     bias = apply("Slice", biases, np.array([0, 0]), square, np.array([2, 3]))
     hidden = normalised_sum(apply("Cast", words, to=onnx.TensorProto.FLOAT), placed, "embeddings")

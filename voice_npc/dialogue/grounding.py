@@ -1,0 +1,104 @@
+"""Keeps a character to what it was given: the models that this takes, and the check that each reply gets."""
+
+import asyncio
+import contextlib
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from cachetools import LRUCache
+
+from voice_npc.dialogue import requests
+from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_sources import sources_of
+from voice_npc.language import claims, line_kinds, wording
+from voice_npc.language.line_kinds import Kind
+from voice_npc.personas import prompts
+from voice_npc.personas.engine import Draft, PersonaEngine
+from voice_npc.personas.persona import Persona
+from voice_npc.personas.steps import Improvise
+from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.protocols import Capabilities
+from voice_npc.settings import Settings
+
+_MAX_VECTORS = 4096
+_FACTUAL = {True: 0.35, False: 0.55}  # by whether the line has the form of a question
+_MAY_BE_REQUEST, _LIKE_AN_ACTION = 0.1, 0.4
+
+
+def is_grounded(persona: Persona) -> bool:
+    """In phases the character plays a part, which it has to make up."""
+    return persona.grounding != "free" and not persona.phases
+
+
+def _needs_reader(model: Capabilities) -> bool:
+    """A larger model knows what it was not told. One that declares nothing counts as small, but may be any model."""
+    return model.small and dataclasses.replace(model, concurrency=None) != Capabilities()
+
+
+class Grounder:
+    """Characters may share one. It loads nothing for those that are `free`."""
+
+    def __init__(self, settings: Settings) -> None:
+        # The weights that tell kinds of line apart fit the default embeddings alone.
+        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}))
+        self._reader, self._has_reader = Reader(settings), False
+        self._vectors = LRUCache[str, Vectors](_MAX_VECTORS)
+        self._opening = asyncio.Lock()
+
+    async def close(self) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._embedder.close)
+            if self._has_reader:
+                self._has_reader = False
+                await self._reader.close()
+
+    async def prepare(self, engine: PersonaEngine, draft: Draft, model: Capabilities) -> None:
+        if is_grounded(engine.persona):
+            await self._embedder.open()
+            if await self._reader_for(model):
+                await self._embed([source.text for source in sources_of(engine, draft)])
+
+    async def check(
+        self, engine: PersonaEngine, draft: Draft, model: Capabilities, is_live: Callable[[], bool], is_cue: bool
+    ) -> Check | None:
+        """None if the model's words are free, or if it has none to write."""
+        if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
+            return None
+        kind = "chat" if is_cue else await self._kind(prompts.bare(draft.text), draft)
+        return Check(engine, draft, kind, await self._reader_for(model), self._likeness, is_live)
+
+    async def _kind(self, line: str, draft: Draft) -> Kind:
+        if not line:
+            return "chat"
+        odds = line_kinds.odds_of_kinds(line, (await self._embed([line_kinds.as_heard(line)]))[0])
+        if odds["question"] + odds["claim"] < _FACTUAL[wording.asks(line)]:
+            others: tuple[Kind, ...] = ("chat", "request", "aside")
+            return max(others, key=odds.__getitem__)
+        actions = [requests.described(each) for each in draft.actions if odds["request"] > _MAY_BE_REQUEST]
+        if actions and max(await self._likeness(line, actions)) > _LIKE_AN_ACTION:
+            return "request"
+        if wording.asks(line) or odds["question"] > odds["claim"]:
+            return "question"
+        return "chat" if draft.intent.statements and claims.speaks_of_self(line) else "claim"
+
+    async def _reader_for(self, model: Capabilities) -> Reader | None:
+        if not _needs_reader(model):
+            return None
+        async with self._opening:
+            if not self._has_reader:
+                await self._reader.open()
+                self._has_reader = True
+        return self._reader
+
+    async def _likeness(self, text: str, others: Sequence[str]) -> list[float]:
+        vectors = await self._embed([text, *others])
+        return list(map(float, np.einsum("od,d->o", vectors[1:], vectors[0])))
+
+    async def _embed(self, texts: Sequence[str]) -> Vectors:
+        known = {text: self._vectors[text] for text in texts if text in self._vectors}
+        if new := [text for text in texts if text not in known]:
+            known |= dict(zip(new, await self._embedder.embed(new), strict=True))
+            self._vectors.update(known)
+        return np.array([known[text] for text in texts])

@@ -1,0 +1,61 @@
+"""All that a character was given for a reply, a sentence at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from voice_npc.language import claims, wording
+from voice_npc.personas import prompts
+from voice_npc.personas.engine import Draft, PersonaEngine
+from voice_npc.personas.steps import Improvise
+
+_MAX_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Source:
+    origin: str
+    """As `said` names it."""
+    text: str
+    lead: str = ""
+    """The sentence before it, if it has a "he" or an "it" that may stand for something there."""
+
+    @property
+    def whole(self) -> str:
+        return f"{self.lead} {self.text}".lstrip()
+
+
+def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
+    """The secret is not among them, since it must answer no question."""
+    found: dict[str, Source] = {}
+    for origin, text in _texts(engine, draft):
+        for passage in text.splitlines():
+            sentences = [sentence[:_MAX_CHARACTERS] for sentence in wording.sentences(passage)]
+            for lead, sentence in zip(["", *sentences], sentences, strict=False):
+                found.setdefault(sentence, Source(origin, sentence, lead if claims.leans_back(sentence) else ""))
+    return list(found.values())
+
+
+def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
+    persona, visitor = engine.persona, draft.scene.speaker
+    yield from ((each.source, each.text) for each in draft.evidence)
+    yield "lore", engine.standing_lore
+    for text in (*prompts.traits(persona), *(part.note for part in draft.step.parts if isinstance(part, Improvise))):
+        yield "persona", wording.turned_around(text)
+    yield "persona", persona.greeting
+    yield from (("persona", f"{example.visitor} {example.reply}") for example in persona.examples)
+    yield "scene", f"{draft.situation}\n{f'The visitor is called {visitor.name}.' if visitor.name else ''}"
+    yield "scene", " ".join(f"I can {each.description} {', '.join(each.targets)}." for each in draft.actions)
+    yield "memory", engine.visitor_state(visitor).recalled
+    for message in draft.history:
+        words = prompts.bare(message.content)
+        yield from (("conversation", note) for note in prompts.notes_in(message.content))
+        for sentence in wording.sentences(words):
+            if message.role == "user" and told_of_themselves(sentence):
+                yield "conversation", f'The visitor said: "{sentence}"'
+            elif message.role != "user" and not (claims.denies(sentence) and claims.names(sentence)):
+                yield "conversation", sentence  # a denial may have repeated a name that the visitor made up
+    yield from (("scene", note) for note in prompts.notes_in(draft.text))
+
+
+def told_of_themselves(sentence: str) -> bool:
+    return claims.speaks_of_self(sentence) and not wording.asks(sentence)

@@ -1,0 +1,71 @@
+"""Compares what a reply claims with the words of its sources. English only."""
+
+import re
+
+from voice_npc.language import wording
+from voice_npc.language.search import FRAMING_WORDS
+
+_NAME = re.compile(r"(?<=[\w,;—–] )[\"“'‘]?([A-Z][^\W\d_]+)")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_VERDICT = re.compile(
+    r"(?i)\W*((ah|oh|well)\W+)?"
+    r"((yes|yeah|yep|aye|indeed|of course|certainly|absolutely|sure|that['’]s (right|true))\b\W*)+"
+)
+
+UNKNOWN = (
+    "I don't know, I'm afraid.",
+    "That I couldn't tell you.",
+    "I can't say, and I won't guess.",
+    "I wish I knew.",
+    "I have no idea, to be honest.",
+    "That's not something I know.",
+)
+UNHEARD = ("That's news to me.", "Not that I know of.", "I know nothing of that.", "I can't say that's so.")
+KNOWN = ("Here is what I can tell you.", "This much is certain.")
+
+admits_ignorance = wording.finder(
+    r"(?i)(\bnot|n't|\bnever|\bcannot)( \w+){0,2}? (know|heard|recall|remember|sure|certain|aware|familiar|been told)\b"
+    r"|\b(can't|cannot|couldn't|unable to) (say|tell|confirm)\b"
+    r"|(\bno|(\bnot|n't) have( \w+){0,2}?) (idea|clue|information|knowledge|record|details)\b"
+)
+denies = wording.finder(r"(?i)\b(no|not|never|none|nothing|nobody|neither|cannot)\b|n't\b")
+asks_openly = wording.finder(r"(?i)\b(wh(at|y|ere|en|o|om|ose|ich)s?|hows?|tell me)\b")
+leans_back = wording.finder(r"(?i)^(\S+ ){0,2}(he|she|it|they|his|her|its|their|that|those|this)\b|\b(there|them)\.")
+commits = wording.finder(
+    r"(?i)\b(i|we)(('ll| will| shall| can) (give|send|pay|refund|reward|waive|replace)| (promise|guarantee))\b"
+    r"|\b(for free|free of charge|on the house)\b"
+)
+speaks_of_self = wording.finder(r"(?i)\b(i|im|my|we|our)\b")
+addresses_reader = wording.finder(r"(?i)\byour?\b")
+
+
+def topic_words(text: str) -> set[str]:
+    return wording.content_words(wording.with_digits(text)) - FRAMING_WORDS
+
+
+def numbers(text: str) -> set[float]:
+    """In figures or in words. "One" is too often no number to count."""
+    found = _NUMBER.findall(wording.with_digits(text.replace("-", " ")))
+    return {float(number.replace(",", "")) for number in found} - {0, 1}
+
+
+def is_finished(text: str) -> bool:
+    return text.rstrip("\"”'’")[-1:] in ".!?…"
+
+
+def names(phrase: str, before: str = "") -> set[str]:
+    """The stems of its words with a capital in mid-sentence. `before` is the reply so far."""
+    return wording.content_words(" ".join(_NAME.findall(phrase if is_finished(before) else f"and {phrase}")))
+
+
+def gives_verdict(text: str) -> bool:
+    return bool(_VERDICT.match(text))
+
+
+def after_verdict(text: str) -> str:
+    """Without its opening "Yes, of course"."""
+    return text[verdict.end() :] if (verdict := _VERDICT.match(text)) else text
+
+
+def as_question(line: str) -> str:
+    return f"{line[:1].upper()}{line[1:]}{'' if line.endswith(('.', '?', '!')) else '?'}"

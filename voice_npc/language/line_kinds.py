@@ -1,0 +1,47 @@
+"""Tells what kind of line a visitor has said, by a linear model on its embedding and its form.
+
+`python -m benchmarks.grounding.fit` makes the weights from labelled lines.
+"""
+
+import functools
+import itertools
+import zlib
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voice_npc.language import wording
+
+Kind = Literal["question", "claim", "chat", "request", "aside"]
+"""A question wants a fact, and a claim states one about the world. An aside is a story, a chore or outside opinion."""
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+WEIGHTS = Path(__file__).with_suffix(".npy")
+_MAX_WORDS = 80
+_FORM_FEATURES, _FORM_WEIGHT = 1024, 0.15
+
+
+def as_heard(line: str) -> str:
+    """What is embedded. Capitals and punctuation are left out, since neither players nor recognisers keep to them."""
+    return " ".join(wording.words(line)[-_MAX_WORDS:])
+
+
+def features(line: str, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """An embedding says what a line is about. Its form shows in the little words, which are hashed."""
+    words, form = as_heard(line).replace("'", "").split(), np.zeros(_FORM_FEATURES, np.float32)
+    little = [word if not wording.content_words(word) else "_" for word in ("^", *words)]
+    for mark in {*little, *map(" ".join, itertools.pairwise(little))}:
+        form[zlib.crc32(mark.encode(errors="replace")) % _FORM_FEATURES] = _FORM_WEIGHT
+    return np.concatenate([vector, form, np.array([1, 0.3 * wording.asks(line)], np.float32)])
+
+
+@functools.cache
+def _weights() -> NDArray[np.float32]:
+    return np.asarray(np.load(WEIGHTS))
+
+
+def odds_of_kinds(line: str, vector: NDArray[np.float32]) -> dict[Kind, float]:
+    odds = np.exp(np.einsum("f,fk->k", features(line, vector), _weights()))
+    return dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True))

@@ -1,0 +1,69 @@
+"""A small reading model, which judges whether a text answers a question or bears out a statement."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from voice_npc.providers.local.catalog import Recipe
+from voice_npc.providers.local.embeddings import MAX_TOKENS
+from voice_npc.providers.local.onnx import open_session
+from voice_npc.providers.local.scheduler import Priority, scheduler
+from voice_npc.providers.local.shared import Lease, thread_count
+from voice_npc.providers.local.store import ensure
+from voice_npc.settings import Settings
+
+READER = Recipe(
+    "flan-t5-base-int8", "google/flan-t5-base", ("config.json", "tokenizer.json", "model.safetensors"), "t5", 993, 285
+)
+
+
+class _T5:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._folder, self._threads = folder, threads
+        self.odds = functools.lru_cache(256)(self._odds)  # a reply is often drafted more than once
+
+    def load(self) -> None:
+        from tokenizers import Tokenizer
+
+        self._session = open_session(self._folder / "model.onnx", self._threads)
+        self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        self._tokenizer.enable_truncation(MAX_TOKENS, direction="left")  # the task comes last
+
+    def unload(self) -> None:
+        self.odds.cache_clear()
+
+    def _odds(self, prompt: str, answer: str) -> float:
+        """That the model's answer begins as this one does."""
+        ids = np.array([self._tokenizer.encode(prompt.encode(errors="replace").decode()).ids])
+        scores = self._session.run(None, {"input_ids": ids})[0][0, 0]
+        odds = np.exp(scores - scores.max())
+        return float(odds[self._tokenizer.encode(answer).ids[0]] / odds.sum())
+
+
+class Reader:
+    """Its prompts are worded as the model's training had them."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lease: Lease[_T5] = Lease()
+
+    async def open(self) -> None:
+        folder = await ensure(READER, self._settings.voice_npc_models_dir)
+        await self._lease.acquire(folder, lambda: _T5(folder, thread_count(self._settings)))
+
+    async def close(self) -> None:
+        await self._lease.release()
+
+    async def answers(self, text: str, question: str, *, is_live: bool = True) -> float:
+        prompt = f'{text}\n{question} (If the question is unanswerable, say "unanswerable")'
+        return 1 - await self._odds(prompt, "unanswerable", is_live)
+
+    async def bears_out(self, text: str, statement: str, *, is_live: bool = True) -> float:
+        options = "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
+        prompt = f"Premise: {text}\n\nHypothesis: {statement}\n\nDoes the premise entail the hypothesis?\n\n{options}"
+        return await self._odds(prompt, "yes", is_live)
+
+    async def _odds(self, prompt: str, answer: str, is_live: bool) -> float:
+        work = functools.partial(self._lease.model.odds, prompt, answer)
+        return await scheduler.run(Priority.LIVE_REPLY if is_live else Priority.DRAFT, work)
