@@ -42,6 +42,7 @@ bench: install
 	$(BIN)/python -m benchmarks.crowd
 	$(BIN)/python -m benchmarks.fleet
 	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.peers.pauses
 	$(BIN)/python -m benchmarks.text_growth
 	$(BIN)/python -m benchmarks.retrieval
 	$(BIN)/python -m benchmarks.remembering

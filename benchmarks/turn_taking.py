@@ -50,6 +50,18 @@ def with_pause(clip, pause_s):
     return spliced, (left / 100, left / 100 + pause_s)
 
 
+def short_pause_cases():
+    """Clips, each with the span of a pause in which nobody should answer."""
+    cases = [
+        (recording("turns", item), pause)
+        for item in manifest("turns")
+        for pause in item["labels"]["pauses"] or ()
+        if item["kind"] == "paused_turn" and pause[1] - pause[0] <= max(SHORT_PAUSES_S)
+    ]
+    lengths = itertools.cycle(SHORT_PAUSES_S)
+    return cases + [with_pause(recording("speech", item), next(lengths)) for item in manifest("speech")]
+
+
 class Bench:
     def __init__(self, npc, stt):
         self.npc, self.stt = npc, stt
@@ -71,14 +83,7 @@ class Bench:
         return {"noise_clips": len(turns), "noise_turns": sum(map(len, turns))}
 
     async def short_pauses(self):
-        cases = [
-            (recording("turns", item), pause)
-            for item in manifest("turns")
-            for pause in item["labels"]["pauses"] or ()
-            if item["kind"] == "paused_turn" and pause[1] - pause[0] <= max(SHORT_PAUSES_S)
-        ]
-        lengths = itertools.cycle(SHORT_PAUSES_S)
-        cases += [with_pause(recording("speech", item), next(lengths)) for item in manifest("speech")]
+        cases = short_pause_cases()
         held = held_after = 0
         for clip, (begins, ends) in cases:
             probe, start = await self.play(clip)

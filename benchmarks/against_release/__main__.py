@@ -1,4 +1,4 @@
-"""This code beside the first release, from the last sample of a spoken question to the first audible slice.
+"""This code beside the first release and Pipecat, from the last sample of a spoken question to the first audible slice.
 
 Each runs in a process of its own, with its default recogniser and voice, and hears the same clips in real time. They
 take turns question by question, so that a machine whose speed drifts treats them alike. Needs git; not on Windows.
@@ -8,6 +8,8 @@ unseen     the other recorded questions, which nothing was tuned on.
 demo       the demo's conversation.
 lore       questions in a Piper voice, each of which has a passage looked up.
 start      from starting the process until the NPC listens, on a second run.
+
+Pipecat takes part in `questions`, on the same three models. A question that it does not answer is left out of its times.
 """
 
 import asyncio
@@ -22,11 +24,14 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.against_release.pipecat_set_up import set_up_for
 from benchmarks.latency import recorded_questions
+from benchmarks.peers.environments import python_for
 from benchmarks.remembering import PERSONA, spoken
 from benchmarks.report import arguments, median_ms, progress, publish, require_recordings
 from benchmarks.retrieval import SETTING, labelled
-from tests.support.data import ROOT
+from tests.support.data import ROOT, speech_span
+from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.cli.demo import QUESTIONS
 
 RELEASE = "a6e1e41"
@@ -40,20 +45,27 @@ def clips_for(scenario, turns):
     return list(asyncio.run(spoken(QUESTIONS if scenario == "demo" else asked[:turns])).values())
 
 
-@contextlib.contextmanager
-def running(tree, llm, scenario, data):
-    """Gives the time that it took to be ready, and a function that puts a clip to it."""
+def with_npc(tree, llm, scenario, data):
     persona = [PERSONA, SETTING / "lore"] if scenario == "lore" else ["shopkeeper_ada"]
-    command, began = (
-        [sys.executable, Path(__file__).with_name("contender.py"), llm, data, *persona],
-        time.perf_counter(),
-    )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return running([sys.executable, Path(__file__).with_name("contender.py"), llm, data, *persona], data, tree)
+
+
+@contextlib.contextmanager
+def with_pipecat(data):
+    program = [python_for("pipecat"), Path(__file__).with_name("pipecat_contender.py")]
+    with set_up_for("shopkeeper_ada") as set_up, running([*program, set_up], data) as contender:
+        yield contender
+
+
+@contextlib.contextmanager
+def running(command, data, tree=""):
+    """Gives the time that it took to be ready, and a function that puts a clip to it."""
+    pipes, began = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}, time.perf_counter()
     with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": str(tree)}, cwd=data, **pipes) as process:
 
         def ask(clip):
-            np.save(file := Path(data, "clip.npy"), clip)
-            print(file, file=process.stdin, flush=True)
+            np.save(file := f"{data}/clip.npy", clip)
+            print(json.dumps([file, speech_span(clip)[1] / SAMPLE_RATE_HZ]), file=process.stdin, flush=True)
             return json.loads(process.stdout.readline())
 
         json.loads(process.stdout.readline())
@@ -61,8 +73,9 @@ def running(tree, llm, scenario, data):
 
 
 def summary(turns):
-    delays = [turn["delay_s"] for turn in turns]
+    delays = [turn["delay_s"] for turn in turns if turn["delay_s"] is not None]
     return {
+        "answered": len(delays),
         "median_ms": median_ms(delays),
         "p95_ms": round(1000 * np.percentile(delays, 95)),
         "most_gap_ms": round(1000 * max(turn["gap_s"] for turn in turns)),
@@ -82,7 +95,9 @@ def measure(options, folder):
             with contextlib.ExitStack() as stack:
                 asks = {}
                 for name, (tree, llm) in contenders.items():
-                    ready_s[name], asks[name] = stack.enter_context(running(tree, llm, scenario, data[name]))
+                    ready_s[name], asks[name] = stack.enter_context(with_npc(tree, llm, scenario, data[name]))
+                if scenario == "questions":
+                    turns["pipecat"], (_, asks["pipecat"]) = [], stack.enter_context(with_pipecat(folder))
                 for clip in () if scenario == "start" else clips_for(scenario, options.turns):
                     for name, ask in asks.items():
                         turns[name].append(ask(clip))

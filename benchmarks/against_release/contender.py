@@ -10,10 +10,9 @@ import sys
 import numpy as np
 import psutil
 
-from tests.support.data import speech_span
 from tests.support.probe import Probe
 from voice_npc import SmartNPC
-from voice_npc.audio import SAMPLE_RATE_HZ, TICKS_PER_S
+from voice_npc.audio import TICKS_PER_S
 from voice_npc.providers.local.scheduler import scheduler
 
 
@@ -31,9 +30,9 @@ async def main(llm, data_dir, persona, lore=None):
         await asyncio.sleep(0.05)
         await probe.until(lambda: scheduler._thread is None, 300)
         print("{}", flush=True)
-        while file := (await asyncio.to_thread(sys.stdin.readline)).strip():
-            clip = np.load(file)
-            speech_end = await probe.say(clip) + speech_span(clip)[1] / SAMPLE_RATE_HZ
+        while line := await asyncio.to_thread(sys.stdin.readline):
+            file, speech_end_s = json.loads(line)
+            speech_end = await probe.say(np.load(file)) + speech_end_s
             await probe.settle()
             await probe.until(lambda: scheduler._thread is None, 300)  # the next contender needs the cores
             between, timing = np.diff([at for at in probe.sent_at if at > speech_end]), probe.of_type("timing")[-1]

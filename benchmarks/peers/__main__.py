@@ -6,22 +6,16 @@ transcript, it comes a second after the speech, when every framework has finishe
 """
 
 import asyncio
-import compileall
-import json
 import subprocess
-import sys
 import tempfile
 import time
-import venv
 from pathlib import Path
 
-import platformdirs
 import soundfile
 
-import voice_npc
+from benchmarks.peers.environments import PEERS, python_for, run_adapter
 from benchmarks.report import arguments, progress, publish, spoken
 
-PEERS = {"pipecat": "pipecat-ai==1.15.0", "livekit": "livekit-agents==1.8.10"}
 IMPORTS = {
     "pipecat": "import pipecat.pipeline.worker, pipecat.audio.vad.silero, pipecat.services.tts_service, "
     "pipecat.services.stt_service, pipecat.processors.aggregators.llm_response_universal",
@@ -30,26 +24,12 @@ IMPORTS = {
 }
 
 
-def python_for(name):
-    if name not in PEERS:
-        compileall.compile_dir(Path(voice_npc.__file__).parent, quiet=1)  # as pip does for the peers
-        return sys.executable
-    folder = platformdirs.user_cache_path("voice-npc") / "peers" / PEERS[name]
-    if not (folder / "installed").exists():
-        progress(f"Installing {PEERS[name]}")
-        venv.create(folder, with_pip=True, clear=True)
-        subprocess.run([folder / "bin/python", "-m", "pip", "install", "-qq", PEERS[name]], check=True)
-        (folder / "installed").touch()
-    return folder / "bin/python"
-
-
 def measure(name, question):
     python = python_for(name)
 
     def run(options):
-        command = [python, Path(__file__).with_name(f"on_{name}.py"), question, *options.split()]
-        progress(line := subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1])
-        return json.loads(line)
+        progress(result := run_adapter(name, question, options))
+        return result
 
     def import_s():
         began = time.perf_counter()

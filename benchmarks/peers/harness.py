@@ -39,12 +39,13 @@ SPANS = {
 now = time.perf_counter
 
 parser = argparse.ArgumentParser()
-parser.add_argument("wav", help="16 kHz mono PCM16 question, trimmed, under 2 s")
+parser.add_argument("wav", help="16 kHz mono PCM16 question, trimmed, under 2 s; or a JSON list of clips")
 parser.add_argument("--sessions", type=int, default=1)
 parser.add_argument("--cycles", type=int, default=2, help="5 s turns measured after one warm-up")
 parser.add_argument("--tps", type=float, default=50, help="LLM tokens per second; 0 is instant")
 parser.add_argument("--stt-delay", type=float, default=0, help="speech end to final transcript, s")
 parser.add_argument("--reply", choices=REPLIES, default="plain")
+parser.add_argument("--wait-scale", type=float, default=1, help="for voice-npc alone")
 args = parser.parse_args()
 
 
@@ -52,7 +53,7 @@ class Caller:
     """Asks one question every five seconds and timestamps each stage of the answer."""
 
     def __init__(self):
-        self.turns = []
+        self.turns, self.sounds = [], []
         self.first_chunk = None
         self.on_audio = self.on_final = self._ignore
         self._played_until = 0.0
@@ -63,6 +64,20 @@ class Caller:
     def mark(self, stage):
         if self.turns:
             self.turns[-1].setdefault(stage, now())
+
+    def note_sound(self, seconds):
+        self.mark("audio")
+        self.sounds.append((now(), seconds))
+
+    async def say_clip(self, clip):
+        """Returns when each piece of the answer sounded and for how long, from the clip's first sample."""
+        frames, finals, start = framed(clip["wav"], clip["seconds"])[0], list(clip["finals"]), now()
+        for tick, frame in enumerate(frames, 1):
+            await asyncio.sleep(max(0, start + tick * FRAME_S - now()))
+            await self.on_audio(frame)
+            if finals and finals[0][0] <= tick * FRAME_S:
+                await self.on_final(finals.pop(0)[1])
+        return [(at - start, seconds) for at, seconds in self.sounds]
 
     async def talk(self, frames, speech_frames, offset, lateness):
         start, per_cycle = now(), len(frames)
@@ -99,7 +114,7 @@ class Caller:
 
     async def play(self, seconds):
         """The stand-in loudspeaker: takes audio at real-time pace."""
-        self.mark("audio")
+        self.note_sound(seconds)
         self._played_until = max(self._played_until, now() - 0.04) + seconds
         await asyncio.sleep(max(0, self._played_until - now()))
 
@@ -109,20 +124,37 @@ def status(field):
         return next(int(line.split()[1]) for line in lines if line.startswith(field))
 
 
-def script():
-    """One cycle of 20 ms frames (the question, then faint noise) and the question's length."""
-    with wave.open(args.wav) as source:
+def framed(wav, seconds):
+    """20 ms frames of the speech and then of faint noise, and how many of them hold the speech."""
+    with wave.open(wav) as source:
         speech = np.frombuffer(source.readframes(source.getnframes()), "<i2")
     speech = np.pad(speech, (-len(speech) % (FRAME_BYTES // 2), 0))
-    cycle = np.random.default_rng(0).normal(0, 10, int(CYCLE_S * IN_RATE)).astype("<i2")
+    cycle = np.random.default_rng(0).normal(0, 10, round(seconds / FRAME_S) * FRAME_BYTES // 2)
     cycle[: len(speech)] += speech
-    pcm = cycle.tobytes()
+    pcm = cycle.clip(-32768, 32767).astype("<i2").tobytes()
     frames = [pcm[at : at + FRAME_BYTES] for at in range(0, len(pcm), FRAME_BYTES)]
     return frames, len(speech) * 2 // FRAME_BYTES
 
 
+async def play_clips(clips, start):
+    """Each clip has a new session. Those of a batch all open first, since opening one can stall the others."""
+    heard = []
+    for first in range(0, len(clips), args.sessions):
+        callers = [Caller() for _ in clips[first : first + args.sessions]]
+        closers = [await start(caller) for caller in callers]
+        await asyncio.sleep(0.5)
+        heard += await asyncio.gather(*map(Caller.say_clip, callers, clips[first:]))
+        await asyncio.gather(*(close() for close in closers))
+    print(json.dumps(heard), flush=True)
+
+
+def run(name, start):
+    file = Path(args.wav)
+    asyncio.run(play_clips(json.loads(file.read_bytes()), start) if file.suffix == ".json" else measure(name, start))
+
+
 async def measure(name, start):
-    frames, speech_frames = script()
+    frames, speech_frames = framed(args.wav, CYCLE_S)
     callers = [Caller() for _ in range(args.sessions)]
     closers = [await start(caller) for caller in callers]
     lateness = []

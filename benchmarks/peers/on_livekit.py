@@ -94,4 +94,4 @@ async def start(caller):
     return session.aclose
 
 
-asyncio.run(harness.measure("livekit", start))
+harness.run("livekit", start)

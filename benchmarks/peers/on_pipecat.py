@@ -94,4 +94,4 @@ async def start(caller):
     return close
 
 
-asyncio.run(harness.measure("pipecat", start))
+harness.run("pipecat", start)

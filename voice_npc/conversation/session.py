@@ -171,6 +171,7 @@ class Session:
             persona.patience_s if not phase or phase.patience_s is None else phase.patience_s,
             (phase and phase.max_turn_s) or persona.max_turn_s,
             functools.lru_cache(1)(lambda text: wording.is_exit(text, exits, persona.name)),  # asked on every tick
+            persona.wait_scale,
         )
 
     def _state(self, now: float) -> State:

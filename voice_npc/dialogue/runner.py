@@ -89,16 +89,19 @@ class TurnRunner:
             draft = self.engine.anticipate(text, scene, found.evidence)
             await self._grounder.prepare(self.engine, draft, llm.capabilities)
             await self.reader.prepare(self.engine, text, scene.speaker, llm)
+        known = self.engine.visitor_state(scene.speaker)
+        prompt = dataclasses.replace(
+            draft.prompt, lasting=not (text or known.history or known.recalled or scene.speaker.name)
+        )
         if llm.capabilities.tools:
-            return await llm.prepare(Toolbox(draft, self.lookups).offered_with(draft.prompt))
+            return await llm.prepare(Toolbox(draft, self.lookups).offered_with(prompt))
         if draft.actions and llm.capabilities.small and self._primed != (self.engine, draft.actions):
-            await llm.prepare(requests.action_question(self.persona.name, draft.actions, ""))
+            asking = requests.action_question(self.persona.name, draft.actions, "")
+            await llm.prepare(dataclasses.replace(asking, lasting=True))
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
-            await llm.prepare(
-                question(self.persona, functions, text, self.engine.visitor_state(scene.speaker).last_lookup)
-            )
-        await llm.prepare(draft.prompt)
+            await llm.prepare(question(self.persona, functions, text, known.last_lookup))
+        await llm.prepare(prompt)
 
     def text_stream(self, audience: Audience | None = None) -> ReplyTextStream:
         return ReplyTextStream(self.persona, self.filter, self._log.emit, audience or Audience())

@@ -64,6 +64,7 @@ class Persona(Table):
     max_turns: int | None = Field(default=None, ge=1)
     exit_phrases: tuple[str, ...] = ()
     interruptible: bool = True
+    wait_scale: float = Field(default=1, ge=0.25, le=4)
     patience_s: float = Field(default=0, ge=0, le=30)
     max_turn_s: float = Field(default=60, ge=15, le=600)
 
