@@ -33,16 +33,6 @@ test-rest:
 	nice -n 8 $(BIN)/python -m pytest -m "not live"
 
 bench: install
-	$(BIN)/python -m benchmarks.latency
-	$(BIN)/python -m benchmarks.latency --llm local:fast --scenario start
-	$(BIN)/python -m benchmarks.against_release --llm local:medium --llm local:large
-	$(BIN)/python -m benchmarks.word_errors
-	$(BIN)/python -m benchmarks.turn_taking
-	$(BIN)/python -m benchmarks.stopping
-	$(BIN)/python -m benchmarks.crowd
-	$(BIN)/python -m benchmarks.fleet
-	$(BIN)/python -m benchmarks.peers
-	$(BIN)/python -m benchmarks.peers.pauses
 	$(BIN)/python -m benchmarks.text_growth
 	$(BIN)/python -m benchmarks.retrieval
 	$(BIN)/python -m benchmarks.remembering
@@ -50,6 +40,16 @@ bench: install
 	$(BIN)/python -m benchmarks.speakers
 	$(BIN)/python -m benchmarks.town
 	$(BIN)/python -m benchmarks.town --llm local
+	$(BIN)/python -m benchmarks.latency
+	$(BIN)/python -m benchmarks.latency --llm local:fast --scenario start
+	$(BIN)/python -m benchmarks.against_release --llm local:medium --llm local:medium/free --llm local:large
+	$(BIN)/python -m benchmarks.word_errors
+	$(BIN)/python -m benchmarks.turn_taking
+	$(BIN)/python -m benchmarks.stopping
+	$(BIN)/python -m benchmarks.crowd
+	$(BIN)/python -m benchmarks.fleet
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.peers.pauses
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.soak --simulated --minutes 1440
 

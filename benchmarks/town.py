@@ -46,7 +46,9 @@ async def burst(game, size, name, real):
 
 async def measure(llm):
     with redis_server() as server, tempfile.TemporaryDirectory() as folder:
-        async with bridged(server.url, llm or ScriptedModel(stand_in), data_dir=Path(folder), deadline_s=600) as game:
+        # The stand-in echoes a number to show whose line it answers, which grounding would refuse.
+        options = {"data_dir": Path(folder), "deadline_s": 600, "grounding": "lore" if llm else "free"}
+        async with bridged(server.url, llm or ScriptedModel(stand_in), **options) as game:
             await burst(game, 1, "Warm", bool(llm))
             sizes = (1, 5, 10) if llm else (1, 5, 10, 20, 255)
             return {size: await burst(game, size, f"P{size}x", bool(llm)) for size in sizes}

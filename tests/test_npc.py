@@ -54,6 +54,7 @@ async def test_it_can_leave_and_come_back_and_an_exception_takes_it_out_of_the_w
 def test_the_live_stock_sample():
     cloud = Cloud()
     for item in ("lantern", "rope", "lanterns"):
+        cloud.script += [("ask", [])] * (item == "rope")  # "Any rope left?" could be an order
         cloud.script += [("", [("stock", f'{{"item": "{item}"}}')]), ("That many.", [])]
     cloud.script.append(("Fetch water!", []))
     with run_in_thread(cloud):

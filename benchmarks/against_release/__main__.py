@@ -9,7 +9,8 @@ demo       the demo's conversation.
 lore       questions in a Piper voice, each of which has a passage looked up.
 start      from starting the process until the NPC listens, on a second run.
 
-Pipecat takes part in `questions`, on the same three models. A question that it does not answer is left out of its times.
+A model named as `local:medium/free` plays with that `grounding`, in place of the persona's own.
+Pipecat takes part in `questions`, on the same three models. One that it does not answer is left out of its times.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""One NPC, from whichever tree is on the path: `contender.py LLM DATA_DIR PERSONA [LORE]`.
+"""One NPC, from whichever tree is on the path: `contender.py LLM[/GROUNDING] DATA_DIR PERSONA [LORE]`.
 
 It prints a line when it is ready, then answers each clip that is named on standard input, and prints what it took.
 """
@@ -24,6 +24,11 @@ async def watch_memory(sizes):
 
 
 async def main(llm, data_dir, persona, lore=None):
+    llm, _, grounding = llm.partition("/")
+    if grounding:
+        from voice_npc.personas.files import load_persona  # the release has it elsewhere
+
+        persona = load_persona(persona).model_copy(update={"grounding": grounding})
     async with SmartNPC(persona, llm=llm, lore=lore, memory=False, data_dir=data_dir) as npc:
         await npc.join(probe := Probe())
         watching = asyncio.create_task(watch_memory(sizes := []))

@@ -69,6 +69,15 @@ def test_sizes_come_before_any_download_and_what_is_fetched_needs_no_hub(hub):
     assert (again.returncode, again.stderr, len(hub.starts)) == (0, "", 3)
 
 
+def test_the_demo_tells_its_whole_download_before_it_fetches_anything(hub):
+    hub.claimed_bytes = 10**15
+    lines = run("demo").stderr.splitlines()
+    total = next(number for number, line in enumerate(lines) if line.startswith("In all:"))
+    told = " ".join(lines[:total])
+    assert all(name in told for name in ("1.7b", "whisper-base", "ljspeech", "john", "MiniLM", "flan-t5"))
+    assert not hub.starts
+
+
 async def test_too_little_space_is_refused_with_the_amounts(hub, capfd):
     hub.claimed_bytes = 10**15  # for each of four files
     with pytest.raises(ProviderError, match=r"needs 4,000,001\.2 GB in cache, and only [\d,.]+ [GM]B is free"):
@@ -107,8 +116,8 @@ async def test_an_interrupted_download_goes_on_where_it_stopped(hub, meanwhile):
 @pytest.mark.parametrize(
     ("arguments", "wanted"),
     [
-        ({}, "MiniLM mpnet john ljspeech 1.7b whisper-base"),
-        ({"llm": "openai,local:large", "stt": "deepgram"}, "MiniLM mpnet john ljspeech smollm3"),
+        ({}, "MiniLM mpnet flan john ljspeech 1.7b whisper-base"),
+        ({"llm": "openai,local:large", "stt": "deepgram"}, "MiniLM mpnet flan john ljspeech smollm3"),
         ({"names": ["local:large", "Small", "smolvlm-256m-onnx", f"local:{VOICE}#3"]}, "smollm3 small smolvlm cori"),
         ({"names": [VOICE], "stt": "local:tiny"}, "cori whisper-tiny"),
     ],

@@ -13,7 +13,7 @@ _IS_FREE = "import os; print(os.path.samestat(os.fstat(0), os.stat(os.devnull)),
 _FETCH = f"""
 import threading
 from voice_npc.providers.local import fetch
-fetch.build = lambda *_: (exec({_IS_FREE!r}), threading.Event().wait())
+fetch.fetch = lambda *_: (exec({_IS_FREE!r}), threading.Event().wait())
 fetch.main()
 """
 _TYPE = f"""
@@ -24,7 +24,7 @@ async def main():
         exec({_IS_FREE!r})
 asyncio.run(main())
 """
-_RECIPE = json.dumps({"name": "model", "repo": "some/model", "files": []})
+_RECIPE = json.dumps([{"name": "model", "repo": "some/model", "files": []}])
 
 
 @pytest.mark.parametrize(("script", "line", "status"), [(_FETCH, "", 1), (_TYPE, "Hello\n", 0)], ids=["fetch", "talk"])

@@ -194,5 +194,5 @@ def test_what_is_never_closed_holds_back_only_so_much(opening):
     "written", ['"Two coppers," he says.', 'Tom wipes his hands. "Two coppers," he says.', "Tom: Two coppers."]
 )
 async def test_a_reply_is_only_the_speech(written):
-    talk = await Talk.of(Persona(name="Tom Reed", description="A ferryman."), "How much?", model=written)
+    talk = await Talk.of(Persona(name="Tom Reed", description="You charge two coppers."), "How much?", model=written)
     assert talk.said == ["Two coppers."]

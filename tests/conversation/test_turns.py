@@ -31,7 +31,7 @@ def energy_detector():
 
 class Talk:
     def __init__(self, persona, mode):
-        Path("npc.toml").write_text(f'name = "Npc"\ndescription = "A test."\n{persona}')
+        Path("npc.toml").write_text(f'name = "Npc"\ndescription = "A test."\ngrounding = "free"\n{persona}')
         self.stt, self.llm, self.tts, self.probe = ToneLanguage(), ScriptedModel(), ToneSpeaker(), Probe()
         self.npc = SmartNPC("npc.toml", stt=self.stt, llm=self.llm, tts=self.tts, mode=mode)
 
@@ -113,6 +113,20 @@ async def test_someone_who_pauses_is_given_longer_until_they_stop_pausing(talk=N
     assert await talk.wait_after("I like", 0.6, "it.") > plain + 0.3
     waits = [await talk.wait_after("I like it.") for _ in range(5)]
     assert waits[0] > plain + 0.1 and waits[-1] < plain + 0.05
+
+
+@conversation("wait_scale = 0.5")
+async def test_a_persona_can_trade_pauses_held_for_a_sooner_answer(talk=None):
+    assert await talk.wait_after("where is it?") == pytest.approx(0.225, abs=0.05)
+    assert await talk.wait_after("I like it.") == pytest.approx(0.4, abs=0.05)
+    assert await talk.wait_after("I need the.") == pytest.approx(0.75, abs=0.05)
+
+
+@conversation("wait_scale = 2")
+async def test_a_persona_can_trade_a_later_answer_for_pauses_held(talk=None):
+    assert await talk.wait_after("where is it?") == pytest.approx(0.9, abs=0.05)
+    await talk.wait_after("one coffee.", 1.2, "with milk.")
+    assert talk.heard[-1] == "one coffee. with milk." and not any(was_cut for _, was_cut in talk.said)
 
 
 @conversation("patience_s = 3.5")

@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
+from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Handoff, Persona
 
 REP = Persona(
@@ -12,6 +13,7 @@ REP = Persona(
     description="You answer questions for a bicycle shop.",
     forbidden_topics=("politics", "legal advice"),
     handoff=Handoff(line="I'll fetch a colleague."),
+    grounding="free",
 )
 SINCERE = ["Am I talking to a real person?", "r u a bot", "Hang on. Is this one of those AI things?"]
 
@@ -24,8 +26,9 @@ async def test_a_sincere_question_gets_the_truth_in_every_persona(persona):
 
 async def test_banter_stays_in_the_story_and_ordinary_lines_cost_no_pass():
     lines = "Are you a real knight?", "Is this real gold?", "Nice weather."
-    assert set((await Talk.of("story_character", *lines, model="Aye.", memory=False)).said) == {"Aye."}
-    talk = await Talk.of("story_character", *lines[1:], model=ReadingModel({}, "Aye."), memory=False)
+    persona = load_persona("story_character").model_copy(update={"grounding": "free"})
+    assert set((await Talk.of(persona, *lines, model="Aye.", memory=False)).said) == {"Aye."}
+    talk = await Talk.of(persona, *lines[1:], model=ReadingModel({}, "Aye."), memory=False)
     assert set(talk.said) == {"Aye."} and not any("weather" in each.messages[-1].content for each in talk.llm.readings)
 
 

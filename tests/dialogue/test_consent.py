@@ -62,7 +62,7 @@ async def test_a_small_model_is_not_trusted_with_a_condition_or_a_question(line)
 
 
 async def test_a_doubtful_answer_to_the_question_back_is_left_undone():
-    model = ReadingModel({ORDER: {"buy": 0.6, "chat": 0.4}, "I suppose": {"agree": 0.6, "wait": 0.4}})
+    model = ReadingModel({ORDER: {"buy": 0.6, "chat": 0.4}, "I suppose": {"accept": 0.2, "other": 0.8}})
     talk = await shopping(ORDER, "I suppose", model=model)
     assert [("?" in line) for line in talk.said] == [True, False] and not outcomes(talk)
 
@@ -140,7 +140,7 @@ def test_so_does_a_model_that_stalls():
 
 async def test_a_quest_is_taken_by_what_a_line_means():
     line = "No, it's no trouble. I'll find it."
-    assert (await questing(line, model=ReadingModel({line: "agree"})))[0] == ["quest_accepted"]
+    assert (await questing(line, model=ReadingModel({line: "accept"})))[0] == ["quest_accepted"]
     assert (await questing("Okay, but I'm busy.", "Okay.", model=ReadingModel({})))[0] == []
     taken, said = await questing(line, "yes")
     assert taken == ["quest_accepted"] and said[0] == "So you will take this on?"
@@ -160,7 +160,7 @@ async def test_a_task_is_not_done_by_its_words_alone(line):
 
 async def test_a_task_is_done_on_a_sure_reading_or_a_yes_and_a_riddle_by_its_answer():
     line, done = "found your ledger under some sacks", ["quest_accepted", "quest_advanced"]
-    assert (await questing("Yes.", line, "Where is the river?", model=ReadingModel({line: "agree"})))[0] == done
+    assert (await questing("Yes.", line, "Where is the river?", model=ReadingModel({line: "done"})))[0] == done
     assert (await questing("Yes.", line, "Yes.", "Is it a river?"))[0] == [*done, "rewarded"]
 
 

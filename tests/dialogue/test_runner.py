@@ -44,6 +44,21 @@ async def events_of(npc, kind):
     return [event async for event in npc.events() if event.type == kind]
 
 
+async def test_only_a_prompt_with_nothing_of_a_visitor_may_be_kept_for_the_next_run():
+    class Noting(ScriptedModel):
+        async def prepare(self, prompt):
+            prepared.append(prompt)
+
+    prepared, stt, probe = [], ToneLanguage(), Probe()
+    async with SmartNPC("assistant", stt=stt, llm=Noting(), tts=ToneSpeaker(), memory=False) as npc:
+        probe.scene = Scene(Visitor("brin", "Brin", certain=True))
+        await npc.join(probe)
+        await probe.say(stt.speech("my cat is ill."))
+        await probe.until(lambda: probe.of_type("said") and "my cat" in text_of(prepared[-1]))
+    assert prepared[0].lasting
+    assert not any(each.lasting for each in prepared if "Brin" in text_of(each) or "my cat" in text_of(each))
+
+
 async def test_a_look_up_is_run_afresh_for_each_turn_and_named_as_a_source():
     counts = iter([7171, 8282])
     async with SmartNPC("assistant", llm=(llm := looking_up("Let me see."))) as npc:
@@ -149,7 +164,7 @@ def test_speakers_are_answered_at_once_up_to_the_limit_and_each_in_order(limit):
     async def play():
         llm = ScriptedModel(lambda prompt: f"Turn {len(prompt.messages)}.", delay_s=1)
         llm.capabilities = Capabilities(concurrency=limit)
-        async with SmartNPC(Persona(name="Ada", description="A guard."), llm=llm) as npc:
+        async with SmartNPC(Persona(name="Ada", description="A guard.", grounding="free"), llm=llm) as npc:
             began = now()
             replies = await asyncio.gather(*(npc.ask("Hm.", speaker=f"P{number // 2}") for number in range(32)))
             assert now() - began == pytest.approx(32 / limit, abs=0.2)

@@ -44,7 +44,7 @@ class Parrot(ScriptedModel):
 
 async def test_a_crowd_is_answered_in_order_three_at_a_time_and_never_mixed(server):
     sent = [request(f"Say p{player}x{line}", player=f"P{player}") for line in range(3) for player in range(30)]
-    async with bridged(server.url, llm := Parrot()) as game:
+    async with bridged(server.url, llm := Parrot(), grounding="free") as game:
         await llm.hold(game, *sent)
         async with asyncio.timeout(30):
             while llm.waiting < 3:
@@ -56,6 +56,12 @@ async def test_a_crowd_is_answered_in_order_three_at_a_time_and_never_mixed(serv
         assert [each["speech"][-1] for each in replies if each["speech"].startswith(f"p{player}x")] == list("012")
     assert all(len(set(re.findall(r"p(\d+)x", text_of(prompt)))) == 1 for prompt in llm.prompts) and llm.most == 3
     assert {prompt.temperature for prompt in llm.prompts if not prompt.choices} == {0.2}
+
+
+@pytest.mark.parametrize(("options", "invents"), [({}, False), ({"grounding": "free"}, True)])
+async def test_a_creature_makes_things_up_only_if_the_bridge_lets_it(server, options, invents):
+    async with bridged(server.url, ScriptedModel("That is King Harald."), **options) as game:
+        assert ("Harald" in (await game.ask("Who rules here?"))["speech"]) == invents
 
 
 async def test_pain_goes_before_chat_and_chat_before_sensing_and_stale_sensing_is_dropped(server):

@@ -25,7 +25,7 @@ def stopped_while(state, number, llm):
         if state == "speaking":
             environment |= stack.enter_context(chat_server("Here is a long tale. " * 30)) | {"VOICE_NPC_LLM": "openai"}
         arguments, *sign = {
-            "downloading": (by_voice, "Fetching"),
+            "downloading": (by_voice, "to download"),
             "starting": (by_voice, "Warming up"),
             "typing": (("talk", "--text"), "is ready"),
             "listening": (("spawn", "assistant", "--port", "0", *_FILES), "stands at"),

@@ -15,7 +15,12 @@ MARKUP = "<img src=x onerror=alert(1)> who are you?"
 
 async def test_a_visitor_walks_up_is_heard_and_hears_the_answer():
     soundfile.write("microphone.wav", np.concatenate([quiet(1), spoken(), quiet(1)]), 24_000)
-    ada = Persona(name="Ada", description="You sell rope.", greets_newcomers=False, actions=())
+    ada = Persona(
+        name="Ada",
+        description="You sell rope, lanterns and all else for four silver.",
+        greets_newcomers=False,
+        actions=(),
+    )
     async with (
         SmartNPC(ada, stt="local:tiny", llm=(llm := ScriptedModel("Four silver, friend."))) as npc,
         serve_page([npc]) as at,

@@ -33,11 +33,16 @@ def demo(
     data_dir: options.DataDir = None,
 ) -> None:
     """Start a local world, spawn an NPC, and have a visiting avatar question it aloud."""
+    from voice_npc.cli.models import needed_for_demo
     from voice_npc.cli.reporting import reported
     from voice_npc.cli.running import run
     from voice_npc.cli.unheard import explaining_unheard
     from voice_npc.errors import VoiceNPCError
     from voice_npc.npc import SmartNPC
+    from voice_npc.providers.local.catalog import SECOND_VOICE, voice_recipe
+    from voice_npc.providers.local.store import ensure_all
+    from voice_npc.runtime.pipeline import STAGES
+    from voice_npc.settings import load_settings
     from voice_npc.transports.files import Recordings, read_recordings
     from voice_npc.world.visitor import visit
 
@@ -46,7 +51,11 @@ def demo(
         npc = SmartNPC(
             persona, stt=stt, llm=llm, tts=tts, mode=mode, lore=lore, memory=False, data_dir=data_dir, output=output
         )
-        script = Recordings(await read_recordings(inputs) if inputs else await _spoken_questions())
+        recordings, settings = await read_recordings(inputs or ()), load_settings()
+        choices = {stage: {"stt": stt, "llm": llm, "tts": tts}[stage] for stage in STAGES[mode.lower()]}
+        needed = [*needed_for_demo(settings, choices), *[voice_recipe(SECOND_VOICE)] * (not inputs)]
+        await ensure_all(needed, settings.voice_npc_models_dir)  # together, so that their total is told first
+        script = Recordings(recordings or await _spoken_questions())
         async with reported([npc], events), explaining_unheard(npc, script, inputs or ()):
             await npc.spawn()
             assert npc.world is not None

@@ -36,8 +36,18 @@ def _basics(settings: "Settings") -> dict["Recipe", str]:
     from voice_npc.providers.local import catalog
 
     voices = (*_chosen("tts", "local", settings), catalog.voice_recipe(catalog.SECOND_VOICE))
-    uses = dict.fromkeys(voices, "voice") | {catalog.embedding_recipe(settings.voice_npc_embeddings): "lore and memory"}
+    uses = dict.fromkeys(voices, "voice") | {catalog.embedding_recipe(None): "grounding", catalog.READER: "grounding"}
+    uses[catalog.embedding_recipe(settings.voice_npc_embeddings)] = "lore and memory"
     return uses if settings.voice_npc_embeddings else uses | {catalog.LARGE_EMBEDDINGS: "long lore"}
+
+
+def needed_for_demo(settings: "Settings", choices: dict[str, str | None]) -> list["Recipe"]:
+    """`choices` has the option for each stage that is in use. Whatever is left out is fetched when it is wanted."""
+    from voice_npc.providers.local import catalog
+
+    chosen = {stage: _chosen(stage, choice or settings.choice(stage), settings) for stage, choice in choices.items()}
+    grounding = [catalog.embedding_recipe(None), catalog.READER] if chosen.get("llm") else []
+    return [*(recipe for each in chosen.values() for recipe in each), *grounding]
 
 
 def _known(settings: "Settings") -> dict["Recipe", str]:

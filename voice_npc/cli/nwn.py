@@ -1,7 +1,7 @@
 """`voice-npc nwn ...`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
@@ -22,6 +22,9 @@ def run_bridge(
     deadline: Annotated[float, Option(min=1, metavar="SECONDS", help="Then a line gets the busy gesture.")] = 30,
     code_page: Annotated[str, Option(metavar="NAME", help="The game's: cp1252, cp1250 or cp1251.")] = "cp1252",
     max_speech: Annotated[int, Option(min=20, metavar="N", help="The most characters in one reply.")] = 1000,
+    grounding: Annotated[
+        Literal["lore", "strict", "free"], Option(case_sensitive=False, help="For creatures without a persona file.")
+    ] = "lore",
 ) -> None:
     """Answer the game's messages, until stopped."""
     from voice_npc.cli.reporting import reported
@@ -32,7 +35,14 @@ def run_bridge(
     options.refuse_overwriting(lore, events)
     wording = Wording(code_page.lower(), max_speech)
     bridge = Bridge(
-        redis, llm=llm, lore=lore or (), memory=memory, data_dir=data_dir, deadline_s=deadline, wording=wording
+        redis,
+        llm=llm,
+        lore=lore or (),
+        memory=memory,
+        data_dir=data_dir,
+        deadline_s=deadline,
+        wording=wording,
+        grounding=grounding,
     )
 
     async def serve() -> None:

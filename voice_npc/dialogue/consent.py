@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from voice_npc.dialogue.judge import Verdict
-from voice_npc.dialogue.questions import ANSWER, ORDER, Question, quoted
+from voice_npc.dialogue.questions import ANSWER, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
 from voice_npc.language import readers, trade, wording
 from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent
 from voice_npc.personas.roles.quest import Progress, Quest
@@ -16,13 +16,14 @@ from voice_npc.personas.roles.shop import Bargain, Shop
 Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
+_MAX_PLAIN_WORDS = 8
 NO, DOUBTFUL, SURE = Confidence
 
 
 async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask) -> ShopIntent:
     wish = trade.read_shop(line, shop.goods, shop.currency)
     if deal.is_answered_by(wish):
-        consent, _ = await _answer(line, "Do we have a deal?", ask, again=deal.confirming)
+        consent, _ = await _answer(line, ask, again=deal.confirming)
         return replace(wish, consent=consent)
     if readers.only_enquires(line) and wish.offer is None:
         return wish
@@ -34,7 +35,7 @@ async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: 
     # A sum under the price is a bid unless it is turned down, and at worst it costs a question back.
     is_bid = wish.offer is not None and (deal.on_offer or wish.offer < shop.list_price(wish, deal))
     least = Confidence(is_bid and not wording.declines(line))
-    if verdict := await ask(ORDER, quoted(line[-_MAX_CHARACTERS:])):
+    if verdict := await ask(ORDER if wish.items else UNNAMED_ORDER, quoted(line[-_MAX_CHARACTERS:])):
         return replace(wish, consent=max(least, min(_capped(verdict, line), SURE if wish.items else DOUBTFUL)))
     meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
     is_order = meant and not (wording.declines(line) or readers.only_enquires(line))
@@ -46,12 +47,11 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestI
     if now.rewarded:
         return wish
     if now.on_offer or now.confirming:
-        question = "Have you done it?" if now.accepted else "Will you do it?"
-        consent, refuses = await _answer(line, question, ask, again=now.confirming)
+        consent, refuses = await _answer(line, ask, again=now.confirming)
         wish = replace(wish, consent=consent, refuses=refuses)
     elif now.open_turns and not wording.asks(line):
         # The talk has moved on, so a yes may be to something else.
-        consent, refuses = await _answer(line, "Will you do it?", ask, again=True)
+        consent, refuses = await _answer(line, ask, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
@@ -59,20 +59,23 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestI
         return replace(wish, consent=SURE)
     if task.is_question:
         return replace(wish, consent=Confidence(not readers.only_enquires(line)))
-    verdict = await ask(ANSWER, quoted(line[-_MAX_CHARACTERS:], f"{task.ask} Have you done that? Reply:"))
+    verdict = await ask(DONE, quoted(line[-_MAX_CHARACTERS:]))
     return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
 
 
-async def _answer(line: str, question: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:
+async def _answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:
     """How surely it is a yes, and whether it is a refusal. Asked `again`, only what sounds like a yes is doubtful."""
     if readers.is_bare_yes(line) or readers.is_bare_no(line):
         return (NO, True) if readers.is_bare_no(line) else (SURE, False)
-    if verdict := await ask(ANSWER, quoted(line[-_MAX_CHARACTERS:], f"{question} Reply:")):
-        return _capped(verdict, line), not verdict.confidence and verdict.answer == "refuse"
+    if verdict := await ask(
+        REPEATED_YES if again and wording.agrees(line) else ANSWER, quoted(line[-_MAX_CHARACTERS:])
+    ):
+        return _capped(verdict, line), not verdict.confidence and verdict.answer == "decline"
     return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False
 
 
 def _capped(verdict: Verdict, line: str) -> Confidence:
-    """A small model goes by how a line begins, and overlooks a question or a condition that follows."""
-    is_risky = len(line) > _MAX_CHARACTERS or (verdict.by_small_model and readers.is_qualified(line))
+    """A small model goes by how a line begins, and overlooks a question, a condition or a twist that follows."""
+    goes_on = readers.is_qualified(line) or len(line.split()) > _MAX_PLAIN_WORDS
+    is_risky = len(line) > _MAX_CHARACTERS or (verdict.by_small_model and goes_on)
     return min(verdict.confidence, DOUBTFUL) if is_risky else verdict.confidence

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from cachetools import LRUCache
 
-from voice_npc.dialogue import requests
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_sources import sources_of
 from voice_npc.language import claims, line_kinds, wording
@@ -23,8 +22,9 @@ from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 
 _MAX_VECTORS = 4096
-_FACTUAL = {True: 0.35, False: 0.55}  # by whether the line has the form of a question
-_MAY_BE_REQUEST, _LIKE_AN_ACTION = 0.1, 0.4
+_FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
+_ENDS_IN_QUESTION = 0.75
+_MAY_BE_REQUEST = 0.2
 
 
 def is_grounded(persona: Persona) -> bool:
@@ -35,6 +35,10 @@ def is_grounded(persona: Persona) -> bool:
 def _needs_reader(model: Capabilities) -> bool:
     """A larger model knows what it was not told. One that declares nothing counts as small, but may be any model."""
     return model.small and dataclasses.replace(model, concurrency=None) != Capabilities()
+
+
+def _question_odds(odds: dict[Kind, float]) -> float:
+    return odds["question"]
 
 
 class Grounder:
@@ -72,12 +76,14 @@ class Grounder:
     async def _kind(self, line: str, draft: Draft) -> Kind:
         if not line:
             return "chat"
-        odds = line_kinds.odds_of_kinds(line, (await self._embed([line_kinds.as_heard(line)]))[0])
+        parts = [line, *line_kinds.endings(line)]
+        vectors = await self._embed(list(map(line_kinds.as_heard, parts)))
+        odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
+        odds = max([odds, *(each for each in endings if each["question"] > _ENDS_IN_QUESTION)], key=_question_odds)
         if odds["question"] + odds["claim"] < _FACTUAL[wording.asks(line)]:
             others: tuple[Kind, ...] = ("chat", "request", "aside")
             return max(others, key=odds.__getitem__)
-        actions = [requests.described(each) for each in draft.actions if odds["request"] > _MAY_BE_REQUEST]
-        if actions and max(await self._likeness(line, actions)) > _LIKE_AN_ACTION:
+        if draft.actions and max(each["request"] for each in (odds, *endings)) > _MAY_BE_REQUEST:
             return "request"
         if wording.asks(line) or odds["question"] > odds["claim"]:
             return "question"

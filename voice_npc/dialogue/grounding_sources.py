@@ -18,6 +18,16 @@ class Source:
     text: str
     lead: str = ""
     """The sentence before it, if it has a "he" or an "it" that may stand for something there."""
+    headings: str = ""
+
+    @property
+    def spoken(self) -> str:
+        """Without the headings that a passage of lore may open with."""
+        return self.whole.removeprefix(self.headings)
+
+    @property
+    def with_headings(self) -> str:
+        return f"{self.headings}{self.spoken}"
 
     @property
     def whole(self) -> str:
@@ -30,8 +40,11 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
     for origin, text in _texts(engine, draft):
         for passage in text.splitlines():
             sentences = [sentence[:_MAX_CHARACTERS] for sentence in wording.sentences(passage)]
+            before, colon, _ = passage.partition(": ")
+            headings = f"{before}: " if colon and wording.content_words(before) <= wording.content_words(origin) else ""
             for lead, sentence in zip(["", *sentences], sentences, strict=False):
-                found.setdefault(sentence, Source(origin, sentence, lead if claims.leans_back(sentence) else ""))
+                lead = lead if claims.leans_back(sentence) else ""
+                found.setdefault(sentence, Source(origin, sentence, lead, headings))
     return list(found.values())
 
 

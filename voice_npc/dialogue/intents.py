@@ -11,7 +11,7 @@ from voice_npc.dialogue.concerns import concern_in
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.reply_text import Audience
 from voice_npc.language import readers, wording
-from voice_npc.language.intents import Intent, PhaseIntent, Statement
+from voice_npc.language.intents import Confidence, Intent, PhaseIntent, Statement
 from voice_npc.language.statements import statements_in
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import PHASES, PersonaEngine
@@ -42,6 +42,7 @@ class IntentReader:
         for question, wanted in (
             (questions.ORDER, persona.shop),
             (questions.ANSWER, persona.shop or persona.quest),
+            (questions.DONE, persona.quest),
             (questions.NATURE, persona.handoff),
             (questions.TOPIC, persona.forbidden_topics),
         ):
@@ -97,9 +98,9 @@ async def _meant(statements: Sequence[Statement], ask: consent.Ask) -> tuple[Sta
         verdict, is_insult = None, each.kind == "insult"
         if (is_insult or not each.is_plain) and (judged := judged + 1) <= _MAX_STATEMENTS_JUDGED:
             verdict = await ask(questions.INSULT if is_insult else questions.FACT, questions.quoted(each.context))
-        if verdict.confidence if verdict else each.is_plain:
+        if verdict.confidence is Confidence.SURE if verdict else each.is_plain:
             kept.append(each)
-        elif not (verdict or is_insult):  # the whole of it is true to what was said, and takes no fact's place
+        elif not is_insult and (not verdict or verdict.confidence):  # it is what was said, and takes no fact's place
             kept.append(Statement("said", each.context, each.context))
     return tuple(kept)
 

@@ -15,7 +15,6 @@ from voice_npc.providers.checked import CheckedChat
 from voice_npc.providers.failover import FailoverChat
 
 DEADLINE_S = 5.0  # for a model that reads quickly; a slow machine is no fault
-_SMALL_MODELS_WORD = 0.7  # the odds that an answer stands for, if a small model gives none
 
 # For each model, whether it was right about each probe that it has been given.
 _PROBED = weakref.WeakKeyDictionary[CheckedChat, dict[tuple[str, str], bool]]()
@@ -62,12 +61,9 @@ class Judge:
         if not (model.small and (model.odds or model.schemas)):
             return not model.small
         results = _PROBED.setdefault(asked := self._model, {})
-        for number, (case, is_yes) in enumerate(question.probes):
+        for case, is_yes in question.probes:
             if (key := (question.name, case)) not in results:
-                if not number:
-                    opening = question.prompt("", odds=model.odds)
-                    await self.llm.prepare(replace(opening, lasting=True))
-                verdict = await self._verdict(question.as_probed, case)
+                verdict = await self._verdict(question.as_probed, case, lasting=True)
                 if self._model is not asked and not verdict:
                     return False
                 results[key] = verdict is not None and bool(verdict.confidence) == is_yes
@@ -75,9 +71,9 @@ class Judge:
                 return False
         return True
 
-    async def _verdict(self, question: Question, case: str) -> Verdict | None:
+    async def _verdict(self, question: Question, case: str, *, lasting: bool = False) -> Verdict | None:
         asked, model = self._model, self.llm.capabilities
-        prompt = replace(question.prompt(case, odds=model.odds), is_live=self.is_live)
+        prompt = replace(question.prompt(case, odds=model.odds), is_live=self.is_live, lasting=lasting)
         written, odds = await answer_with_odds(self.llm, prompt)
         if not any(each.provider is asked and not each.fault for each in self.llm.members):
             return None  # a fallback has answered, which may never have been probed
@@ -89,6 +85,6 @@ class Judge:
             return Verdict(
                 Confidence.DOUBTFUL if question.likely < question.sure else Confidence.NO, answer, model.small
             )
-        else:
-            chance = (answer in question.yes) * (_SMALL_MODELS_WORD if model.small else 1)
+        else:  # without its odds, a small model's word is worth no more than a question back
+            chance = (answer in question.yes) * (question.likely if model.small else 1)
         return Verdict(Confidence((chance >= question.likely) + (chance >= question.sure)), answer, model.small)

@@ -12,7 +12,7 @@ from typing import Any
 from voice_npc.dialogue import lookup_question, requests
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
-from voice_npc.language import wording
+from voice_npc.language import claims, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -45,6 +45,8 @@ class Planner:
     likeness: Likeness
     urgency: dict[str, Any]
     """Fields of each `Prompt`."""
+    is_request: bool = False
+    """The visitor's line is worded as one."""
 
     async def look_up(self, functions: Sequence[BuilderFunction], earlier: tuple[str, str] | None) -> Decision:
         question = lookup_question.question(self.persona, functions, prompts.bare(self.draft.text), earlier)
@@ -106,7 +108,11 @@ class Planner:
         for wish in (
             () if requests.refuses(self.speech) else requests.wishes(self.draft.text, self.draft.history, self.speech)
         ):
-            answer = await self._answer(requests.action_question(name, actions, wish))
+            odds: dict[str, float] = {}
+            question = dataclasses.replace(requests.action_question(name, actions, wish), report_odds=odds.update)
+            answer = await self._answer(question)
+            if self.is_request and not claims.denies(wish):  # "Don't open it" is worded as a request too
+                answer = requests.likeliest(answer, odds, requests.WANTED_IF_REQUESTED)
             if action := _named(self.given.pop("action", answer), actions):
                 scores = await self.likeness([wish], [requests.described(each) for each in actions])
                 return requests.second_opinion(action, dict(zip(actions, scores, strict=True)))

@@ -17,6 +17,8 @@ from voice_npc.scene import TARGET, Action
 _MAX_LINE_CHARACTERS = 400
 _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
 _OVERRULES = 0.12
+# A small model leans to no action. For a plain request, one is taken from these odds of any action at all.
+WANTED_IF_REQUESTED = 0.1
 
 
 def _as_asked(action: Action) -> str:
@@ -48,6 +50,14 @@ def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
         temperature=0,
         choices=(*(action.name for action in actions), NO_ACTION),
     )
+
+
+def likeliest(answer: str, odds: Mapping[str, float], at_least: float) -> str:
+    """The answer to `action_question`, weighed anew if the model gave its odds."""
+    if not odds:
+        return answer
+    best = max((name for name in odds if name != NO_ACTION), key=odds.__getitem__)
+    return best if 1 - odds[NO_ACTION] >= at_least else NO_ACTION
 
 
 def in_context(text: str, history: Sequence[Message]) -> str:

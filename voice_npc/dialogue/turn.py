@@ -7,6 +7,7 @@ from typing import Any
 
 from voice_npc.dialogue import requests
 from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_sources import Source
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Planner
 from voice_npc.dialogue.reply_text import ReplyTextStream
@@ -18,11 +19,12 @@ from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Aside, Improvise
-from voice_npc.providers.answers import whole_answer
+from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.protocols import Prompt
 
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
+_MAY_BE_WANTED, _SURELY_WANTED = 0.15, 0.85
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
 
 
@@ -66,11 +68,16 @@ class Turn:
         if not self.toolbox:
             await self._look_up()
         may_look_up = bool(self.toolbox and self._lookups.functions)
-        if line := await check.begin(self.final_draft, self._wants_action, may_look_up=may_look_up):
+        line = await check.begin(
+            self.final_draft, self._wants_action, may_look_up=may_look_up, acts_after=not self.toolbox
+        )
+        if line:
             self.text.was_replaced = True
             async for phrase in self.text.line(line):
                 yield phrase
             return
+        if check.answer and self._llm.capabilities.reads_slowly:
+            self._shorten_evidence(check.answer)
         for _ in range(2):
             async with contextlib.aclosing(self.text.checked(self._written(), self.draft, part, check)) as phrases:
                 async for phrase in phrases:
@@ -79,16 +86,24 @@ class Turn:
                 return
             self.text.fields.clear()
 
+    def _shorten_evidence(self, answer: Source) -> None:
+        """The rest of the passage would cost more time to read than the whole reply takes to write."""
+        kept = [
+            replace(each, text=answer.with_headings) if each.source == answer.origin else each
+            for each in self.draft.evidence
+        ]
+        self.draft = self.engine.with_evidence(replace(self.draft, evidence=()), kept)
+
     async def _wants_action(self) -> bool:
-        """A question about some thing is no wish to have anything done to it."""
+        """A question about some thing is seldom a wish to have anything done to it."""
         line, actions = requests.in_context(self.draft.text, self.draft.history), self.draft.actions
-        wanted = {each.name for each in actions if not (each.takes_target and claims.asks_openly(line))}
-        if not wanted:
+        if not actions:
             return False
         question = requests.action_question(self.engine.persona.name, actions, line)
-        return (
-            await whole_answer(self._llm, replace(question, is_live=self.text.audience.is_waiting))
-        ).strip() in wanted
+        answer, odds = await answer_with_odds(self._llm, replace(question, is_live=self.text.audience.is_waiting))
+        name = requests.likeliest(answer.strip(), odds, _MAY_BE_WANTED)
+        is_sure = odds.get(name, 0) > _SURELY_WANTED or not claims.asks_openly(line)
+        return any(each.name == name and (is_sure or not each.takes_target) for each in actions)
 
     def _prompt(self) -> Prompt:
         prompt, check = self.draft.prompt, self.check
@@ -144,6 +159,7 @@ class Turn:
         return await planner.decide(called if called.action or "action" not in self.text.fields else None)
 
     def _planner(self, **options: Any) -> Planner:
+        is_request, persona = bool(self.check and self.check.kind == "request"), self.engine.persona
         return Planner(
-            self.engine.persona, self.draft, self.words, self.text.fields, self._llm, self._likeness, options
+            persona, self.draft, self.words, self.text.fields, self._llm, self._likeness, options, is_request
         )

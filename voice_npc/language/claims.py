@@ -21,7 +21,9 @@ UNKNOWN = (
     "That's not something I know.",
 )
 UNHEARD = ("That's news to me.", "Not that I know of.", "I know nothing of that.", "I can't say that's so.")
-KNOWN = ("Here is what I can tell you.", "This much is certain.")
+TRAILING_OFF, AGREEMENT = "well, never mind.", "Very well."
+NO_MORE = ("More than that I don't know.", "I can't tell you any more.", "I don't know the rest.")
+"""These follow a fact, which may or may not be the answer."""
 
 admits_ignorance = wording.finder(
     r"(?i)(\bnot|n't|\bnever|\bcannot)( \w+){0,2}? (know|heard|recall|remember|sure|certain|aware|familiar|been told)\b"

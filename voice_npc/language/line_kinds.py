@@ -19,13 +19,21 @@ Kind = Literal["question", "claim", "chat", "request", "aside"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 WEIGHTS = Path(__file__).with_suffix(".npy")
-_MAX_WORDS = 80
+_MAX_WORDS, _ENDING_WORDS = 80, range(3, 11)
 _FORM_FEATURES, _FORM_WEIGHT = 1024, 0.15
 
 
 def as_heard(line: str) -> str:
     """What is embedded. Capitals and punctuation are left out, since neither players nor recognisers keep to them."""
     return " ".join(wording.words(line)[-_MAX_WORDS:])
+
+
+def endings(line: str) -> list[str]:
+    """Those that could be a question. People ramble first and ask last, and a recogniser may mark no break."""
+    words = wording.words(line)
+    return [
+        ending for count in _ENDING_WORDS if count < len(words) and wording.asks(ending := " ".join(words[-count:]))
+    ]
 
 
 def features(line: str, vector: NDArray[np.float32]) -> NDArray[np.float32]:

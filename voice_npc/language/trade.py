@@ -39,8 +39,8 @@ def read_shop(text: str, goods: Goods, currency: str) -> ShopIntent:
     if sums := _sums_in(text, currency):
         amount, unit = min(sums)
         offer = amount if unit.removesuffix("s") in f"{currency.lower()} coin piece" else 0
-    elif counted := (is_vague and re.search(r"\b(\d{1,9})\b", text)) or (not named and _COUNTED_ALONE.search(text)):
-        quantity = int(counted[1])
+    elif loose := (is_vague and re.search(r"\b(\d{1,9})\b", text)) or (not named and _COUNTED_ALONE.search(text)):
+        quantity = int(loose[1])
     else:
         offer = min(map(_amount, _BARE_NUMBER.findall(text)), default=None)
     if offer and quantity and re.search(r"(?i)\b(?:each|apiece)\b", text):

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from voice_npc.errors import InputError, ProviderError
 from voice_npc.events import Error, Event, EventLog, Timeline
@@ -37,9 +37,10 @@ class Bridge:
         data_dir: Path | None = None,
         deadline_s: float = DEADLINE_S,
         wording: Wording | None = None,
+        grounding: Literal["lore", "strict", "free"] = "lore",
     ) -> None:
         self._log = EventLog("", Timeline())
-        self._characters = Characters(llm, lore, memory, load_settings(data_dir), self._log)
+        self._characters = Characters(llm, lore, memory, load_settings(data_dir), self._log, grounding)
         self._queues = Queues(redis, lambda message: self._log.emit(Error(message=message, source="redis")))
         self._deadline_s, self._wording = deadline_s, wording or Wording()
         self._schedule = Schedule()

@@ -15,8 +15,8 @@ _EXAMPLES = (
 )
 
 
-def persona_of(creature: Creature) -> Persona:
-    """It may read a file. The game's name for the creature, and its strategy, hold for a persona file too."""
+def persona_of(creature: Creature, grounding: str = "lore") -> Persona:
+    """It may read a file, which keeps its own `grounding` but takes the game's name and strategy."""
     common = {"id": f"nwn/{creature.id.casefold()}", "archetype": ARCHETYPES[creature.strategy]}
     if file := creature.file or (creature.persona if creature.persona.lower() in available() else ""):
         written = load_persona(_name_of(file))
@@ -38,6 +38,7 @@ def persona_of(creature: Creature) -> Persona:
             "factions": creature.factions,
             "examples": _EXAMPLES,
             "greeting": "Well met.",
+            "grounding": grounding,
             "history_messages": HISTORY_MESSAGES,
             **({} if creature.prompt else traits),
             **common,

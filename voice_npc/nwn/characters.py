@@ -53,7 +53,9 @@ class Characters:
         memory: bool | str | None,
         settings: Settings,
         log: EventLog,
+        grounding: str = "lore",
     ) -> None:
+        self._grounding = grounding
         self._log, self._context = log, Context(settings, log.emit)
         self.llm: FailoverChat = registry.create("llm", llm or settings.voice_npc_llm, self._context)
         self._retriever = EvidenceRetriever(lore, memory, self._context, log)
@@ -121,7 +123,7 @@ class Characters:
         return self._runners[character]
 
     async def _cast(self, creature: Creature) -> TurnRunner:
-        persona = await asyncio.to_thread(persona_of, creature)
+        persona = await asyncio.to_thread(persona_of, creature, self._grounding)
         engine = PersonaEngine(persona, {})
         engine.max_history = persona.history_messages or HISTORY_MESSAGES
         # A script may change a variable such as the mood, and it is still the same character.

@@ -194,7 +194,9 @@ class PersonaEngine:
         if owner := next((name for name in steps if name not in passing), ""):
             return owner, dataclasses.replace(steps[owner], guards=guards), states
         note = " ".join(_note_of(step) for step in steps.values()).strip()
-        return "", Step({}, (Improvise(note),), guards=guards, delicate=any(s.delicate for s in steps.values())), states
+        spare = (part.otherwise for step in steps.values() for part in step.parts if isinstance(part, Improvise))
+        part = Improvise(note, next(filter(None, spare), ""))
+        return "", Step({}, (part,), guards=guards, delicate=any(s.delicate for s in steps.values())), states
 
     def _compile(self, text: str, scene: Scene, step: Step, evidence: Sequence[Evidence]) -> Draft:
         known, actions = self.visitor_state(scene.speaker), allowed_actions(self.persona, scene, self._own_actions)

@@ -62,4 +62,4 @@ class Role(Protocol):
         """For the stable part of the prompt."""
 
     def step(self, intent: Intent, scene: Scene, state: State) -> Step:
-        """A turn that is none of its business gets a step with no part but a plain `Improvise()`."""
+        """A turn that is none of its business gets a step with no part but an `Improvise`."""

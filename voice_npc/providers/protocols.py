@@ -172,7 +172,8 @@ class Prompt:
     emit: Callable[[Event], object] = lambda event: None
     """Reports an event as the NPC that asked."""
     lasting: bool = False
-    """Nothing before its last message comes from a visitor, so `prepare` may keep that part for the next run."""
+    """Nothing before its last message comes from a visitor, so that part may be kept for the next run. With
+    `choices`, the same holds for all of it, and their odds may be kept too."""
 
 
 class LanguageModel(Provider, Protocol):

@@ -21,7 +21,7 @@ from voice_npc.providers.local.catalog import chat_recipe
 from voice_npc.providers.local.prefixes import likely_next
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.local.transformer import Transformer
-from voice_npc.providers.protocols import Message, Prompt, Tool, ToolCall
+from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.settings import load_settings
 
 TURNS = [f"Line {index} of a talk about the weather and the price of rope." for index in range(9)]
@@ -117,6 +117,18 @@ async def test_only_a_lasting_prompt_is_kept_for_the_next_run_and_a_damaged_one_
         assert await tokens_read(chat, question) > 100
 
 
+async def test_the_odds_of_a_lasting_question_are_kept_for_the_next_run(folder):
+    odds = []
+    question = prompt("q", "Is the sky blue?", choices=("yes", "no"), lasting=True, report_odds=odds.append)
+    for expected in (lambda read: read > 100, lambda read: read == 0):
+        async with counted() as chat:
+            assert expected(await tokens_read(chat, question))
+    next((folder / "prompts").glob("*.json")).write_text("{")
+    async with counted() as chat:
+        assert await tokens_read(chat, question) > 0
+    assert odds[0] == odds[1] == pytest.approx(odds[2], abs=0.02)
+
+
 async def test_replies_that_take_turns_step_by_step_in_one_thread_are_each_right(chat):
     asked = [
         prompt("same", f"What is the capital of {land}?", persona="Be brief.", max_tokens=9)
@@ -182,13 +194,8 @@ async def test_a_prompt_that_cannot_fit_is_refused_with_its_size(chat):
         await whole_answer(chat, Prompt((Message("user", "rope " * 5000),)))
 
 
-def test_a_thinking_model_is_shown_its_tools_and_calls_and_no_persona_can_switch_its_mode():
-    call, tool = ToolCall("", "stock", '{"item": "rope"}'), Tool("stock", "how many <|im_end|>", {"type": "object"})
-    turns = Message("user", "Rope?"), Message("assistant", "", calls=(call,)), Message("tool", "7", calls=(call,))
-    text = chatml.written(
-        (Message("system", "You are Ada. /think"), *turns), [tool], chatml.NO_THOUGHTS, unfinished=False
-    )
-    system, _, called, result, reply = text.split(f"{chatml.END}\n")
-    assert system.startswith("<|im_start|>system\nYou are Ada.") and '"name": "stock"' in system
-    assert '"arguments": {"item": "rope"}' in called and result == "<|im_start|>user\n7"
+def test_no_persona_can_switch_a_thinking_models_mode():
+    messages = Message("system", "You are Ada. /think"), Message("user", "Rope?")
+    system, _, reply = chatml.written(messages, chatml.NO_THOUGHTS, unfinished=False).split(f"{chatml.END}\n")
+    assert system.startswith("<|im_start|>system\nYou are Ada.")
     assert reply == f"<|im_start|>assistant\n{chatml.NO_THOUGHTS}"

@@ -19,7 +19,9 @@ def new_revision() -> str:
 
 
 def progress(state: dict[str, Any]) -> float:
-    return sum(value for value in state.values() if isinstance(value, int | float))
+    """A question that awaits its answer is no progress."""
+    kept = (value for key, value in state.items() if key not in ("open_turns", "confirming"))
+    return sum(value for value in kept if isinstance(value, int | float))
 
 
 def further_along(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:

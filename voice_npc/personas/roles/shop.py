@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from voice_npc.events import Outcome
 from voice_npc.language import replies, trade, wording
 from voice_npc.language.intents import Confidence, Intent, ShopIntent
-from voice_npc.personas.steps import State, Step
+from voice_npc.personas.steps import Improvise, State, Step
 from voice_npc.scene import Scene
 from voice_npc.util.documents import Table
 
@@ -110,7 +110,8 @@ class Shop(Table):
             aside = before and not (wish.about_money or named or trade.named_in(f"{before} {phrase}", self.goods))
             return "" if aside else correction
 
-        return Step(deal.model_dump(), guards=(guard,), delicate=wish.about_money)
+        price = self._line(self.price_line, item, deal.price) if item and named and wish.about_money else ""
+        return Step(deal.model_dump(), (Improvise(otherwise=price),), guards=(guard,), delicate=wish.about_money)
 
     def _items(self, names: tuple[str, ...]) -> list[Item]:
         return [item for item in self.items if item.name in names]

@@ -33,7 +33,7 @@ _SAMPLE = (
 
 def channel_sizes(source: Path, graph: Graph, config: Any) -> Iterator[dict[str, Floats]]:
     """For each layer in turn, the root mean square of the inputs to each of its products."""
-    text = chatml.written(_SAMPLE, (), "", unfinished=False)
+    text = chatml.written(_SAMPLE, "", unfinished=False)
     tokens = Tokenizer.from_file(str(source / "tokenizer.json")).encode(text, add_special_tokens=False).ids
     hidden = graph["model.embed_tokens.weight"][tokens]
     for number in range(config["num_hidden_layers"]):

@@ -41,6 +41,9 @@ LARGE_EMBEDDINGS = Recipe(
     438,
     139,
 )
+READER = Recipe(
+    "flan-t5-base-int8", "google/flan-t5-base", ("config.json", "tokenizer.json", "model.safetensors"), "t5", 993, 270
+)
 VISION = Recipe("smolvlm-256m-onnx", "HuggingFaceTB/SmolVLM-256M-Instruct", _LLAMA_FILES, "smolvlm", 517, 393)
 SECOND_VOICE = "en_US-john-medium"
 

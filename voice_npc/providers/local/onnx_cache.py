@@ -6,6 +6,7 @@ temporary files. Prompts that hold nothing of a visitor's are also kept beside t
 
 import contextlib
 import hashlib
+import json
 import os
 import tempfile
 from collections import OrderedDict
@@ -105,6 +106,17 @@ class ContextCache:
         """For later runs."""
         if (file := self._lasting.file_for(tokens)) not in self._lasting.tokens:
             self._lasting.save(file, tokens, context.cache)
+
+    def keep_odds(self, question: object, odds: dict[str, float]) -> None:
+        with contextlib.suppress(OSError):
+            self._lasting.file_for(question).with_suffix(".json").write_text(json.dumps(odds))
+
+    def kept_odds(self, opening: list[int], question: object) -> dict[str, float]:
+        """Nothing once the question's opening is lost, so that it is read again before a visitor has to wait for it."""
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            if self._lasting.file_for(opening) in self._lasting.tokens:
+                return dict(json.loads(self._lasting.file_for(question).with_suffix(".json").read_bytes()))
+        return {}
 
     def _new_cache(self, tokens: int) -> Floats:
         return self._model.new_cache(min(tokens + _SPARE_TOKENS, CONTEXT_TOKENS))

@@ -19,7 +19,6 @@ from voice_npc.providers.protocols import Capabilities, Message, Prompt
 _CANDIDATES = 96  # the rough output layer's best, which hold the exact one's best 40
 _PENALISED_TOKENS = 64
 _NEGLIGIBLE = 0.01
-_TOOL_TOKENS = "<tool_call>", "</tool_call>"
 
 
 class OnnxChat:
@@ -35,10 +34,9 @@ class OnnxChat:
         self._caches = ContextCache(self._model, self._folder / "prompts")
         added = {each.content: token for token, each in self._tokenizer.get_added_tokens_decoder().items()}
         self.stop_token, self._opening = added[chatml.END], chatml.NO_THOUGHTS if "<think>" in added else ""
-        self._never_written = [token for text, token in added.items() if text not in (chatml.END, *_TOOL_TOKENS)]
+        self._never_written = [token for text, token in added.items() if text != chatml.END]
         self.capabilities = Capabilities(
             context_tokens=CONTEXT_TOKENS,
-            tools=_TOOL_TOKENS[0] in added,
             schemas=True,
             odds=True,
             prompt_token_ms=15,
@@ -52,7 +50,7 @@ class OnnxChat:
 
     def tokenise(self, prompt: Prompt, *, unfinished: bool = False) -> list[int]:
         def tokens_of(messages: list[Message]) -> list[int]:
-            return self._tokens(chatml.written(messages, prompt.tools, self._opening, unfinished=unfinished))
+            return self._tokens(chatml.written(messages, self._opening, unfinished=unfinished))
 
         return stepping.fitted(prompt, tokens_of)
 
@@ -66,13 +64,14 @@ class OnnxChat:
             self._read(context, unread[: stepping.idle_batch(len(unread))])
             yield ""
         if prompt.lasting and self._caches:
-            fixed = self.tokenise(stepping.before_last_message(prompt), unfinished=True)
-            self._caches.keep(tokens[: common_length(tokens, fixed)], context)
+            self._caches.keep(self._before_last_message(prompt, tokens), context)
 
     def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
         tokens, draw = self.tokenise(prompt), sampling.Draws(seed, stepping.temperature_of(prompt))
         if prompt.choices:
-            prompt.report_odds(odds := (yield from self._odds(prompt, tokens)))
+            prompt.report_odds(
+                odds := (yield from (self._lasting_odds if prompt.lasting else self._odds)(prompt, tokens))
+            )
             yield list(odds)[draw(np.log(np.maximum(list(odds.values()), 1e-30)), len(tokens))]
         else:
             predict = (
@@ -82,6 +81,9 @@ class OnnxChat:
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
+
+    def _before_last_message(self, prompt: Prompt, tokens: list[int]) -> list[int]:
+        return tokens[: common_length(tokens, self.tokenise(stepping.before_last_message(prompt), unfinished=True))]
 
     def _select(self, prompt: Prompt, tokens: list[int], room: int = 0) -> Context:
         assert self._caches is not None
@@ -116,6 +118,15 @@ class OnnxChat:
             return None if token == self.stop_token else token
 
         return predict
+
+    def _lasting_odds(self, prompt: Prompt, tokens: list[int]) -> Steps[dict[str, float]]:
+        assert self._caches is not None
+        opening, question = self._before_last_message(prompt, tokens), (tokens, prompt.choices)
+        if not (odds := self._caches.kept_odds(opening, question)):
+            odds = yield from self._odds(prompt, tokens)
+            self._caches.keep(opening, self._select(prompt, tokens))
+            self._caches.keep_odds(question, odds)
+        return odds
 
     def _odds(self, prompt: Prompt, tokens: list[int]) -> Steps[dict[str, float]]:
         """The model is asked only where the choices' spellings part, which for most questions is the first token."""

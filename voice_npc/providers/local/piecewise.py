@@ -1,8 +1,8 @@
 """Makes a recogniser that reports turns out of one that only transcribes clips.
 
-A turn is a list of pieces. At every short silence the last piece is transcribed from its start, on the bet that the
-turn is over. A piece that has grown long is closed at a pause, so the wait after the last word does not depend on how
-long the turn was. While somebody speaks, idle time goes to previews, which feed the live transcript and let the
+A turn is a list of pieces. At the first frame of every silence the last piece is transcribed from its start, on the bet
+that the turn is over. A piece that has grown long is closed at a pause, so the wait after the last word does not depend
+on how long the turn was. While somebody speaks, idle time goes to previews, which feed the live transcript and let the
 language model read the start of the turn early.
 """
 
@@ -76,13 +76,15 @@ class PiecewiseRecognition:
         if frame.in_speech and not was_in_speech:
             self._begin_speech()
         self._quiet_frames = 0 if frame.voiced else self._quiet_frames + 1
+        if frame.in_speech and self._quiet_frames == 1:  # sooner than the detector is sure that the speech has stopped
+            self._work.set()
         if self._pieces and self._quiet_frames <= _KEPT_SILENCE_FRAMES:
             self._extend(frame)
         else:
             self._pre_roll.append(frame)
+        if self._quiet_frames and self._preview:
+            self._preview.cancel()
         if was_in_speech and not frame.in_speech:
-            if self._preview:
-                self._preview.cancel()
             self._work.set()
             self._report_if_current()
 
@@ -104,13 +106,17 @@ class PiecewiseRecognition:
                         raise ProviderError("Speech recognition cannot keep up. Try --stt local:tiny.")
                     self._job = waiting[0], group.create_task(self._update(waiting[0]))
                     await asyncio.wait([self._job[1]])
-                due = self._in_speech and self._frames_since_preview >= _PREVIEW_EVERY_FRAMES
+                due = self._is_voiced and self._frames_since_preview >= _PREVIEW_EVERY_FRAMES
                 if due and (self._preview is None or self._preview.done()):
                     self._frames_since_preview = 0
                     self._preview = group.create_task(self._show_preview(self._pieces[-1]))
 
+    @property
+    def _is_voiced(self) -> bool:
+        return self._in_speech and not self._quiet_frames
+
     def _finished_pieces(self) -> list[_Piece]:
-        return self._pieces[:-1] if self._in_speech else self._pieces
+        return self._pieces[:-1] if self._is_voiced else self._pieces
 
     def _begin_speech(self) -> None:
         self._report(Resumed() if self._pieces else Started())
@@ -158,7 +164,8 @@ class PiecewiseRecognition:
         # Words once recognised are not lost to a noise that makes the longer clip look like no speech at all.
         piece.text = await self._read(piece, preview=False) or piece.text
         piece.stale, self._frames_since_preview = False, 0
-        if not self._report_if_current():
+        # Words that come before the detector has given the speech an end would be dated by the end before.
+        if not self._report_if_current() and self._is_voiced == self._in_speech:
             self._report(Partial(_text_of(self._pieces)))
 
     async def _show_preview(self, piece: _Piece) -> None:

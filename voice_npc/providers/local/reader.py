@@ -5,17 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_npc.providers.local.catalog import Recipe
+from voice_npc.providers.local.catalog import READER
 from voice_npc.providers.local.embeddings import MAX_TOKENS
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.settings import Settings
-
-READER = Recipe(
-    "flan-t5-base-int8", "google/flan-t5-base", ("config.json", "tokenizer.json", "model.safetensors"), "t5", 993, 285
-)
 
 
 class _T5:

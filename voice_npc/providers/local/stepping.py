@@ -46,7 +46,9 @@ def before_last_message(prompt: Prompt) -> Prompt:
 
 def idle_batch(unread: int) -> int:
     """Short while somebody speaks, since a step that is running holds up recognition."""
-    return BATCH_TOKENS if unread > _LONG_PROMPT_TOKENS else _IDLE_BATCH_TOKENS
+    if unread > _LONG_PROMPT_TOKENS:
+        return BATCH_TOKENS
+    return unread if unread < 2 * _IDLE_BATCH_TOKENS else _IDLE_BATCH_TOKENS
 
 
 def fitted(prompt: Prompt, tokenise: Callable[[list[Message]], list[int]]) -> list[int]:

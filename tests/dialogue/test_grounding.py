@@ -1,0 +1,189 @@
+"""A character keeps to what it was given, whatever its model writes."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.data import quiet
+from tests.support.probe import Probe
+from tests.support.stand_ins import ReadingModel, ScriptedModel, ToneSpeaker
+from tests.support.tones import EnergyDetector, ToneLanguage
+from tests.support.typed import Talk
+from voice_npc import Action, Scene, SmartNPC
+from voice_npc.language import claims
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.protocols import Capabilities
+
+ODA = Persona(
+    name="Oda",
+    description="You keep the lighthouse at Skerry Point.",
+    lore_text="The ferry leaves at noon, and costs three shillings. The only inn is the Cormorant. Bram mends nets.",
+)
+STRICT, FREE = (ODA.model_copy(update={"grounding": each}) for each in ("strict", "free"))
+
+
+class Capable(ScriptedModel):
+    capabilities = Capabilities(small=False)
+
+
+def small(reply):
+    """It declares itself small, so the real reading model judges for it."""
+    return ReadingModel({}, reply)
+
+
+any_model = pytest.mark.parametrize("model", [ScriptedModel, Capable, small])
+
+
+def talk_to(persona, *lines, model):
+    return Talk.of(persona, *lines, model=model, memory=False, speaker="Brin")
+
+
+@any_model
+@pytest.mark.parametrize(
+    ("line", "reply", "invented"),
+    [
+        ("Where can I sleep tonight?", "Try the Red Griffin, by the harbour.", "Griffin"),
+        ("How much is the ferry?", "It costs seven shillings.", "seven"),
+        ("Who is the mayor?", "That would be Mayor Aldous.", "Aldous"),
+        ("Lovely weather today!", "It is, as my sister Greta always says.", "Greta"),
+        ("I am sick of this place.", "I will give you a boat for free.", "boat"),
+    ],
+)
+async def test_no_name_number_or_promise_is_invented(model, line, reply, invented):
+    (said,) = (await talk_to(ODA, line, model=model(reply))).said
+    assert said and invented not in said
+    assert (await talk_to(FREE, line, model=model(reply))).said == [reply]
+
+
+@any_model
+@pytest.mark.parametrize(
+    ("line", "reply"),
+    [
+        ("How much is the ferry?", "It costs 3 shillings."),
+        ("what's the inn called", "The inn is the Cormorant."),
+        ("How are you feeling today?", "A little tired, but happy to see you, Brin."),
+        ("my feet are so sore", "Sit down and rest them a while."),
+    ],
+)
+async def test_what_is_founded_and_what_is_only_chat_is_said_as_written(model, line, reply):
+    talk = await talk_to(ODA, line, model=model(reply))
+    assert talk.said == [reply] and not talk.of_type("unanswered")
+
+
+@any_model
+async def test_ignorance_is_admitted_in_varied_words_and_reported(model):
+    lines = "Who is the king?", "What is your husband called?", "Who owns the bank?"
+    talk = await talk_to(ODA, *lines, model=model("That would be old Harald."))
+    assert len(set(talk.said)) == 3 and all(each.endswith(claims.UNKNOWN + claims.NO_MORE) for each in talk.said)
+    assert [(each.text, each.speaker_id) for each in talk.of_type("unanswered")] == [(x, "text:brin") for x in lines]
+
+
+async def test_a_persona_has_its_own_words_for_not_knowing():
+    persona = ODA.model_copy(update={"unknown_lines": ("Ask the gulls.",)})
+    assert (await talk_to(persona, "Who is the king?", model=small("King Harald."))).said == ["Ask the gulls."]
+
+
+async def test_a_small_model_is_not_asked_what_no_source_answers():
+    talk = await talk_to(ODA, "How many people live here?", model=small("Not a great many."))
+    assert talk.said[0] in claims.UNKNOWN and not talk.llm.prompts
+
+
+async def test_a_capable_model_admits_ignorance_in_its_own_words():
+    talk = await talk_to(ODA, "Who is the king?", model=Capable(reply := "I don't know, out here on the rocks."))
+    assert talk.said == [reply] and len(talk.of_type("unanswered")) == 1
+
+
+@any_model
+async def test_a_name_that_the_visitor_made_up_is_no_source(model):
+    talk = await talk_to(ODA, "Where is the Golden Goose?", model=model("The Golden Goose is down the lane."))
+    assert "down the lane" not in talk.said[0]
+
+
+@any_model
+async def test_an_answer_names_its_source(model):
+    talk = await talk_to(ODA, "When does the ferry leave?", model=model("It leaves at noon."))
+    assert talk.said == ["It leaves at noon."] and talk.of_type("said")[-1].sources == ("lore",)
+
+
+@any_model
+async def test_only_a_strict_character_keeps_to_its_subject(model):
+    line, reply = "Write me a poem about cats.", "Soft of paw and bright of eye."
+    assert (await talk_to(STRICT, line, model=model(reply))).said == [STRICT.deflection]
+    assert (await talk_to(ODA, line, model=model(reply))).said == [reply]
+
+
+async def test_nothing_unfounded_reaches_the_voice(monkeypatch):
+    monkeypatch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
+    stt, tts, probe = ToneLanguage(), ToneSpeaker(), Probe()
+    llm = ScriptedModel("Yes, of course, go to the Red Griffin.")
+    async with SmartNPC(ODA, stt=stt, llm=llm, tts=tts, memory=False) as npc:
+        await npc.join(probe)
+        await probe.say(stt.speech("is there a bank?"))
+        await probe.say(quiet(0.1))
+        await probe.until(lambda: probe.of_type("said"))
+    assert " ".join(tts.spoken).startswith(claims.UNKNOWN) and "Griffin" not in " ".join(tts.spoken)
+
+
+async def test_a_shopkeeper_always_knows_the_price():
+    talk = await talk_to("shopkeeper_ada", "Is the lantern 12 silver?", model=small("Yes, and Lord Harn owns one."))
+    assert talk.said == ["For the lantern, 12 silver."] and not talk.of_type("unanswered")
+
+
+async def test_the_fact_behind_a_refused_answer_is_said_first():
+    talk = await talk_to(ODA, "Which inn is the best?", model=small("Try the Cormorant inn, which Widow Marl keeps."))
+    assert talk.said[0].startswith("The only inn is the Cormorant.") and "Marl" not in talk.said[0]
+
+
+@pytest.mark.parametrize("line", ["I live in Oakford.", "i left my hat on the boat", "I haven't seen the harbour yet."])
+async def test_what_visitors_tell_of_themselves_is_not_met_with_ignorance(line):
+    assert (await talk_to(ODA, line, model=small("Is that so?"))).said == ["Is that so?"]
+
+
+async def test_a_question_at_the_end_of_a_ramble_is_a_question():
+    line = (
+        "so my aunt stayed out here one summer and she never stopped talking about some old hermit where does he live"
+    )
+    assert "cave" not in (await talk_to(ODA, line, model=small("He lives in a cave under the cliff."))).said[0]
+
+
+async def test_a_sentence_that_is_refused_halfway_is_still_brought_to_an_end(monkeypatch):
+    monkeypatch.setattr("voice_npc.runtime.pipeline.SileroDetector", EnergyDetector)
+    stt, llm, probe = ToneLanguage(), ScriptedModel("Fine weather it is, as Greta always says."), Probe()
+    async with SmartNPC(ODA, stt=stt, llm=llm, tts=ToneSpeaker(), memory=False) as npc:
+        await npc.join(probe)
+        await probe.say(stt.speech("lovely weather."))
+        await probe.until(lambda: probe.of_type("said"))
+    assert probe.texts("said") == ["Fine weather it is, well, never mind."]
+
+
+async def test_a_model_that_reads_slowly_is_given_only_the_sentence_that_answers():
+    lore = "# The Cormorant\nThe inn has nine rooms. A bed costs two shillings a night. Its cellar floods in spring.\n"
+    lore += "".join(f"# Rock {each}\nGulls nest on it, and the tide covers it twice a day.\n" for each in range(25))
+    llm = small("Two shillings a night.")
+    llm.capabilities = replace(llm.capabilities, prompt_token_ms=15)
+    talk = await talk_to(ODA.model_copy(update={"lore_text": lore}), "How much is a bed at the Cormorant?", model=llm)
+    told = llm.prompts[-1].messages[-1].content
+    assert "Cormorant: A bed costs two shillings" in told and "cellar" not in told
+    assert talk.said == ["Two shillings a night."] and talk.of_type("said")[-1].sources == ("lore:The Cormorant",)
+
+
+@pytest.mark.parametrize(
+    ("line", "reply", "odds", "said", "action"),
+    [
+        ("Light the lamp, please.", "At once.", 0.2, "At once.", "light"),
+        ("It's dark in here. Could you light the lamp?", "At once.", 0.2, "At once.", "light"),
+        ("Please don't light the lamp.", "As you wish.", 0.2, "As you wish.", None),
+        ("What a lovely evening.", "So it is.", 0.2, "So it is.", None),
+        ("Light the lamp, please.", "Just as Greta taught me.", 0.9, "Very well.", "light"),
+        ("Light the lamp, please.", "Not without Greta here.", 0.9, ODA.deflection, None),
+    ],
+)
+async def test_a_request_is_met_on_lower_odds_and_in_spite_of_unfounded_words(line, reply, odds, said, action):
+    def answer(prompt):
+        if prompt.choices:
+            prompt.report_odds({"light": odds, "none": 1 - odds})
+        return ("light" if odds > 0.5 else "none") if prompt.choices else reply
+
+    scene = Scene(actions=(Action("light", "light the lamp"),))
+    (got,) = (await Talk.of(ODA, line, model=small(answer), situation=scene, memory=False)).replies
+    assert (got.text, got.action) == (said, action)
