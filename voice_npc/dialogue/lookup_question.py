@@ -21,17 +21,18 @@ ferry_running(): whether the ferry sails today
 crates(fruit): how many crates of a fruit are in the warehouse
 fare(island): the price of a ticket to an island
 passengers(): list the people on board"""
+# Calls and chat must not take turns, or a small model goes on alternating whatever is asked.
 _EXAMPLES = (
-    ("Any apples left?", 'crates("apples")'),
     ("Good evening.", NO_ACTION),
-    ("What'll it take to get me to Skye?", 'fare("Skye")'),
-    ("I had an apple for lunch.", NO_ACTION),
-    ("Who's sailing with us?", "passengers()"),
-    ("Where can I buy a hat?", NO_ACTION),
+    ("Any apples left?", 'crates("apples")'),
     ("got pears", 'crates("pears")'),
-    ("Do you like boats?", NO_ACTION),
-    ("I need to get across today.", "ferry_running()"),
+    ("I had an apple for lunch.", NO_ACTION),
+    ("Where can I buy a hat?", NO_ACTION),
+    ("What'll it take to get me to Skye?", 'fare("Skye")'),
     ("I love Skye in spring.", NO_ACTION),
+    ("Who's sailing with us?", "passengers()"),
+    ("I need to get across today.", "ferry_running()"),
+    ("Do you like boats?", NO_ACTION),
 )
 
 
