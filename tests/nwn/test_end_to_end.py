@@ -37,8 +37,9 @@ def populated(town, **variables):
 
 
 async def test_talk_reaches_those_near_and_the_one_addressed_answers_first(town, play):
-    bo, far = town.creature("Bo", at=(6, 0), LLM_STRATEGY=1), town.creature("Far", at=(9, 0), LLM_STRATEGY=1)
-    ada, brin = populated(town)
+    bo = town.creature("Bo", at=(6, 0), LLM_PERSONA="A porter. The café is open.")
+    far = town.creature("Far", at=(9, 0), LLM_STRATEGY=1)
+    ada, brin = populated(town, LLM_PERSONA="A weary innkeeper. The café is open.")
     town.chat(brin, "Bo, is the café open?")
     prompts = await play(speech="<cÿ\x01\x01>Café’s</c> open 😀", emotion="bow", thought="A fool.")
     assert [(entry.who, entry.detail) for entry in town.log if entry.what == "say"] == [
