@@ -116,12 +116,20 @@ def phrases_of(text, queued_s, token_s=0.0):
     [
         (9, 0.0, ["Well, my friend, the inn is just across the road.", "Ask Dr. Lee for 1,200."]),
         (0, 0.0, ["Well, my friend,", "the inn is just across the road.", "Ask Dr. Lee for 1,200."]),
+        (1.5, 0.2, ["Well, my friend,", "the inn is just across the road.", "Ask Dr. Lee for 1,200."]),
+        (0.6, 0.2, ["Well, my friend,", "the inn is just", "across the road.", "Ask Dr. Lee", "for 1,200."]),
         (0, 0.2, ["Well, my friend,", "the inn is just", "across the road.", "Ask Dr. Lee", "for 1,200."]),
     ],
 )
 def test_phrases_get_shorter_as_the_listener_waits(queued_s, token_s, expected):
     text = "Well, my friend, the inn is just across the road. Ask Dr. Lee for 1,200."
     assert [phrase for phrase, _ in phrases_of(text, lambda: queued_s, token_s)] == expected
+
+
+def test_a_long_line_that_is_written_at_once_has_its_opening_synthesised_first():
+    opening, rest = "The old mill stands", "at the foot of the weir below the tanners' yards and the lime kilns."
+    assert PhraseChunker().push(f"{opening} {rest} Go ", hurry=Hurry.CLAUSE) == [opening, rest]
+    assert PhraseChunker().push(f"{opening} {rest} Go ", hurry=Hurry.NONE) == [f"{opening} {rest}"]
 
 
 def test_a_short_opening_does_not_wait_for_the_next_word():

@@ -16,7 +16,9 @@ from voice_npc.language.speakable import SpeechFilter
 
 MAX_PHRASE_CHARACTERS = 200  # synthesis cannot be interrupted, so no single job may be long
 _HURRY_BELOW_S = 2.0
+_RUNNING_OUT_S = 1.0  # about what a slow model needs to reach the next joint and have it synthesised
 _SLOW_CLAUSE_S = 0.2
+_LONG_CLAUSE_CHARACTERS = 60  # synthesis takes as long as the clause is, even when all of it is written at once
 _MIN_WORDS_BEFORE_JOINT = 3
 
 _CLAUSE_END = regex.compile(r"(?<!\d)[,;:](?=\s|$)|[,;:](?=\s)|[—–](?!\d)(?<!\d.)|[，；、]|(?P<stop>[.!?]$)")
@@ -31,7 +33,7 @@ class Hurry(IntEnum):
     NONE = 0
     CLAUSE = 1
     FRAGMENT = 2
-    """The listener is waiting in silence and the model is slow: cut wherever a speaker might take a breath."""
+    """The speech in hand is running out and the model is slow: cut wherever a speaker might take a breath."""
 
 
 class PhraseChunker:
@@ -71,7 +73,9 @@ def _early_cut(text: str, hurry: Hurry) -> int:
                 return mark.end()
         elif before.strip() and not _FILLER.fullmatch(before):
             return mark.end()
-    cuts = (joint.start() for joint in _JOINT.finditer(text) if hurry is Hurry.FRAGMENT)
+    if hurry is Hurry.CLAUSE and len(text) <= _LONG_CLAUSE_CHARACTERS:
+        return 0
+    cuts = (joint.start() for joint in _JOINT.finditer(text))
     return next((cut for cut in cuts if len(text[:cut].split()) >= _MIN_WORDS_BEFORE_JOINT), 0)
 
 
@@ -107,7 +111,7 @@ async def spoken_phrases(
         async for text in stream:
             phrase_began = clock() if phrase_began is None else phrase_began
             hurry = Hurry.CLAUSE if queued_s() < _HURRY_BELOW_S else Hurry.NONE
-            if queued_s() < _SLOW_CLAUSE_S < clock() - phrase_began:
+            if queued_s() < _RUNNING_OUT_S and clock() - phrase_began > _SLOW_CLAUSE_S:
                 hurry = Hurry.FRAGMENT
             for phrase in chunker.push(speech_filter.push(text), hurry=hurry):
                 yield phrase
