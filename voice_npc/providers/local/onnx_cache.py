@@ -19,7 +19,7 @@ from voice_npc.providers.local.prefixes import common_length, reusable_runs
 from voice_npc.providers.local.stepping import CONTEXT_TOKENS
 from voice_npc.providers.local.transformer import Floats, Transformer
 
-MAX_MEMORY_BYTES = 1 << 30
+MAX_MEMORY_BYTES = 576 << 20  # on the default model, a conversation and the question that is asked about its lines
 MAX_FOLDER_BYTES = 2 << 30
 _SPARE_TOKENS = 64
 _WORTH_COPYING_TOKENS = 8
