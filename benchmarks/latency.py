@@ -15,6 +15,7 @@ import asyncio
 import contextlib
 import dataclasses
 import itertools
+import math
 import re
 import resource
 import statistics
@@ -54,19 +55,30 @@ _QUESTION = re.compile(r"(?i)(what|where|who|why|how|can|do|are|is|have)\b")
 
 
 class Observed:
-    """The real model, remembering its last prompts."""
+    """The real model, remembering the prompts that it was given for replies."""
 
     def __init__(self, model):
-        self.open, self.close, self._model = model.open, model.close, model
-        self.capabilities, self.keeps_deadlines, self.reasoning_gap_s = model.capabilities, True, 0
+        self.open, self.close, self._model, self.prompts = model.open, model.close, model, []
+        self.keeps_deadlines, self.reasoning_gap_s = True, 0
+
+    @property
+    def capabilities(self):
+        return self._model.capabilities
 
     async def prepare(self, prompt):
-        self.prepared = prompt
-        await self._model.prepare(prompt)
+        await self._model.prepare(self._noted(prompt))
 
     def stream(self, prompt):
-        self.last = prompt
-        return self._model.stream(self.last)
+        return self._model.stream(self._noted(prompt))
+
+    def last_prompt(self, before=math.inf):
+        """A reply that needed no model, such as an admission, still has the prompt that was read ahead for it."""
+        return next(prompt for at, prompt in reversed(self.prompts) if at < before)
+
+    def _noted(self, prompt):
+        if not (prompt.choices or prompt.schema or prompt.background):
+            self.prompts.append((asyncio.get_running_loop().time(), prompt))
+        return prompt
 
 
 def recorded_questions(turns):
@@ -98,7 +110,7 @@ async def tuned(npc, clip, lateness):
     gap_s = between[between > 1 / TICKS_PER_S].sum()
     stages = f"stt {timing.stt_ms}, llm {timing.llm_ms}, tts {timing.tts_ms}, gaps {gap_s:.2f} s"
     progress(f"tuned {elapsed:.2f} s ({stages}): {' '.join(probe.texts('heard'))} / {probe.texts('said')[-1]}")
-    return elapsed, timing, gap_s
+    return elapsed, timing, gap_s, speech_end + elapsed
 
 
 def summary(fast, slow, lateness):
@@ -124,7 +136,7 @@ def peak_mib():
 
 async def sequential(whisper, llm, tts, clip, prompt):
     # A thread of its own leaves the NPC's cache as the conversation left it.
-    prompt = dataclasses.replace(prompt, thread=f"sequential/{prompt.thread}")
+    prompt = dataclasses.replace(prompt, thread=f"sequential/{prompt.thread}", lasting=False)
     await llm.prepare(dataclasses.replace(prompt, messages=(*prompt.messages[:-1], Message("user", ""))))
     audio = resample(clip, SAMPLE_RATE_HZ, RECOGNITION_RATE_HZ)
     began = time.perf_counter()
@@ -166,9 +178,10 @@ async def measure(options):
                 for text in itertools.islice(small_talk, max(0, around_turn - len(clips) // 2)):
                     await npcs[0].ask(text)
                 for clip, npc in zip(clips, itertools.cycle(npcs)):
-                    fast.append(await tuned(npc, clip, lateness))
-                    resting = llm.prepared
-                    slow.append(await sequential(whisper, llm, tts, clip, llm.last))
+                    *turn, answered_at = await tuned(npc, clip, lateness)
+                    fast.append(turn)
+                    resting = llm.last_prompt()
+                    slow.append(await sequential(whisper, llm, tts, clip, llm.last_prompt(answered_at)))
                     await llm.prepare(resting)
             results[name] = summary(fast, slow, lateness)
     headline = next(iter(results.values()))
