@@ -32,26 +32,29 @@ test-rest:
 	nice -n 8 $(MAKE) --no-print-directory lint
 	nice -n 8 $(BIN)/python -m pytest -m "not live"
 
+# It takes hours, so each result is kept until the package changes, and a run that was stopped goes on where it was.
+# Benchmarks that count things share the cores. Those that time things have them to themselves.
+RESULTS := build/bench
+COUNTED := soak_simulated soak crowd lookups word_errors recall
+TIMED := pauses peers against_release turn_taking latency latency_fast remembering retrieval town town_local fleet \
+	speakers stopping text_growth
+RUN_against_release := against_release --llm local:medium --llm local:large
+RUN_latency_fast := latency --llm local:fast --scenario start
+RUN_pauses := peers.pauses
+RUN_recall := remembering --part recall
+RUN_remembering := remembering --part history --part first_audio
+RUN_soak_simulated := soak --simulated --minutes 1440
+RUN_town_local := town --llm local
+
 bench: install
-	$(BIN)/python -m benchmarks.text_growth
-	$(BIN)/python -m benchmarks.retrieval
-	$(BIN)/python -m benchmarks.remembering
-	$(BIN)/python -m benchmarks.lookups
-	$(BIN)/python -m benchmarks.speakers
-	$(BIN)/python -m benchmarks.town
-	$(BIN)/python -m benchmarks.town --llm local
-	$(BIN)/python -m benchmarks.latency
-	$(BIN)/python -m benchmarks.latency --llm local:fast --scenario start
-	$(BIN)/python -m benchmarks.against_release --llm local:medium --llm local:medium/free --llm local:large
-	$(BIN)/python -m benchmarks.word_errors
-	$(BIN)/python -m benchmarks.turn_taking
-	$(BIN)/python -m benchmarks.stopping
-	$(BIN)/python -m benchmarks.crowd
-	$(BIN)/python -m benchmarks.fleet
-	$(BIN)/python -m benchmarks.peers
-	$(BIN)/python -m benchmarks.peers.pauses
-	$(BIN)/python -m benchmarks.soak
-	$(BIN)/python -m benchmarks.soak --simulated --minutes 1440
+	VOICE_NPC_THREADS=1 $(MAKE) --no-print-directory -j3 $(COUNTED:%=$(RESULTS)/%.txt)
+	$(MAKE) --no-print-directory -j1 $(TIMED:%=$(RESULTS)/%.txt)
+	tail -n +1 $(RESULTS)/*.txt
+
+$(RESULTS)/%.txt: $(shell find voice_npc -name '*.py')
+	mkdir -p $(@D)
+	$(BIN)/python -m benchmarks.$(or $(RUN_$*),$*) > $@.part
+	mv $@.part $@
 
 # Pins what is installed now. Run it on the oldest supported Python, so that the pins suit the newer ones too.
 constraints:
