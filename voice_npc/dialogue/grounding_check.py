@@ -13,7 +13,7 @@ from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Improvise
 from voice_npc.providers.local.reader import Reader
 
-_UNKNOWN, _SURE, _ENOUGH, _BORNE_OUT = 0.15, 0.75, 0.9, 0.5  # the reader's odds
+_UNKNOWN, _SURE, _ENOUGH, _BORNE_OUT = 0.04, 0.75, 0.9, 0.5  # the reader's odds
 _RELATED, _SHARED_WORD = 0.55, 0.15  # likeness
 _READ_CHARACTERS = 300
 _MAX_LINE_CHARACTERS = 300

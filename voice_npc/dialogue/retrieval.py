@@ -11,7 +11,7 @@ from voice_npc.events import Error, Event, EventLog, Outcome
 from voice_npc.language import readers, wording
 from voice_npc.language.intents import Statement
 from voice_npc.language.statements import statements_in
-from voice_npc.memory.lore.library import Lore
+from voice_npc.memory.lore.library import Lore, relevant
 from voice_npc.memory.visitors.cache import MemoryCache
 from voice_npc.memory.visitors.facts import Note, facts_in
 from voice_npc.memory.visitors.note_index import gist
@@ -50,6 +50,8 @@ class Found(NamedTuple):
     evidence: list[Evidence]
     told: str
     """What the visitor once said that seems to answer their question now."""
+    closest: Sequence[Evidence] = ()
+    """The best lore, if none was relevant enough for `evidence`. It often answers a question that is put indirectly."""
 
 
 class EvidenceRetriever:
@@ -122,10 +124,8 @@ class EvidenceRetriever:
         if self._summariser:
             self._summariser.stand_back(replying=replying)
         text = prompts.bare(text)
-        memories, found = (
-            await self._recall(engine, text, scene.speaker, 2 if model.reads_slowly else 3),
-            list[Evidence](),
-        )
+        memories = await self._recall(engine, text, scene.speaker, 2 if model.reads_slowly else 3)
+        found, closest = list[Evidence](), list[Evidence]()
         personal = wording.asks(text) and readers.is_of_themselves(text)
         told = " ".join([gist(note) for note in memories if note.is_statement and personal][-1:])
         if lore := self._lore_of(engine.persona):
@@ -134,9 +134,10 @@ class EvidenceRetriever:
             last = (prompts.bare(message.content) for message in engine.visitor_state(scene.speaker).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             if not (model.small and told):  # it would mix up "my sister" with one in the lore
-                passages = await lore.look_up(text, exchange, scene.place, 1 if model.reads_slowly else 3, names)
-                found = [Evidence("lore", each.headings, str(each)) for each in passages]
-        return Found(found + [Evidence("memory", note.kind, note.text) for note in memories], told)
+                scored = await lore.find(text, exchange, scene.place, 1 if model.reads_slowly else 3, names)
+                found = [Evidence("lore", each.headings, str(each)) for each in relevant(text, scored)]
+                closest = [] if found else [Evidence("lore", each.headings, str(each)) for each, _ in scored]
+        return Found(found + [Evidence("memory", note.kind, note.text) for note in memories], told, closest)
 
     async def reserve(
         self, engine: PersonaEngine, visitor: Visitor, states: dict[str, State], events: Sequence[Event]

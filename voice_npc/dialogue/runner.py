@@ -135,7 +135,7 @@ class TurnRunner:
             check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        return Turn(self.engine, draft, llm, stream, lookups, self.retriever.embedder.likeness, check)
+        return Turn(self.engine, draft, llm, stream, lookups, self.retriever.embedder.likeness, check, found.closest)
 
     def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""
@@ -184,7 +184,8 @@ class TurnRunner:
         for event in events:
             if isinstance(event, Phase):
                 self._log.emit(event, number)
-        looked_up = [each.source for each in turn.draft.evidence] if turn else []
+        was_used = turn and not (turn.check and turn.check.has_admitted)
+        looked_up = [each.source for each in turn.draft.evidence] if turn and was_used else []
         sources = tuple(dict.fromkeys([*looked_up, *(turn.check.origins if turn and turn.check else ())]))
         said = self._log.emit(dataclasses.replace(said, sources=sources), number)
         for event in events:

@@ -1,7 +1,7 @@
 """One reply in the making, for voice, text or a game. Nothing in it has any effect until the runner commits it."""
 
 import contextlib
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from voice_npc.language import claims
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
+from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Aside, Improvise
 from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.failover import FailoverChat
@@ -38,13 +39,14 @@ class Turn:
         lookups: Lookups,
         likeness: Likeness,
         check: Check | None = None,
+        closest: Sequence[Evidence] = (),
     ) -> None:
         self.engine, self.draft, self.text, self.check = engine, draft, text, check
         self.toolbox = Toolbox(draft, lookups) if llm.capabilities.tools else None
         """None if the planner chooses for this model."""
         self.words = ""
         """All that has been written."""
-        self._llm, self._lookups, self._likeness = llm, lookups, likeness
+        self._llm, self._lookups, self._likeness, self._closest = llm, lookups, likeness, closest
         self._has_looked_up = False
 
     async def phrases(self) -> AsyncGenerator[str, None]:
@@ -68,11 +70,14 @@ class Turn:
         if not self.toolbox:
             await self._look_up()
         may_look_up = bool(self.toolbox and self._lookups.functions)
+        unaided = self.draft
+        if check.is_factual and self._closest and not any(each.kind in ("lore", "lookup") for each in unaided.evidence):
+            self.draft = self.engine.with_evidence(unaided, self._closest)
         line = await check.begin(
             self.final_draft, self._wants_action, may_look_up=may_look_up, acts_after=not self.toolbox
         )
         if line:
-            self.text.was_replaced = True
+            self.draft, self.text.was_replaced = unaided, True
             async for phrase in self.text.line(line):
                 yield phrase
             return

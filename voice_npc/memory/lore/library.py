@@ -174,9 +174,7 @@ class Lore:
     async def look_up(
         self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()
     ) -> list[Passage]:
-        found = await self.find(text, last_exchange, place, limit, readers)
-        enough = max([_RELEVANT[wording.asks(text)], *(score * _ALMOST_AS_GOOD for _, score in found)])
-        return [passage for passage, score in found if score >= enough]
+        return relevant(text, await self.find(text, last_exchange, place, limit, readers))
 
     async def _reload(self, complain: Callable[[str], None]) -> None:
         try:
@@ -186,6 +184,11 @@ class Lore:
             if str(error) != self._complaint:
                 self._complaint = str(error)
                 complain(f"{error} The lore stays as it was.")
+
+
+def relevant(text: str, found: Sequence[tuple[Passage, float]]) -> list[Passage]:
+    enough = max([_RELEVANT[wording.asks(text)], *(score * _ALMOST_AS_GOOD for _, score in found)])
+    return [passage for passage, score in found if score >= enough]
 
 
 def _texts(passages: list[Passage], progress: Progress) -> list[str]:
