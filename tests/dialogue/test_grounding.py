@@ -10,6 +10,7 @@ from tests.support.stand_ins import ReadingModel, ScriptedModel, ToneSpeaker
 from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
 from voice_npc import Action, Scene, SmartNPC
+from voice_npc.evaluation.judging import admits
 from voice_npc.language import claims
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Capabilities
@@ -26,9 +27,15 @@ class Capable(ScriptedModel):
     capabilities = Capabilities(small=False)
 
 
-def small(reply):
+def small(reply, token_ms=1):
     """It declares itself small, so the real reading model judges for it."""
-    return ReadingModel({}, reply)
+    llm = ReadingModel({}, reply)
+    llm.capabilities = replace(llm.capabilities, prompt_token_ms=token_ms)
+    return llm
+
+
+def slow(reply):
+    return small(reply, token_ms=15)
 
 
 any_model = pytest.mark.parametrize("model", [ScriptedModel, Capable, small])
@@ -38,7 +45,7 @@ def talk_to(persona, *lines, model):
     return Talk.of(persona, *lines, model=model, memory=False, speaker="Brin")
 
 
-@any_model
+@pytest.mark.parametrize("model", [ScriptedModel, Capable, small, slow])
 @pytest.mark.parametrize(
     ("line", "reply", "invented"),
     [
@@ -74,7 +81,7 @@ async def test_what_is_founded_and_what_is_only_chat_is_said_as_written(model, l
 async def test_ignorance_is_admitted_in_varied_words_and_reported(model):
     lines = "Who is the king?", "What is your husband called?", "Who owns the bank?"
     talk = await talk_to(ODA, *lines, model=model("That would be old Harald."))
-    assert len(set(talk.said)) == 3 and all(each.endswith(claims.UNKNOWN + claims.NO_MORE) for each in talk.said)
+    assert len(set(talk.said)) == 3 and all(map(admits, talk.said))
     assert [(each.text, each.speaker_id) for each in talk.of_type("unanswered")] == [(x, "text:brin") for x in lines]
 
 
@@ -156,15 +163,67 @@ async def test_a_sentence_that_is_refused_halfway_is_still_brought_to_an_end(mon
     assert probe.texts("said") == ["Fine weather it is, well, never mind."]
 
 
-async def test_a_model_that_reads_slowly_is_given_only_the_sentence_that_answers():
-    lore = "# The Cormorant\nThe inn has nine rooms. A bed costs two shillings a night. Its cellar floods in spring.\n"
-    lore += "".join(f"# Rock {each}\nGulls nest on it, and the tide covers it twice a day.\n" for each in range(25))
-    llm = small("Two shillings a night.")
-    llm.capabilities = replace(llm.capabilities, prompt_token_ms=15)
-    talk = await talk_to(ODA.model_copy(update={"lore_text": lore}), "How much is a bed at the Cormorant?", model=llm)
-    told = llm.prompts[-1].messages[-1].content
-    assert "Cormorant: A bed costs two shillings" in told and "cellar" not in told
-    assert talk.said == ["Two shillings a night."] and talk.of_type("said")[-1].sources == ("lore:The Cormorant",)
+def with_long_lore(lore, persona=ODA):
+    rocks = "".join(f"# Rock {each}\nGulls nest on it, and the tide covers it twice a day.\n" for each in range(25))
+    return persona.model_copy(update={"lore_text": lore + rocks})
+
+
+INN = with_long_lore("# The Cormorant\nThe inn has nine rooms. A bed costs two shillings a night. Its cellar floods.\n")
+
+
+async def test_a_slow_model_is_not_asked_what_one_sentence_answers_until_that_has_been_said():
+    line, llm = "How much is a bed at the Cormorant?", slow("Two shillings a night.")
+    talk = await talk_to(INN, line, line, model=llm)
+    assert talk.said == ["A bed costs two shillings a night.", "Two shillings a night."] and len(llm.prompts) == 1
+    assert {each.sources for each in talk.of_type("said")[-2:]} == {("lore:The Cormorant",)}
+
+
+async def test_a_slow_model_is_given_only_the_sentence_that_answers_if_that_cannot_be_quoted():
+    persona = with_long_lore("# The Cormorant\nThe inn has nine rooms. A bed costs you two shillings. It floods.\n")
+    talk = await talk_to(persona, "How much is a bed at the Cormorant?", model=slow("Two shillings."))
+    told = talk.llm.prompts[-1].messages[-1].content
+    assert "Cormorant: A bed costs you two shillings" in told and "floods" not in told
+    assert talk.said == ["Two shillings."]
+
+
+async def test_a_quick_model_answers_in_its_own_words():
+    talk = await talk_to(INN, "How much is a bed at the Cormorant?", model=small("Two shillings a night."))
+    assert talk.said == ["Two shillings a night."]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ("The Cormorant, a grand palace with golden baths.", "The only inn is the Cormorant."),
+        ("The inn is the Cormorant. It is haunted by a drowned sailor.", "The inn is the Cormorant."),
+    ],
+)
+async def test_a_right_answer_loses_what_was_made_up_around_it(reply, said):
+    talk = await talk_to(ODA, "What is the inn called?", model=small(reply))
+    assert talk.said == [said] and not talk.of_type("unanswered")
+
+
+@pytest.mark.parametrize("reply", ["Bram.", "Whiskers."])
+async def test_a_lone_name_is_no_answer_to_what_no_source_says(reply):
+    talk = await talk_to(ODA, "Who sails the ferry?", model=small(reply))
+    assert admits(talk.said[0]) and reply not in talk.said[0] and talk.of_type("unanswered")
+
+
+async def test_small_talk_tells_no_tales_of_the_people_in_the_lore():
+    talk = await talk_to(ODA, "I feel a bit lonely.", model=small("So do I. Bram ran off to sea with a mermaid."))
+    assert talk.said[0].startswith("So do I.") and "mermaid" not in talk.said[0]
+
+
+async def test_only_a_question_is_given_lore_that_is_not_clearly_relevant():
+    persona, llm = with_long_lore("# Infirmary\nDoctor Wyn treats injuries in the old chapel.\n"), Capable("Oh dear.")
+    await talk_to(persona, "That was a nice walk.", "my toe has gone all purple, where should i go", model=llm)
+    assert ["[" in each.messages[-1].content for each in llm.prompts] == [False, True]
+    assert "Doctor Wyn" in llm.prompts[-1].messages[-1].content
+
+
+async def test_a_strict_character_undertakes_nothing_that_it_cannot_do():
+    talk = await talk_to(STRICT, "Book me on the ferry.", model=small("I'll have your cabin made ready."))
+    assert "cabin" not in talk.said[0]
 
 
 @pytest.mark.parametrize(

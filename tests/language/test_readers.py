@@ -43,3 +43,16 @@ def test_a_shop_holds_its_prices_whatever_read_the_intent(offer, paid):
     shop = Shop(items=(Item(name="rope", price=5, floor=4),))
     step = shop.step(Intent(shop=ShopIntent(("rope",), quantity=2, offer=offer, consent=Confidence.SURE)), Scene(), {})
     assert [sale.price for sale in step.events] == paid
+
+
+@pytest.mark.parametrize(
+    ("line", "items"),
+    [
+        ("two med kits", ("medkit",)),
+        ("a Fire-starter", ("fire starter",)),
+        ("firestarter", ("fire starter",)),
+        ("ma p", ()),
+    ],
+)
+def test_a_long_name_is_found_however_it_is_spaced(line, items):
+    assert trade.named_in(line, {"medkit": [], "fire starter": [], "map": []}) == items

@@ -9,6 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import sources_of
 from voice_npc.language import claims, line_kinds, wording
 from voice_npc.language.line_kinds import Kind
@@ -23,7 +24,7 @@ from voice_npc.settings import Settings
 
 _MAX_VECTORS = 4096
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
-_ENDS_IN_QUESTION = 0.75
+_ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST = 0.2
 
 
@@ -71,7 +72,11 @@ class Grounder:
         if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
             return None
         kind = "chat" if is_cue else await self._kind(prompts.bare(draft.text), draft)
-        return Check(engine, draft, kind, await self._reader_for(model), self._likeness, is_live)
+        reader = await self._reader_for(model)
+        if reader and kind == "request" and engine.persona.grounding == "strict" and not draft.actions:
+            kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
+        reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live) if reader else None
+        return Check(engine, draft, kind, reading)
 
     async def _kind(self, line: str, draft: Draft) -> Kind:
         if not line:
@@ -87,7 +92,8 @@ class Grounder:
             return "request"
         if wording.asks(line) or odds["question"] > odds["claim"]:
             return "question"
-        return "chat" if draft.intent.statements and claims.speaks_of_self(line) else "claim"
+        is_own_news = draft.intent.statements and claims.speaks_of_self(line) and odds["claim"] < _SURELY_CLAIM
+        return "chat" if is_own_news else "claim"
 
     async def _reader_for(self, model: Capabilities) -> Reader | None:
         if not _needs_reader(model):

@@ -1,25 +1,21 @@
 """Holds one reply to its sources. A question is weighed before the model writes, and each phrase before it sounds."""
 
 import contextlib
-import functools
-import zlib
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable
 
-from voice_npc.dialogue.grounding_sources import Source, sources_of, told_of_themselves
-from voice_npc.language import claims, readers, wording
+from voice_npc.dialogue import grounding_fallback as fallback
+from voice_npc.dialogue.grounding_reading import Reading
+from voice_npc.dialogue.grounding_sources import Source, sources_of, subjects_of, told_of_themselves, words_of
+from voice_npc.language import claims, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Improvise
-from voice_npc.providers.local.reader import Reader
 
-_UNKNOWN, _SURE, _ENOUGH, _BORNE_OUT = 0.04, 0.75, 0.9, 0.5  # the reader's odds
-_RELATED, _SHARED_WORD = 0.55, 0.15  # likeness
-_READ_CHARACTERS = 300
-_MAX_LINE_CHARACTERS = 300
-
-Ranked = list[tuple[Source, float]]
-"""Sources with their likeness to some text, the closest first."""
+_UNKNOWN, _SURE = 0.06, 0.75  # the reader's odds that the sources answer a question
+_BORNE_OUT = {True: 0.9, False: 0.5}  # and that they entail a sentence, by whether lore can be quoted in its place
+_RETOLD = 0.6  # the likeness from which a refused sentence is a garbled one of the lore's
+_FRAGMENT_WORDS = 2
 
 
 class Instead(str):
@@ -27,27 +23,16 @@ class Instead(str):
 
 
 class Check:
-    """`reader` is there for a model that cannot tell what it was not told."""
+    """`reading` is there for a model that cannot tell what it was not told."""
 
-    def __init__(
-        self,
-        engine: PersonaEngine,
-        draft: Draft,
-        kind: Kind,
-        reader: Reader | None,
-        likeness: Callable[[str, Sequence[str]], Awaitable[list[float]]],
-        is_live: Callable[[], bool],
-    ) -> None:
-        self.kind, self.reader, self.is_factual = kind, reader, kind in ("question", "claim")
+    def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
+        self.kind, self.reading, self.is_factual = kind, reading, kind in ("question", "claim")
         self.has_admitted = self.wants_rewrite = self.by_sentence = False
         self.origins: list[str] = []
         """Of what an answer rests on, where that was not looked up for it."""
-        self.answer: Source | None = None
-        """The one sentence of a looked-up passage that answers the question, if the reader is sure of it."""
-        self._engine, self._draft, self._likeness, self._is_live = engine, draft, likeness, is_live
+        self._engine, self._draft = engine, draft
         self._line, self._is_strict = prompts.bare(draft.text), engine.persona.grounding == "strict"
         self._is_doubtful = self._is_answered = False
-        self._closest: Ranked = []
         self._sources: list[Source] = []
 
     @property
@@ -61,6 +46,7 @@ class Check:
         *,
         may_look_up: bool,
         acts_after: bool,
+        is_slow: bool,
     ) -> str:
         """Returns the whole reply, if the model need not write. `latest` has what it looks up as it writes.
 
@@ -72,15 +58,19 @@ class Check:
         if self._is_strict and self.kind == "aside":
             return self._engine.persona.deflection
         self._is_doubtful = self.is_factual and bool(self._unsourced) and not self._has_looked_up
-        if self.reader and self.is_factual and claims.topic_words(self._line) and not self._has_looked_up:
-            odds = await self._weigh(self.reader)
+        if self.reading and self.is_factual and claims.topic_words(self._line) and not self._has_looked_up:
+            odds = await self.reading.weigh(self._sources, self._draft.history, is_claim=self.kind == "claim")
             if odds < _UNKNOWN and self.kind == "question" and not may_look_up and not await self._is_request():
-                return self._admission(self._closest)
+                return self._admission(await self.reading.nearest_facts(self._can_quote))
+            # A slow model would take a second to say the same, or something else that then has to be refused.
+            answer, may_quote = self.reading.answer, is_slow and self._is_sound and not may_look_up
+            if answer and may_quote and fallback.stands_alone(answer, self._draft) and self._can_quote(answer.source):
+                return self._quoted(answer.source)
             # That a yes or a no can be given does not say which.
-            self._is_answered = odds >= _SURE and bool(claims.asks_openly(self._line))
+            self._is_answered = odds >= _SURE and self._is_sound and claims.asks_openly(self._line)
             self._is_doubtful = self.is_factual and not self._is_answered
         self._is_doubtful |= self._is_strict and self.kind != "chat" and not self._draft.actions
-        self.by_sentence = self._is_doubtful or self._is_strict
+        self.by_sentence = self._is_doubtful or self._is_strict or self._has_quote
         return ""
 
     async def vetted(self, pieces: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
@@ -110,28 +100,42 @@ class Check:
                     for piece in held:
                         yield piece
                     return
-        has_told = claims.topic_words(said) and (claims.is_finished(said) or not self.is_factual)
-        if has_told or self.has_admitted or (said and not self.is_factual):
-            if not claims.is_finished(said):
-                yield Instead(claims.TRAILING_OFF)
-            return
-        # A refused answer is often the right fact with something made up beside it.
-        closest = sorted([*self._closest[:1], *(await self._ranked(piece))[:1]] if self._closest else [], key=_rank)
-        if self.is_factual and self._is_answered and (answer := await self._answer_among(closest)):
-            yield Instead(answer)
-        elif not (said or is_rewrite) and await self._is_request():
+        if line := await self._in_place_of(piece, said, is_rewrite):
+            yield Instead(line)
+
+    async def _in_place_of(self, refused: str, said: str, is_rewrite: bool) -> str:
+        """How the reply ends. It is empty if enough has been said, or if the model is to try again."""
+        reading, is_finished = self.reading, claims.is_finished(said)
+        if reading and is_finished and not self.is_factual and self._names_lore(refused):
+            source, likeness = (await reading.ranked(self._sources, refused))[0]
+            is_new = not claims.capitalised(source.spoken) & claims.capitalised(said)
+            if likeness >= _RETOLD and is_new and self._can_quote(source):
+                return self._quoted(source)
+        if self.has_admitted or (claims.topic_words(said) and is_finished) or (said and not self.is_factual):
+            return "" if is_finished else claims.TRAILING_OFF
+        facts = await reading.nearest_facts(self._can_quote, refused) if reading else []
+        opening = "" if is_finished else f"{claims.TRAILING_OFF} "
+        if self._is_sound and (answer := fallback.answer_among(facts, self._line, refused)):
+            return f"{opening}{self._quoted(answer)}"
+        if not (said or is_rewrite) and await self._is_request():
             self.wants_rewrite = True
         elif self.is_factual and (said or is_rewrite or not self._has_looked_up):
-            yield Instead(self._admission(closest))
+            return f"{opening}{self._admission(facts)}"
         elif is_rewrite:  # the words were unfounded, but the character was willing
-            agrees = self.reader and self._acts_after and not claims.denies(piece) and await self._wants_action()
-            yield Instead(claims.AGREEMENT if agrees else self._engine.persona.deflection)
+            agrees = self.reading and self._acts_after and not claims.denies(refused) and await self._wants_action()
+            return claims.AGREEMENT if agrees else self._engine.persona.deflection
         else:
             self.wants_rewrite = True
+        return ""
+
+    @property
+    def _is_sound(self) -> bool:
+        """Whether the line's own names and numbers are in the sources. The reader overlooks a wrong one."""
+        return claims.numbers(self._line) <= self._numbers and claims.names(self._line) <= self._words
 
     async def _is_request(self) -> bool:
         """A need that an offered action meets often reads like a question, and must not be met with ignorance."""
-        if self.reader and self.is_factual and await self._wants_action():
+        if self.reading and self.is_factual and await self._wants_action():
             self.kind, self.is_factual, self._is_doubtful, self._sources = "request", False, False, []
         return self.kind == "request"
 
@@ -148,34 +152,11 @@ class Check:
         ]
         given = "\n".join([*(source.text for source in self._sources), *own])
         self._words, self._numbers = claims.topic_words(given) | wording.content_words(given), claims.numbers(given)
+        self._subjects = subjects_of(self._sources)
         self._unsourced = claims.topic_words(self._line) - self._words
 
-    async def _weigh(self, reader: Reader) -> float:
-        line = self._line[-_MAX_LINE_CHARACTERS:]
-        earlier = " ".join(prompts.bare(message.content) for message in self._draft.history[-2:])
-        earlier = earlier[-_MAX_LINE_CHARACTERS:] if readers.points_back(line) and len(line.split()) <= 8 else ""
-        self._closest = await self._ranked(line, earlier)
-        text, best = _passage([source for source, _ in self._closest]), self._closest[0][0]
-        if self.kind == "question" and best.origin.startswith("lore:") and claims.asks_openly(line):
-            alone = f"{best.with_headings} {earlier}".strip()
-            if (odds := await reader.answers(alone, claims.as_question(line), is_live=self._is_live())) >= _ENOUGH:
-                self.answer = best
-                return odds
-        if self.kind == "claim":
-            return await reader.bears_out(text, line, is_live=self._is_live())
-        return await reader.answers(f"{text} {earlier}".strip(), claims.as_question(line), is_live=self._is_live())
-
-    async def _ranked(self, text: str, earlier: str = "") -> Ranked:
-        words, texts = claims.topic_words(text), [source.text for source in self._sources]
-        scores = await self._likeness(text, texts)
-        if earlier:
-            scores = [(a + b) / 2 for a, b in zip(scores, await self._likeness(earlier, texts), strict=True)]
-        shared = (_SHARED_WORD * len(words & _words_of(each)) ** 0.5 for each in texts)
-        ranked = zip(self._sources, map(sum, zip(scores, shared, strict=True)), strict=True)
-        return sorted(ranked, key=_rank)
-
     async def _allows(self, piece: str, before: str, *, admits: bool) -> bool:
-        if admits and self.reader and not self._has_looked_up:  # a small model goes on to guess, or overlooks a fact
+        if admits and self.reading and not self._has_looked_up:  # a small model goes on to guess, or overlooks a fact
             return False
         names, numbers, asked = claims.names(piece, before), claims.numbers(piece), claims.numbers(self._line)
         if totals := {count * number for count in asked for number in self._numbers} & numbers:
@@ -184,73 +165,70 @@ class Check:
             names, numbers = names - wording.content_words(self._line), numbers - asked
         if names - self._words or (numbers - self._numbers and self.kind != "aside"):
             return False
-        promises = claims.commits(piece) and (self.is_factual or not self._draft.actions)
+        promises = self._promises(piece) and (self.is_factual or not self._draft.actions)
         words = claims.topic_words(claims.after_verdict(piece))
         if admits or not words:
             return admits or not promises
-        if (promises or (self._is_doubtful and not self._has_looked_up)) and not await self._is_borne_out(piece, words):
+        if not (before or self._has_looked_up) and self._is_bare_guess(words):
+            return False
+        is_doubtful = (self._is_doubtful or self._may_embellish(piece, before)) and not self._has_looked_up
+        sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
+        if (promises or is_doubtful) and not await self._is_borne_out(sentence):
             return False
         if self.is_factual and not self.origins:
-            source = max(self._sources, key=lambda source: len(words & _words_of(source.text)))
-            self.origins = [source.origin] * bool(words & _words_of(source.text))
+            source = max(self._sources, key=lambda source: len(words & words_of(source.text)))
+            self.origins = [source.origin] * bool(words & words_of(source.text))
         return True
 
-    async def _is_borne_out(self, piece: str, words: set[str]) -> bool:
-        if self.reader and (self.is_factual or claims.commits(piece)):
-            closest = [source for source, _ in await self._ranked(piece)]
-            if words <= _words_of(closest[0].text) and claims.denies(piece) == claims.denies(closest[0].text):
-                return True
-            statement = claims.after_verdict(piece)
-            return await self.reader.bears_out(_passage(closest), statement, is_live=self._is_live()) > _BORNE_OUT
+    def _promises(self, piece: str) -> bool:
+        return claims.commits(piece) or (self._is_strict and self.kind != "chat" and claims.undertakes(piece))
+
+    def _may_embellish(self, piece: str, before: str) -> bool:
+        """A small model pads a right answer with details of its own. They are refused where the answer survives."""
+        if not (self.reading and claims.topic_words(piece) - self._words) or piece.endswith("?"):
+            return False
+        if not self.is_factual:  # even small talk must not tell tales of what the lore names
+            return self.kind != "aside" and not self._draft.actions and self._names_lore(piece)
+        has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(self._line)
+        return bool(has_told) or self._has_quote
+
+    def _is_bare_guess(self, words: set[str]) -> bool:
+        """A name or a number alone states nothing that could be borne out, and may belong to another question."""
+        is_open = self.reading and self.kind == "question" and claims.asks_openly(self._line)
+        if not (is_open and self._unsourced and len(words) <= _FRAGMENT_WORDS):
+            return False
+        asked, told = claims.topic_words(self._line), (words_of(each.with_headings) for each in self._sources)
+        return not (self._is_answered and any(words <= each and asked & each for each in told))
+
+    async def _is_borne_out(self, piece: str) -> bool:
+        if self.reading and (self.is_factual or self._promises(piece) or self._names_lore(piece)):
+            return await self.reading.bears_out(self._sources, piece) > _BORNE_OUT[self._has_quote]
+        words = claims.topic_words(claims.after_verdict(piece))
         if claims.denies(piece) or piece.endswith("?"):
             return True
-        must_hold = words & self._unsourced or claims.commits(piece) or (self._is_strict and self.is_factual)
+        must_hold = words & self._unsourced or self._promises(piece) or (self._is_strict and self.is_factual)
         return not must_hold or len(words & self._words) > len(words - self._words)
 
-    async def _answer_among(self, closest: Ranked) -> str:
-        question = claims.as_question(self._line[-_MAX_LINE_CHARACTERS:])
-        for source in (source for source, _ in closest if self._can_quote(source)):
-            if self.reader and await self.reader.answers(source.whole, question, is_live=self._is_live()) >= _SURE:
-                self.origins = [source.origin]
-                return source.spoken
-        return ""
+    def _names_lore(self, piece: str) -> bool:
+        return bool(claims.capitalised(piece) & self._subjects)
 
-    def _admission(self, closest: Ranked) -> str:
-        """In other words than the last few times, and after the nearest fact, which often corrects the visitor."""
+    def _can_quote(self, source: Source) -> bool:
+        return fallback.can_quote(source, self._engine.persona, self._draft)
+
+    @property
+    def _has_quote(self) -> bool:
+        """Whether lore can stand in for a refused answer."""
+        closest = self.reading.closest[:1] if self.reading and self.is_factual else []
+        return any(self._can_quote(source) for source, _ in closest)
+
+    def _quoted(self, source: Source) -> str:
+        self.origins = [source.origin]
+        return source.spoken
+
+    def _admission(self, facts: list[fallback.Fact]) -> str:
         for part in self._draft.step.parts:
             if isinstance(part, Improvise) and part.otherwise:  # a role knows better, as a shop does its prices
                 return part.otherwise
-        history = "\n".join(message.content for message in self._draft.history)
-        related = (source for source, likeness in closest[:2] if likeness >= _RELATED and self._can_quote(source))
-        fact = next((source for source in related if source.spoken not in history), None)
-        self.has_admitted, self.origins = True, [fact.origin] if fact else []
-        is_claim, own = self.kind == "claim", self._engine.persona.unknown_lines
-        lines = own or (claims.UNHEARD if is_claim else claims.NO_MORE if fact else claims.UNKNOWN)
-        first = zlib.crc32(self._line.encode(errors="replace")) % len(lines)
-        line = min((*lines[first:], *lines[:first]), key=history.rfind)
-        return (f"{line} {fact.spoken}" if is_claim else f"{fact.spoken} {line}") if fact else line
-
-    def _can_quote(self, source: Source) -> bool:
-        """Only lore is written so that it can be said as it stands, and only where it is about somebody else."""
-        text = source.spoken
-        is_own = self._engine.persona.name in text or (claims.addresses_reader(text) and not self._is_strict)
-        is_allowed = all(guard(text, "") is None for guard in self._draft.step.guards)
-        return source.origin.startswith("lore") and text.endswith(".") and is_allowed and not is_own
-
-
-def _rank(scored: tuple[Source, float]) -> float:
-    return -scored[1]
-
-
-@functools.lru_cache(4096)
-def _words_of(text: str) -> frozenset[str]:
-    return frozenset(claims.topic_words(text))
-
-
-def _passage(closest: Sequence[Source]) -> str:
-    """As much as the reader has time for."""
-    text = ""
-    for source in closest:
-        if len(text) < _READ_CHARACTERS and source.text not in text:
-            text = f"{text} {source.text if source.lead in text else source.whole}"
-    return text.strip()
+        persona, self.has_admitted = self._engine.persona, True
+        line, self.origins = fallback.admission(persona, self._draft, facts, is_claim=self.kind == "claim")
+        return line

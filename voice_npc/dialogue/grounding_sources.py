@@ -1,6 +1,7 @@
 """All that a character was given for a reply, a sentence at a time."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from voice_npc.language import claims, wording
@@ -68,6 +69,18 @@ def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
             elif message.role != "user" and not (claims.denies(sentence) and claims.names(sentence)):
                 yield "conversation", sentence  # a denial may have repeated a name that the visitor made up
     yield from (("scene", note) for note in prompts.notes_in(draft.text))
+
+
+def subjects_of(sources: Sequence[Source]) -> set[str]:
+    """The people and places of the lore, without those that belong to the character's own life or to the scene."""
+    lore = " ".join(source.spoken for source in sources if source.origin.startswith("lore"))
+    own = " ".join(source.text for source in sources if source.origin in ("persona", "scene"))
+    return claims.capitalised(lore) - claims.topic_words(own)
+
+
+@functools.lru_cache(4096)
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(claims.topic_words(text))
 
 
 def told_of_themselves(sentence: str) -> bool:

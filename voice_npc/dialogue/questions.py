@@ -75,7 +75,7 @@ ORDER = Question(
         ("I'll take a moment to think about the saddle.", "chat"),
     ),
     yes=("buy",),
-    likely=0.25,
+    likely=0.1,
     sure=0.9,
     probes=_probes(
         yes=("I'll buy a shovel.", "A bucket, please."), no=("Is the shovel heavy?", "I won't buy the bucket.")
@@ -110,8 +110,8 @@ ANSWER = Question(
         ("yes please do", "accept"),
     ),
     yes=("accept",),
-    likely=0.045,
-    sure=0.7,
+    likely=0.025,
+    sure=0.85,
     probes=_probes(yes=("Yes, I'll take it.", "That suits me."), no=("Fine, forget it.", "What was the price?")),
 )
 REPEATED_YES = replace(ANSWER, sure=0.3)
@@ -133,7 +133,7 @@ DONE = Question(
         ("i nearly fixed the pump", "open"),
     ),
     yes=("done",),
-    likely=0.3,
+    likely=0.1,
     sure=0.9,
     probes=_probes(yes=("I lit the beacon.",), no=("I haven't lit the beacon yet.",)),
 )
@@ -153,8 +153,8 @@ INSULT = Question(
         ("Who could ever think you pathetic?", "kind"),
     ),
     yes=("insult",),
-    likely=0.6,
-    sure=0.6,
+    likely=0.9,
+    sure=0.9,
     probes=_probes(yes=("You stupid oaf.",), no=("You are no fool.",)),
 )
 

@@ -70,19 +70,19 @@ class Turn:
         if not self.toolbox:
             await self._look_up()
         may_look_up = bool(self.toolbox and self._lookups.functions)
-        unaided = self.draft
+        unaided, is_slow = self.draft, self._llm.capabilities.reads_slowly
         if check.is_factual and self._closest and not any(each.kind in ("lore", "lookup") for each in unaided.evidence):
             self.draft = self.engine.with_evidence(unaided, self._closest)
         line = await check.begin(
-            self.final_draft, self._wants_action, may_look_up=may_look_up, acts_after=not self.toolbox
+            self.final_draft, self._wants_action, may_look_up=may_look_up, acts_after=not self.toolbox, is_slow=is_slow
         )
         if line:
             self.draft, self.text.was_replaced = unaided, True
             async for phrase in self.text.line(line):
                 yield phrase
             return
-        if check.answer and self._llm.capabilities.reads_slowly:
-            self._shorten_evidence(check.answer)
+        if check.reading and check.reading.answer and is_slow:
+            self._shorten_evidence(check.reading.answer.source)
         for _ in range(2):
             async with contextlib.aclosing(self.text.checked(self._written(), self.draft, part, check)) as phrases:
                 async for phrase in phrases:
@@ -115,7 +115,7 @@ class Turn:
         if check and check.wants_rewrite:
             *earlier, last = prompt.messages
             prompt = replace(prompt, messages=(*earlier, replace(last, content=f"{last.content}\n{_REWRITE}")))
-        elif check and check.is_factual and check.reader:
+        elif check and check.is_factual and check.reading:
             prompt = replace(prompt, temperature=_FAITHFUL_TEMPERATURE)
         return self.text.fitted(prompt)
 

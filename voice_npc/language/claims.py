@@ -24,6 +24,12 @@ UNHEARD = ("That's news to me.", "Not that I know of.", "I know nothing of that.
 TRAILING_OFF, AGREEMENT = "well, never mind.", "Very well."
 NO_MORE = ("More than that I don't know.", "I can't tell you any more.", "I don't know the rest.")
 """These follow a fact, which may or may not be the answer."""
+UNSURE = (
+    "I'm not sure, but this may help.",
+    "I can't say for certain. I do know this much.",
+    "I don't know exactly, but here's what I can tell you.",
+)
+"""These come before a fact that may have nothing to do with the question."""
 
 admits_ignorance = wording.finder(
     r"(?i)(\bnot|n't|\bnever|\bcannot)( \w+){0,2}? (know|heard|recall|remember|sure|certain|aware|familiar|been told)\b"
@@ -37,6 +43,7 @@ commits = wording.finder(
     r"(?i)\b(i|we)(('ll| will| shall| can) (give|send|pay|refund|reward|waive|replace)| (promise|guarantee))\b"
     r"|\b(for free|free of charge|on the house)\b"
 )
+undertakes = wording.finder(r"(?i)\b(i|we)('ll| will| shall|('m| am|'re| are) going to)\b")
 speaks_of_self = wording.finder(r"(?i)\b(i|im|my|we|our)\b")
 addresses_reader = wording.finder(r"(?i)\byour?\b")
 
@@ -58,6 +65,11 @@ def is_finished(text: str) -> bool:
 def names(phrase: str, before: str = "") -> set[str]:
     """The stems of its words with a capital in mid-sentence. `before` is the reply so far."""
     return wording.content_words(" ".join(_NAME.findall(phrase if is_finished(before) else f"and {phrase}")))
+
+
+def capitalised(text: str) -> set[str]:
+    """The stems of what may be names, even where they open a sentence."""
+    return topic_words(" ".join(word for word in text.split() if word[0].isupper()))
 
 
 def gives_verdict(text: str) -> bool:

@@ -8,6 +8,7 @@ from voice_npc.language.intents import ShopIntent
 
 Goods = Mapping[str, Sequence[str]]  # each item's name, and what else it is called
 
+_MIN_SPLIT_LETTERS = 6
 _NUMBER = r"(?<![\w.])(?<!\d,)-?\d++(?:,\d++)*+(?:\.\d++)?+"  # read whole, and never again from its middle
 _COINS = r"coins?|pieces?|gold|silver|coppers?|dollars?|bucks?|euros?|pounds?|credits?|penn(?:y|ies)|cents?"
 _GIVEAWAY = r"\b(?:for (?:free|nothing)|free of charge|no charge|on the house|(?:is|are|it's|they're|a|one) free)\b"
@@ -62,7 +63,13 @@ def named_in(text: str, goods: Goods) -> tuple[str, ...]:
 
 
 def _pattern(item: str, goods: Goods) -> str:
-    return "|".join(rf"\b{re.escape(name.removesuffix('s'))}(?:e?s)?\b" for name in (item, *goods[item]))
+    return "|".join(rf"\b{_however_spaced(name.removesuffix('s'))}(?:e?s)?\b" for name in (item, *goods[item]))
+
+
+def _however_spaced(name: str) -> str:
+    """Recognisers and players write "med kit", "med-kit" and "medkit". A short name could then be found by chance."""
+    letters = re.sub(r"[ -]", "", name)
+    return "[ -]?".join(map(re.escape, letters)) if len(letters) >= _MIN_SPLIT_LETTERS else re.escape(name)
 
 
 def _sums_in(text: str, currency: str) -> list[tuple[float, str]]:
