@@ -35,10 +35,11 @@ test-rest:
 # It takes hours, so each result is kept until the package changes, and a run that was stopped goes on where it was.
 # Benchmarks that count things share the cores. Those that time things have them to themselves.
 RESULTS := build/bench
-COUNTED := soak_simulated soak crowd lookups word_errors recall
+SCORED := consent_held_out grounding_held_out held_out
+COUNTED := soak_simulated soak crowd lookups word_errors recall $(SCORED)
 TIMED := pauses peers against_release turn_taking latency latency_fast remembering retrieval town town_local fleet \
 	speakers stopping text_growth
-RUN_against_release := against_release --llm local:medium --llm local:large
+RUN_against_release := against_release --llm local:medium --llm local:medium/free --llm local:large
 RUN_latency_fast := latency --llm local:fast --scenario start
 RUN_pauses := peers.pauses
 RUN_recall := remembering --part recall
@@ -51,9 +52,11 @@ bench: install
 	$(MAKE) --no-print-directory -j1 $(TIMED:%=$(RESULTS)/%.txt)
 	tail -n +1 $(RESULTS)/*.txt
 
+$(RESULTS)/%.txt: COMMAND = $(BIN)/python -m benchmarks.$(or $(RUN_$*),$*)
+$(SCORED:%=$(RESULTS)/%.txt): COMMAND = VOICE_NPC_SEED=1 $(BIN)/voice-npc eval $* --transcript $(@:.txt=.jsonl)
 $(RESULTS)/%.txt: $(shell find voice_npc -name '*.py')
 	mkdir -p $(@D)
-	$(BIN)/python -m benchmarks.$(or $(RUN_$*),$*) > $@.part
+	$(COMMAND) > $@.part
 	mv $@.part $@
 
 # Pins what is installed now. Run it on the oldest supported Python, so that the pins suit the newer ones too.
