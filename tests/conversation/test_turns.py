@@ -120,6 +120,7 @@ async def test_a_persona_can_trade_pauses_held_for_a_sooner_answer(talk=None):
     assert await talk.wait_after("where is it?") == pytest.approx(0.225, abs=0.05)
     assert await talk.wait_after("I like it.") == pytest.approx(0.4, abs=0.05)
     assert await talk.wait_after("I need the.") == pytest.approx(0.75, abs=0.05)
+    assert await talk.wait_after("I need the", 0.6, "lantern.") == pytest.approx(0.625, abs=0.05)
 
 
 @conversation("wait_scale = 2")

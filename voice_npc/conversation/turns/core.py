@@ -334,7 +334,7 @@ class TurnTaking:
 
     def _patience_s(self) -> float:
         pauser_bonus_s = min(0.75 * self._longest_pause_s, _MAX_PAUSER_BONUS_S)
-        usual_s = self.config.wait_scale * turn_ends.wait_after(self.transcript) + pauser_bonus_s
+        usual_s = self.config.wait_scale * (turn_ends.wait_after(self.transcript) + pauser_bonus_s)
         patient = self.config.patience_s > usual_s and not self.config.needs_no_patience(self.transcript)
         return self.config.patience_s if patient else usual_s
 
