@@ -87,6 +87,15 @@ async def test_a_moved_key_is_the_one_that_its_new_place_would_give(folder):
     assert np.allclose(moved[0, ..., :30, :], fresh[0, ..., :30, :], atol=1e-3)  # the first layer sees no context
 
 
+@given(st.integers(0, 9), st.integers(0, 9), st.integers(1, 30))
+def test_a_cache_grows_without_a_second_copy_and_keeps_what_was_read(held, spare, added):
+    cache = np.random.default_rng(0).random((3, 2, 1, 2, held + spare, 4), np.float32)
+    before, context = cache.copy(), onnx_cache.Context(list(range(held)), cache)
+    context.grow(held + spare + added)
+    assert context.cache is cache and cache.shape[-2] == held + spare + added
+    assert np.array_equal(cache[..., :held, :], before[..., :held, :])
+
+
 async def test_conversations_that_outgrow_the_memory_wait_on_disk_and_answer_the_same(chat, monkeypatch):
     asked = [prompt(thread, *TURNS[number : number + 3], max_tokens=6) for number, thread in enumerate("abc")]
     answers = [await whole_answer(chat, each) for each in asked * 2][3:]  # rounding depends on what shares a pass

@@ -32,6 +32,18 @@ class Context:
     states: dict[int, Floats] = field(default_factory=dict)
     """The model's state after so many tokens, for those that it read last."""
 
+    def grow(self, tokens: int) -> None:
+        """In place, since a copy would double the largest array in the process. No view of the cache may be alive."""
+        *outer, before, channels = self.cache.shape
+        self.cache.resize((*outer, tokens, channels), refcheck=False)
+        rows, held = self.cache.reshape(-1, channels), len(self.tokens)
+        for head in reversed(range(len(rows) // tokens)):
+            rows[head * tokens :][:held] = rows[head * before :][:held]
+
+
+def _with_spare(tokens: int) -> int:
+    return min(tokens + _SPARE_TOKENS, CONTEXT_TOKENS)
+
 
 class _Folder:
     """A file is its tokens and then their cache. Losing one costs only time, so no fault here is raised."""
@@ -93,9 +105,7 @@ class ContextCache:
         context = self._live.pop(thread, None) or self._reopened(thread, len(wanted) + room)
         self._live[thread] = context
         if context.cache.shape[-2] < min(len(wanted) + room, CONTEXT_TOKENS):
-            larger = self._new_cache(len(wanted) + room)
-            larger[..., : len(context.tokens), :] = context.cache[..., : len(context.tokens), :]
-            context.cache = larger
+            context.grow(_with_spare(len(wanted) + room))
         if not context.tokens or context.tokens[: len(wanted)] != wanted[: len(context.tokens)]:
             self._shift(context, wanted)
             self._borrow(context, wanted)
@@ -118,12 +128,9 @@ class ContextCache:
                 return dict(json.loads(self._lasting.file_for(question).with_suffix(".json").read_bytes()))
         return {}
 
-    def _new_cache(self, tokens: int) -> Floats:
-        return self._model.new_cache(min(tokens + _SPARE_TOKENS, CONTEXT_TOKENS))
-
     def _reopened(self, thread: str, size: int) -> Context:
         tokens = self._waiting.tokens.get(file := self._waiting.file_for(thread), [])
-        cache = self._new_cache(max(size, len(tokens)))
+        cache = self._model.new_cache(_with_spare(max(size, len(tokens))))
         return Context(list(tokens) if tokens and self._waiting.load(file, len(tokens), cache) else [], cache)
 
     def _shift(self, context: Context, wanted: list[int]) -> None:

@@ -59,7 +59,7 @@ class OnnxChat:
 
     def prefill(self, prompt: Prompt) -> Steps[None]:
         tokens = self.tokenise(prompt, unfinished=True)
-        # The room for the reply is made now, since that copies the cache.
+        # The room for the reply is made now, since that moves the cache.
         while unread := tokens[len((context := self._select(prompt, tokens, prompt.max_tokens)).tokens) :]:
             self._read(context, unread[: stepping.idle_batch(len(unread))])
             yield ""
