@@ -221,6 +221,12 @@ async def test_only_a_question_is_given_lore_that_is_not_clearly_relevant():
     assert "Doctor Wyn" in llm.prompts[-1].messages[-1].content
 
 
+@pytest.mark.parametrize("line", ["Who are you?", "where are you from", "So what do you do?"])
+async def test_a_question_that_names_no_subject_is_not_given_a_stray_passage(line):
+    await talk_to(INN, line, model=(llm := small("I keep the lighthouse.")))
+    assert llm.prompts and not any("[" in each.messages[-1].content for each in llm.prompts)
+
+
 async def test_a_strict_character_undertakes_nothing_that_it_cannot_do():
     talk = await talk_to(STRICT, "Book me on the ferry.", model=small("I'll have your cabin made ready."))
     assert "cabin" not in talk.said[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from voice_npc.events import Error, Event, EventLog, Outcome
-from voice_npc.language import readers, wording
+from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Statement
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.lore.library import Lore, relevant
@@ -136,7 +136,9 @@ class EvidenceRetriever:
             if not (model.small and told):  # it would mix up "my sister" with one in the lore
                 scored = await lore.find(text, exchange, scene.place, 1 if model.reads_slowly else 3, names)
                 found = [Evidence("lore", each.headings, str(each)) for each in relevant(text, scored)]
-                closest = [] if found else [Evidence("lore", each.headings, str(each)) for each, _ in scored]
+                # With no subject, as in "Who are you?", the closest is chance, yet a small model answers from it.
+                if not found and (claims.topic_words(text) or readers.points_back(text)):
+                    closest = [Evidence("lore", each.headings, str(each)) for each, _ in scored]
         return Found(found + [Evidence("memory", note.kind, note.text) for note in memories], told, closest)
 
     async def reserve(
