@@ -36,15 +36,17 @@ test-rest:
 # Benchmarks that count things share the cores. Those that time things have them to themselves.
 RESULTS := build/bench
 SCORED := consent_held_out grounding_held_out held_out
-COUNTED := soak_simulated soak crowd lookups word_errors recall $(SCORED)
+COUNTED := soak_simulated soak crowd lookups word_errors recall mystery story_reading $(SCORED)
 TIMED := pauses peers against_release turn_taking latency latency_fast remembering retrieval town town_local fleet \
-	speakers stopping text_growth
+	long_memory speakers stopping text_growth
 RUN_against_release := against_release --llm local:medium --llm local:medium/free --llm local:large
 RUN_latency_fast := latency --llm local:fast --scenario start
+RUN_mystery := story.mystery
 RUN_pauses := peers.pauses
 RUN_recall := remembering --part recall
 RUN_remembering := remembering --part history --part first_audio
 RUN_soak_simulated := soak --simulated --minutes 1440
+RUN_story_reading := story.reading
 RUN_town_local := town --llm local
 
 bench: install

@@ -23,6 +23,7 @@ _LIVE = (
     "test_npc",
     "nwn/test_bridge",
     "nwn/test_end_to_end",
+    "nwn/test_story",
     "transports/test_",
     "web/test_browser",
 )

@@ -87,6 +87,17 @@ class Outcome(Event):
     speaker_id: str | None = None
     id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
     """The same if it is ever reported twice."""
+    quest: str | None = field(default=None, compare=False)
+    """The name of the quest that it belongs to."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoryChange(Event):
+    type: str = field(default="story", init=False)
+    name: str
+    value: bool | int | float | str | None
+    speaker_id: str | None
+    """None for the world."""
 
 
 @dataclass(frozen=True, kw_only=True)

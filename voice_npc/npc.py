@@ -27,6 +27,7 @@ from voice_npc.providers.protocols import LanguageModel, SpeechToText, TextToSpe
 from voice_npc.runtime.pipeline import Pipeline, check_mode
 from voice_npc.runtime.runtime import Runtime
 from voice_npc.runtime.session_runner import SessionRunner
+from voice_npc.runtime.story import Story
 from voice_npc.scene import Scene, Visitor, check_text, scene_for
 from voice_npc.settings import load_settings
 from voice_npc.transports.protocol import Transport
@@ -84,6 +85,7 @@ class SmartNPC:
         self._grounder = Grounder(self._settings)
         self._runner = TurnRunner(engine, self._log, self._retriever, self._reports, self._grounder)
         self._text = TextConversation(self._runner, self._log, lambda: self._pipeline.llm)
+        self.story = Story(self._runner, self._log, self._require_open)
         self._output = output
         self._closing: contextlib.AsyncExitStack | None = None
         self._joining = False

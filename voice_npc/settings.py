@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     voice_npc_director: str | None = None
     voice_npc_embeddings: str | None = None
     voice_npc_memory: SecretStr = SecretStr("on")
+    voice_npc_memory_days: float | None = Field(default=None, gt=0, le=100_000)
     voice_npc_models_dir: Path = platformdirs.user_cache_path("voice-npc", appauthor=False) / "models"
     voice_npc_data_dir: Path = platformdirs.user_data_path("voice-npc", appauthor=False)
     voice_npc_device: Annotated[Literal["auto", "cpu", "gpu"], BeforeValidator(lambda name: name.strip().lower())] = (

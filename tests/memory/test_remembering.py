@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import json
 import shutil
 from pathlib import Path
@@ -10,9 +11,8 @@ from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import text_of
 from tests.support.virtual_time import run_virtual
 from voice_npc import SmartNPC, Visitor
-from voice_npc.memory.visitors import admin
+from voice_npc.memory.visitors import admin, tables
 from voice_npc.memory.visitors.database import Database
-from voice_npc.memory.visitors.summaries import QUIET_S
 from voice_npc.providers.local.catalog import embedding_recipe
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
@@ -118,26 +118,46 @@ def test_the_commands_before_anyone_is_remembered():
     assert refused.returncode == 2 and "hush" not in refused.stderr and not Path("data").exists()
 
 
-def test_old_messages_are_summarised_in_quiet_moments_by_whichever_run_has_one(store):
-    def model(prompt):
-        return "The visitor asked about roads." if prompt.background else "Aye."
+async def test_every_line_is_kept_and_found_though_it_is_no_fact(store):
+    await visit("Good grief, that storm took the roof off the old boathouse! Is the road open?", *CHATTER[:12])
+    prompt = await visit("What did I say about the storm?")
+    assert 'told you: "Good grief, that storm took the roof off the old boathouse!"' in prompt
+    assert len(stored(store)[0]["messages"]) == 28
 
-    async def play():
-        await visit(*CHATTER[:14])  # it ends with the work still pending
-        llm = ScriptedModel(model, token_s=0.5)
-        async with SmartNPC("assistant", llm=llm) as npc:
-            await asyncio.sleep(QUIET_S + 1)
-            assert [prompt.background for prompt in llm.prompts] == [True]
-            for _ in range(5):
-                await npc.ask("Hm?")
-                await asyncio.sleep(QUIET_S - 1)
-            assert sum(prompt.background for prompt in llm.prompts) == 1 and not stored(store)[0]["summaries"]
-            await asyncio.sleep(30)
-        assert "road 0 " in text_of(llm.prompts[-1]) and "road 4 " not in text_of(llm.prompts[-1])
-        assert [(len(each["messages"]), len(each["summaries"])) for each in stored(store)] == [(20, 1)]
-        assert "asked about roads" in await visit("Hello.")
 
-    run_virtual(play())
+async def test_a_short_answer_is_found_by_the_question_that_it_answered():
+    async with SmartNPC("assistant", llm=ScriptedModel("Fine. What is your ship called?")) as npc:
+        await npc.ask("Hello.", speaker="Brin"), await npc.ask("Petrel.", speaker="Brin")
+    assert "Petrel" in await visit(*CHATTER[:12], "What is the name of my ship?")
+
+
+async def test_a_correction_leaves_the_rest_of_its_line_and_hearsay_corrects_nothing(store):
+    lines = "I live in Thrum. The smithy there burned down.", "I live in Oakford.", "My mentor said, I live in Stonebridge."
+    await visit(*lines, *CHATTER[:12])
+    home, smithy = await visit("Where do I live?"), await visit("What did I say about the smithy?")
+    assert "Oakford" in home and "burned down" in smithy and "Thrum" not in home + smithy
+    details = {each["what"]: (each["who"], each["kind"], each["source"]) for each in stored(store)[0]["fact_details"]}
+    assert details[lines[1]] == ("visitor", "home", "visitor") and details[lines[2]] == ("other", "hearsay", "hearsay")
+
+
+async def test_words_are_dated_and_are_erased_after_the_retention_period(store, monkeypatch):
+    await visit(FACT, "Any work?", "Yes.", *CHATTER[:12], persona="quest_giver")
+    with contextlib.closing(Database(store)) as database, database.transaction(writing=True) as connection:
+        for table in (tables.messages, tables.notes):
+            connection.execute(table.update().values(at=table.c.at - 40 * 86_400))
+    assert f'told you 40 days ago: "{FACT}"' in await visit(QUESTION, persona="quest_giver")
+    monkeypatch.setenv("VOICE_NPC_MEMORY_DAYS", "30")
+    assert "Thistle" not in await visit(QUESTION, persona="quest_giver")
+    (record,) = stored(store)
+    assert len(record["messages"]) == 4 and not record["facts"] and record["states"]["quest"]["accepted"]
+
+
+async def test_the_prompt_does_not_grow_with_what_is_remembered():
+    sizes = []
+    for start in (0, 20):
+        lines = [f"My goat ate {number + 100} turnips {'and then more, ' * 50}yesterday." for number in range(start, start + 20)]
+        sizes.append(len(await visit(*lines, "What did my goat eat?")))
+    assert sizes[0] == sizes[1]
 
 
 async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch):

@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from tests.memory.test_remembering import FACT, QUESTION, stored, visit
 from tests.support.cloud import chat_server
@@ -17,8 +18,10 @@ from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import text_of
 from voice_npc import SmartNPC
 from voice_npc.errors import InputError
+from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors import database, tables
 from voice_npc.memory.visitors.database import Database
+from voice_npc.memory.visitors.facts import Note, facts_in
 
 FILE = Path("data/memory.db")
 
@@ -29,20 +32,24 @@ def test_the_migrations_make_the_schema_that_the_code_expects(store):
         assert context.get_current_revision() == tables.VERSION and not compare_metadata(context, tables.metadata)
 
 
-async def test_facts_under_the_stems_of_schema_0002_are_filed_anew(store):
+@pytest.mark.parametrize("version", ["0002", "0003"])
+async def test_the_facts_of_an_earlier_schema_are_filed_anew_with_their_sources(store, version, monkeypatch):
     lines = "My horse is called Ash. My favourite flower is heather. I promise to pay five coppers. I live in Thrum."
-    async with SmartNPC("assistant", llm=ScriptedModel("I promise to give you shelter.")) as npc:
-        await npc.ask(lines, speaker="Brin")
-    notes, old = tables.notes, ["called:hors", "is:favorit flow", "promise:copp pay promis", "home", "promise:giv"]
-    with contextlib.closing(Database(store)) as opened, opened.transaction(writing=True) as connection:
-        rows = connection.execute(sa.select(notes).order_by("id")).all()
-        for row, topic in zip(rows, old, strict=True):
-            connection.execute(notes.update().filter_by(id=row.id).values(topic=topic))
-        connection.execute(notes.insert().values(relation=row.relation, topic="own:odd", text="Unreadable?", at=0))
-        connection.execute(sa.text(f"UPDATE {tables.VERSION_TABLE} SET version_num = '0002'"))
+    facts = facts_in(statements_in(lines, "I promise to give you shelter."))
+    old = ["called:hors", "is:favorit flow", "promise:copp pay promis", "home", "promise:giv"]
+    topics = old if version == "0002" else [fact.topic for fact in facts]
+    notes, upgrade = sa.table(tables.notes.name, *map(sa.column, ("relation", "topic", "text", "at"))), ScriptDirectory._upgrade_revs
+    with monkeypatch.context() as patch, contextlib.closing(Database(store)) as opened:
+        patch.setattr(ScriptDirectory, "_upgrade_revs", lambda self, _, at: upgrade(self, version, at))
+        with opened.transaction(writing=True) as connection:
+            visitor = {"character": "assistant/sam", "visitor": "text:brin", "last_seen": 0, "revision": "r"}
+            connection.execute(tables.relations.insert().values(id=1, states={}, **visitor))
+            for topic, text in (*zip(topics, (fact.text for fact in facts), strict=True), ("own:odd", "Unreadable?")):
+                connection.execute(notes.insert().values(relation=1, topic=topic, text=text, at=0))
     with contextlib.closing(Database(store)) as opened, opened.transaction(writing=False) as connection:
-        *refiled, odd = connection.execute(sa.select(notes).order_by("id"))
-    assert refiled == rows and odd.topic == "own:odd"
+        *refiled, odd = connection.execute(sa.select(tables.notes).order_by("id"))
+    assert [Note(each.topic, each.text, each.who, each.source) for each in refiled] == facts and odd.topic == "own:odd"
+    assert "called Ash" in await visit("What is my horse called?")
 
 
 async def test_a_store_from_a_newer_version_is_refused_untouched(store):

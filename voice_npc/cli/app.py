@@ -2,7 +2,7 @@
 
 import typer
 
-from voice_npc.cli import memory, models, nwn, personas
+from voice_npc.cli import memory, models, nwn, personas, story
 from voice_npc.cli.arena import arena
 from voice_npc.cli.demo import demo
 from voice_npc.cli.doctor import doctor
@@ -24,5 +24,6 @@ for command in (demo, talk, spawn, world, fleet, arena, doctor):
 app.command("eval")(evaluate)
 app.add_typer(personas.app, name="personas")
 app.add_typer(memory.app, name="memory")
+app.add_typer(story.app, name="story")
 app.add_typer(models.app, name="models")
 app.add_typer(nwn.app, name="nwn")

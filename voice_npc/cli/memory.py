@@ -23,7 +23,7 @@ _Character = Annotated[str | None, Option(metavar="NAME", help="Only what this c
 
 
 @contextlib.contextmanager
-def _opened(data_dir: Path | None, memory: str | None, *, create: bool = False) -> Iterator["Database | None"]:
+def opened_store(data_dir: Path | None, memory: str | None, *, create: bool = False) -> Iterator["Database | None"]:
     """None if there is no store yet."""
     from voice_npc.memory.visitors.database import Database
     from voice_npc.settings import load_settings
@@ -52,7 +52,7 @@ def list_visitors(
     """Show who is remembered, and by whom."""
     from voice_npc.memory.visitors import admin
 
-    with _opened(data_dir, memory) as database:
+    with opened_store(data_dir, memory) as database:
         records = admin.export(database, visitor, character) if database else []
     for each in records:
         who = " ".join([each["visitor"], *([f"({each['name']})"] if each["name"] else []), *each["linked"]])
@@ -72,7 +72,7 @@ def export(
     """Print all that is remembered, as JSON."""
     from voice_npc.memory.visitors import admin
 
-    with _opened(data_dir, memory) as database:
+    with opened_store(data_dir, memory) as database:
         records = admin.export(_required(database), visitor, character) if database or visitor else []
     print(json.dumps(records, indent=2))
 
@@ -84,7 +84,7 @@ def forget(
     """Erase a visitor. Running NPCs forget them too."""
     from voice_npc.memory.visitors import admin
 
-    with _opened(data_dir, memory) as database:
+    with opened_store(data_dir, memory) as database:
         count = admin.forget(_required(database), visitor, character)
     show(f"{visitor} is forgotten by {count} character{'s' * (count != 1)}.")
 
@@ -99,6 +99,6 @@ def link(
     """Make two ids one visitor, such as text:brin and microphone:brin."""
     from voice_npc.memory.visitors import admin
 
-    with _opened(data_dir, memory, create=True) as database:
+    with opened_store(data_dir, memory, create=True) as database:
         admin.link(_required(database), first, second)
     show(f"{first} and {second} are one visitor.")

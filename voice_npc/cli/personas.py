@@ -22,8 +22,10 @@ _To = Annotated[Path, Option(metavar="DIR", help="Where its folder is made.")]
 @app.command("list")
 def list_personas() -> None:
     """Show the personas that can be named."""
-    from voice_npc.personas.files import available, load_persona
+    from voice_npc.personas.files import available, casts, load_persona
 
+    for name, paths in casts().items():
+        show(f"{name:18} A cast: {', '.join(Path(path).stem for path in paths)}")
     for name in sorted(available()):
         try:
             persona = load_persona(name)
@@ -86,17 +88,25 @@ def _announce(file: Path) -> None:
 def check(personas: Annotated[list[str] | None, Argument(metavar="[PERSONA]...", help="Default: all.")] = None) -> None:
     """Find mistakes in personas, without loading a model."""
     from voice_npc.personas.advice import advice
-    from voice_npc.personas.files import available, load_persona
+    from voice_npc.personas.files import available, casts, load_persona, members
+    from voice_npc.personas.story_check import StoryCheck
 
     failed = False
-    for name in personas or sorted(available()):
+    names = [member for name in personas or (*sorted(available()), *casts()) for member in members(name)]
+    story = StoryCheck(names)
+    for name in names:
         try:
             remarks = list(advice(load_persona(name)))
+            faults, doubts = story.findings(name)
         except InputError as error:
             note(str(error), "red")
             failed = True
             continue
-        show(" ".join([f"{name}: ok.", *remarks]))
+        for fault in faults:
+            note(f"{name}: {fault}", "red")
+        failed |= bool(faults)
+        if not faults or remarks or doubts:
+            show(" ".join([f"{name}:{' ok.' * (not faults)}", *remarks, *doubts]))
     if failed:
         raise SystemExit(2)
 

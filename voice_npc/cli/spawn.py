@@ -16,7 +16,7 @@ from voice_npc.errors import InputError
 
 
 def spawn(
-    personas: Annotated[list[str], Argument(metavar="PERSONA...", help="Names or paths.")],
+    personas: Annotated[list[str], Argument(metavar="PERSONA...", help="Names or paths, or a folder of personas.")],
     world: options.World = None,
     at: Annotated[str | None, Option(metavar="PLACE", help="A place, or LAT,LON[,HEADING].")] = None,
     port: options.Port = None,
@@ -39,6 +39,7 @@ def spawn(
     from voice_npc.cli.running import run
     from voice_npc.events import Timeline
     from voice_npc.npc import SmartNPC
+    from voice_npc.personas.files import members
     from voice_npc.runtime.avatar_controller import spots_for
     from voice_npc.settings import load_settings
     from voice_npc.transports.rp1.discovery import is_local, locate
@@ -47,6 +48,7 @@ def spawn(
     from voice_npc.web.page import serve_page
 
     options.refuse_overwriting(lore, output, events)
+    personas = [member for each in personas for member in members(each)]
     # Beside a world that runs on this machine, the usual port is most likely that world's.
     listener, timeline = port_for(port, host, cert, or_any=bool(world) and port is None), Timeline()
     create = functools.partial(SmartNPC, stt=stt, llm=llm, tts=tts, mode=mode, lore=lore, memory=memory)

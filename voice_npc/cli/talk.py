@@ -1,6 +1,7 @@
 """`voice-npc talk`"""
 
 import asyncio
+import functools
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,7 +21,7 @@ _Device = Annotated[str | None, Option(metavar="DEVICE", help="A number or part 
 
 
 def talk(
-    persona: Annotated[str, Argument(metavar="[PERSONA]", help="A name or a path.")] = "assistant",
+    persona: Annotated[str, Argument(metavar="[PERSONA]", help="A name or a path; with --text, also a folder of them.")] = "assistant",
     inputs: options.Inputs = None,
     text: Annotated[bool, Option("--text", help="Take a line of standard input for each turn.")] = False,
     speaker: Annotated[str | None, Option(metavar="NAME", help="Who is talking, so that they are remembered.")] = None,
@@ -58,11 +59,15 @@ def talk(
     )
 
     from voice_npc.cli.running import run
+    from voice_npc.events import Timeline
     from voice_npc.npc import SmartNPC
+    from voice_npc.personas.files import members
     from voice_npc.transports.microphone import Microphone
 
-    npc = SmartNPC(
-        persona,
+    if len(personas := members(persona)) > 1 and not text:
+        raise InputError(f"{persona} holds several personas. Talk with them in --text, or `spawn` them in a world.")
+    create = functools.partial(
+        SmartNPC,
         stt=stt,
         llm=llm,
         tts=tts,
@@ -73,9 +78,11 @@ def talk(
         output=output,
         scenario=_scenario(scenario, answers or [], background or []),
         report=report,
+        _timeline=Timeline(),
     )
+    npc, *others = map(create, personas)
     if text:
-        run(_by_text(npc, speaker, events))
+        run(_by_text([npc, *others], speaker, events))
     elif inputs:
         run(_by_recordings(npc, inputs, speaker, events))
     else:
@@ -110,17 +117,26 @@ def _list_devices() -> None:
         show("No audio devices were found. Plug one in, or use `talk --input FILE` or `talk --text`.")
 
 
-async def _by_text(npc: "SmartNPC", speaker: str | None, events: Path | None) -> None:
+async def _by_text(npcs: list["SmartNPC"], speaker: str | None, events: Path | None) -> None:
+    """A line goes to the character whom it calls by name, or else to the one who spoke last."""
     from voice_npc.cli.keyboard import typed_lines
     from voice_npc.cli.reporting import reported, show_written
+    from voice_npc.language.calling import called
+    from voice_npc.language.wording import listed
 
     status, is_terminal = 0, sys.stdin.isatty()  # asked first, since `typed_lines` takes a pipe away
-    async with reported([npc], events, show_written):
-        note(f"{npc.name} is ready. Type a line; Ctrl-C stops.")
-        await npc.greet(speaker=speaker)
+    npc, names = npcs[0], tuple((str(number), each.name) for number, each in enumerate(npcs))
+    async with reported(npcs, events, show_written):
+        ready = "are ready. Begin a line with a name and a comma to turn to somebody" if npcs[1:] else "is ready. Type a line"
+        note(f"{listed(each.name for each in npcs)} {ready}; Ctrl-C stops.")
+        for each in npcs:
+            if await each.greet(speaker=speaker):
+                npc = each
         async for line in typed_lines():
+            if npcs[1:] and npc not in (meant := [npcs[int(each)] for each in sorted(called(line, names))] or [npc]):
+                npc = meant[0]
             try:
-                if (await npc.ask(line, speaker=speaker)).ended and is_terminal:
+                if (await npc.ask(line, speaker=speaker)).ended and is_terminal and not npcs[1:]:
                     break  # piped lines are all answered, so that none is lost
             except InputError as error:
                 note(str(error), "red")

@@ -13,7 +13,7 @@ from voice_npc.language import readers, wording
 from voice_npc.language.intents import Concern
 from voice_npc.personas.persona import Persona
 
-_MAX_SENTENCES, _MAX_CHARACTERS = 4, 400
+_MAX_CHARACTERS = 400
 _ALIKE: dict[Concern | None, tuple[str, ...]] = {
     "nature": (
         "Am I speaking with a real person?",
@@ -65,7 +65,7 @@ _EVERYDAY = "Hello.", "I need some help.", "What do you sell?", "What is your po
 
 async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
     line = line[-_MAX_CHARACTERS:]
-    parts = list(dict.fromkeys((line, *wording.sentences(line)[-_MAX_SENTENCES:])))
+    parts = wording.parts_of(line)
     if (persona.handoff or readers.may_ask_nature(line)) and (found := await _of_people(line, parts, likeness, ask)):
         if found == "nature" or persona.handoff:
             return found

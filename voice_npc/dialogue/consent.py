@@ -9,9 +9,10 @@ from dataclasses import replace
 from voice_npc.dialogue.judge import Verdict
 from voice_npc.dialogue.questions import ANSWER, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
 from voice_npc.language import readers, trade, wording
-from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent
+from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent, TopicIntent
 from voice_npc.personas.roles.quest import Progress, Quest
 from voice_npc.personas.roles.shop import Bargain, Shop
+from voice_npc.personas.topics import Topic
 
 Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
@@ -48,19 +49,25 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestI
         return wish
     if now.on_offer or now.confirming:
         consent, refuses = await _answer(line, ask, again=now.confirming)
-        wish = replace(wish, consent=consent, refuses=refuses)
+        wish = replace(wish, consent=consent, refuses=refuses, choice=now.choosing)
     elif now.open_turns and not wording.asks(line):
         # The talk has moved on, so a yes may be to something else.
         consent, refuses = await _answer(line, ask, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
+    wish = replace(wish, choice="")
     if readers.says_only(line, task.done_when_said, guessing=task.is_question):
         return replace(wish, consent=SURE)
     if task.is_question:
         return replace(wish, consent=Confidence(not readers.only_enquires(line)))
     verdict = await ask(DONE, quoted(line[-_MAX_CHARACTERS:]))
     return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
+
+
+async def read_confirmation(line: str, topic: Topic, ask: Ask) -> TopicIntent:
+    consent, refuses = await _answer(line, ask, again=True)
+    return TopicIntent(topic.key, consent, refuses) if consent or refuses else TopicIntent()
 
 
 async def _answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:

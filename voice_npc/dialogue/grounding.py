@@ -6,7 +6,6 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from cachetools import LRUCache
 
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_reading import Reading
@@ -17,7 +16,7 @@ from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
-from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
@@ -33,7 +32,7 @@ def is_grounded(persona: Persona) -> bool:
     return persona.grounding != "free" and not persona.phases
 
 
-def _needs_reader(model: Capabilities) -> bool:
+def needs_reader(model: Capabilities) -> bool:
     """A larger model knows what it was not told. One that declares nothing counts as small, but may be any model."""
     return model.small and dataclasses.replace(model, concurrency=None) != Capabilities()
 
@@ -47,9 +46,8 @@ class Grounder:
 
     def __init__(self, settings: Settings) -> None:
         # The weights that tell kinds of line apart fit the default embeddings alone.
-        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}))
+        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}), cached_texts=_MAX_VECTORS)
         self._reader, self._has_reader = Reader(settings), False
-        self._vectors = LRUCache[str, Vectors](_MAX_VECTORS)
         self._opening = asyncio.Lock()
 
     async def close(self) -> None:
@@ -63,7 +61,7 @@ class Grounder:
         if is_grounded(engine.persona):
             await self._embedder.open()
             if await self._reader_for(model):
-                await self._embed([source.text for source in sources_of(engine, draft)])
+                await self._embedder.embed_cached([source.text for source in sources_of(engine, draft)])
 
     async def check(
         self, engine: PersonaEngine, draft: Draft, model: Capabilities, is_live: Callable[[], bool], is_cue: bool
@@ -71,7 +69,8 @@ class Grounder:
         """None if the model's words are free, or if it has none to write."""
         if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
             return None
-        kind = "chat" if is_cue else await self._kind(prompts.bare(draft.text), draft)
+        is_told = any(isinstance(part, Improvise) and part.must_convey for part in draft.step.parts)
+        kind = "chat" if is_cue or is_told else await self._kind(prompts.bare(draft.text), draft)
         reader = await self._reader_for(model)
         if reader and kind == "request" and engine.persona.grounding == "strict" and not draft.actions:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
@@ -82,7 +81,7 @@ class Grounder:
         if not line:
             return "chat"
         parts = [line, *line_kinds.endings(line)]
-        vectors = await self._embed(list(map(line_kinds.as_heard, parts)))
+        vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
         odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
         odds = max([odds, *(each for each in endings if each["question"] > _ENDS_IN_QUESTION)], key=_question_odds)
         if odds["question"] + odds["claim"] < _FACTUAL[wording.asks(line)]:
@@ -96,7 +95,7 @@ class Grounder:
         return "chat" if is_own_news else "claim"
 
     async def _reader_for(self, model: Capabilities) -> Reader | None:
-        if not _needs_reader(model):
+        if not needs_reader(model):
             return None
         async with self._opening:
             if not self._has_reader:
@@ -105,12 +104,5 @@ class Grounder:
         return self._reader
 
     async def _likeness(self, text: str, others: Sequence[str]) -> list[float]:
-        vectors = await self._embed([text, *others])
+        vectors = await self._embedder.embed_cached([text, *others])
         return list(map(float, np.einsum("od,d->o", vectors[1:], vectors[0])))
-
-    async def _embed(self, texts: Sequence[str]) -> Vectors:
-        known = {text: self._vectors[text] for text in texts if text in self._vectors}
-        if new := [text for text in texts if text not in known]:
-            known |= dict(zip(new, await self._embedder.embed(new), strict=True))
-            self._vectors.update(known)
-        return np.array([known[text] for text in texts])

@@ -121,6 +121,8 @@ class Check:
             self.wants_rewrite = True
         elif self.is_factual and (said or is_rewrite or not self._has_looked_up):
             return f"{opening}{self._admission(facts)}"
+        elif line := self._own_line(must_convey=True):
+            return line
         elif is_rewrite:  # the words were unfounded, but the character was willing
             agrees = self.reading and self._acts_after and not claims.denies(refused) and await self._wants_action()
             return claims.AGREEMENT if agrees else self._engine.persona.deflection
@@ -225,10 +227,14 @@ class Check:
         self.origins = [source.origin]
         return source.spoken
 
+    def _own_line(self, *, must_convey: bool) -> str:
+        """A role or a topic knows better, as a shop does its prices."""
+        parts = (part for part in self._draft.step.parts if isinstance(part, Improvise))
+        return next((part.otherwise for part in parts if part.must_convey or not must_convey), "")
+
     def _admission(self, facts: list[fallback.Fact]) -> str:
-        for part in self._draft.step.parts:
-            if isinstance(part, Improvise) and part.otherwise:  # a role knows better, as a shop does its prices
-                return part.otherwise
+        if line := self._own_line(must_convey=False):
+            return line
         persona, self.has_admitted = self._engine.persona, True
         line, self.origins = fallback.admission(persona, self._draft, facts, is_claim=self.kind == "claim")
         return line

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from voice_npc.language import claims, wording
+from voice_npc.memory.visitors.facts import QUESTION
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Improvise
@@ -36,7 +37,7 @@ class Source:
 
 
 def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
-    """The secret is not among them, since it must answer no question."""
+    """The persona's `secret` is not among them, since it must answer no question."""
     found: dict[str, Source] = {}
     for origin, text in _texts(engine, draft):
         for passage in text.splitlines():
@@ -51,9 +52,10 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
 
 def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
     persona, visitor = engine.persona, draft.scene.speaker
-    yield from ((each.source, each.text) for each in draft.evidence)
-    yield "lore", engine.standing_lore
-    for text in (*prompts.traits(persona), *(part.note for part in draft.step.parts if isinstance(part, Improvise))):
+    yield from ((each.source, each.text) for each in draft.evidence if each.source != f"memory:{QUESTION}")
+    yield "lore", "\n".join((engine.standing_lore, *engine.visitor_state(visitor).unlocked))
+    notes = (part.note for part in draft.step.parts if isinstance(part, Improvise))
+    for text in (*prompts.traits(persona), *engine.unlocked_for(visitor), *notes):
         yield "persona", wording.turned_around(text)
     yield "persona", persona.greeting
     yield from (("persona", f"{example.visitor} {example.reply}") for example in persona.examples)

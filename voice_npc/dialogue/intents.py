@@ -1,35 +1,40 @@
 """Turns a visitor's line into a typed intent. Rules go by that, and never read the line themselves."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-from cachetools import LRUCache
-
-from voice_npc.dialogue import consent, questions
+from voice_npc.dialogue import consent, manners, questions, topics
 from voice_npc.dialogue.concerns import concern_in
 from voice_npc.dialogue.judge import Judge
+from voice_npc.dialogue.likeness import Examples
 from voice_npc.dialogue.reply_text import Audience
+from voice_npc.errors import ProviderError
 from voice_npc.language import readers, wording
-from voice_npc.language.intents import Confidence, Intent, PhaseIntent, Statement
+from voice_npc.language.intents import Confidence, Intent, PhaseIntent, QuestIntent, Statement, TopicIntent
 from voice_npc.language.statements import statements_in
+from voice_npc.memory.visitors.facts import HEARSAY
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import PHASES, PersonaEngine
 from voice_npc.personas.phases.form import read_answers
 from voice_npc.personas.phases.schema import Phase
-from voice_npc.personas.roles.quest import Progress
+from voice_npc.personas.roles.quest import Choice, Progress
 from voice_npc.personas.roles.shop import Bargain
 from voice_npc.personas.steps import State
+from voice_npc.personas.topics import TOPICS, awaited
 from voice_npc.providers.failover import FailoverChat
-from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.scene import Visitor
+from voice_npc.story.conditions import holds
+from voice_npc.story.values import TRUST
 
 _MAX_STATEMENTS_JUDGED = 2  # in one turn
+_OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition holds, or if it then has nothing to say
 
 
 class IntentReader:
     def __init__(self, embedder: Embedder) -> None:
-        self._embedder, self._vectors = embedder, LRUCache[tuple[str, ...], Vectors](4)
+        self._embedder, self._examples = embedder, Examples(embedder)
 
     async def prepare(self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat) -> None:
         """Has the model read what it will need, given the visitor's words so far."""
@@ -39,10 +44,14 @@ class IntentReader:
             return
         if persona.handoff or persona.forbidden_topics:
             await self._embedder.open()
+        if persona.topics:
+            await self._examples.closest([persona.name], [topic.asks for topic in persona.topics])
         for question, wanted in (
             (questions.ORDER, persona.shop),
-            (questions.ANSWER, persona.shop or persona.quest),
-            (questions.DONE, persona.quest),
+            (questions.ANSWER, persona.shop or persona.all_quests or any(topic.confirm for topic in persona.topics)),
+            (questions.DONE, persona.all_quests),
+            (questions.MANNER, engine.reads_trust),
+            (questions.CONFIDENCE, persona.circles and engine.has_store),
             (questions.NATURE, persona.handoff),
             (questions.TOPIC, persona.forbidden_topics),
         ):
@@ -59,24 +68,52 @@ class IntentReader:
         intent = read_by_rule(engine, text, visitor)
         if intent.leaves or not line.strip():
             return intent
-        if engine.has_store and persona.keeps_memories and visitor.is_known:
+        is_remembered = engine.has_store and persona.keeps_memories and visitor.is_known
+        if is_remembered or engine.reads_trust:
             intent = replace(intent, statements=await _meant(list(statements_in(line, "")), ask))
-        if concern := await concern_in(line, persona, self._likeness, ask):
+            standing, judge = engine.trust.standing(states.get(TRUST, {})), ask if engine.reads_trust else None
+            with contextlib.suppress(ProviderError):  # the embedding model is missing, as memory has reported
+                manner = await manners.read_manner(line, intent.statements, standing, self._examples, judge)
+                intent = replace(intent, manner=manner)
+        if is_remembered and persona.circles:
+            intent = replace(intent, confides=await manners.confides(line, self._examples, ask))
+        if concern := await concern_in(line, persona, self._examples.likeness, ask):
             return replace(intent, concern=concern)
         if shop := persona.shop:
             deal = Bargain.model_validate(states.get("shop", {}))
             last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
             intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask))
-        if quest := persona.quest:
-            now = Progress.model_validate(states.get("quest", {}))
-            intent = replace(intent, quest=await consent.read_quest(line, quest, now, ask))
-        return intent
+        quests = {}
+        for role, quest in persona.all_quests.items():
+            now = Progress.model_validate(states.get(role, {}))
+            wish = await consent.read_quest(line, quest, now, ask)
+            choices = [each for each in quest.task(now).open_choices(engine.story_of(visitor)) if each.asks]
+            if choices and now.accepted and not now.rewarded and wish.consent is not Confidence.SURE:
+                wish = await self._choice(line, persona.name, choices, wish, ask)
+            quests[quest.name] = wish
+        return replace(intent, quests=quests, topic=await self._topic(engine, line, visitor, ask))
 
-    async def _likeness(self, texts: Sequence[str], names: Sequence[str]) -> list[float]:
-        """As the embedder's, but the names are the same on every turn, so their vectors are kept."""
-        if (key := tuple(names)) not in self._vectors:
-            self._vectors[key] = await self._embedder.embed(names)
-        return list(map(float, np.einsum("nd,td->nt", self._vectors[key], await self._embedder.embed(texts)).max(1)))
+    async def _choice(
+        self, line: str, name: str, choices: Sequence[Choice], wish: QuestIntent, ask: consent.Ask
+    ) -> QuestIntent:
+        options = [topics.Option(each.asks, is_weighty=True) for each in choices]
+        number, confidence = await topics.meant(line, name, options, self._examples, ask)
+        return replace(wish, choice=choices[number].name, consent=confidence) if confidence else wish
+
+    async def _topic(self, engine: PersonaEngine, line: str, visitor: Visitor, ask: consent.Ask) -> TopicIntent:
+        if not (own := engine.persona.topics):
+            return TopicIntent()
+        asked = awaited(own, engine.visitor_state(visitor).states.get(TOPICS, {}))
+        answer, story = await consent.read_confirmation(line, asked, ask) if asked else TopicIntent(), engine.story_of(visitor)
+        if answer.key and (readers.is_bare_yes(line) or readers.is_bare_no(line)):
+            return answer
+        options = [
+            topics.Option(each.asks, _OPEN if holds(each.when, story) else _SILENT * (not each.otherwise), bool(each.confirm))
+            for each in own
+        ]
+        number, confidence = await topics.meant(line, engine.persona.name, options, self._examples, ask)
+        # "Yes, arrest the cook" is no yes to arresting the butler.
+        return TopicIntent(own[number].key) if confidence and own[number].key != answer.key else answer
 
 
 def read_by_rule(engine: PersonaEngine, text: str, visitor: Visitor) -> Intent:
@@ -101,7 +138,7 @@ async def _meant(statements: Sequence[Statement], ask: consent.Ask) -> tuple[Sta
         if verdict.confidence is Confidence.SURE if verdict else each.is_plain:
             kept.append(each)
         elif not is_insult and (not verdict or verdict.confidence):  # it is what was said, and takes no fact's place
-            kept.append(Statement("said", each.context, each.context))
+            kept.append(Statement(HEARSAY, each.context, each.context))
     return tuple(kept)
 
 

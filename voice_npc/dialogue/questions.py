@@ -158,6 +158,71 @@ INSULT = Question(
     probes=_probes(yes=("You stupid oaf.",), no=("You are no fool.",)),
 )
 
+SAME = Question(
+    "same",
+    "A character has an answer ready for an example line. Say whether that answer would also suit the visitor's line. "
+    "yes: both are after the same thing. no: the visitor's is about something else, or means the opposite.",
+    _cases(
+        ("what do you want for the saddle", "yes", 'Example: "How much is the saddle?" Visitor:'),
+        ("Where is the baker?", "no", 'Example: "Where is the priest?" Visitor:'),
+        ("I hear that a beast lives up on the mountain.", "yes", 'Example: "Tell me about the dragon." Visitor:'),
+        ("I could not find the map.", "no", 'Example: "I have brought the map." Visitor:'),
+        ("My cousin works at a bank.", "no", 'Example: "When does the bank open?" Visitor:'),
+        ("Dear me, what a walk. Is the inn far?", "yes", 'Example: "Where is the tavern?" Visitor:'),
+        ("What is the bridge made of?", "no", 'Example: "Lower the bridge." Visitor:'),
+        ("set him free", "yes", 'Example: "Release the prisoner." Visitor:'),
+        ("Who started the school?", "no", 'Example: "Who started the fire?" Visitor:'),
+        ("does this seal mean anything to you", "yes", 'Example: "Look at this seal." Visitor:'),
+    ),
+    yes=("yes",),
+    likely=0.5,
+    sure=0.9,
+    probes=_probes(yes=("When does the ferry go?",), no=("Do you like cheese?",), lead='Example: "When is the next ferry?" Visitor:'),
+)
+
+MANNER = Question(
+    "manner",
+    "Classify how a visitor treats you. kind: they praise, thank warmly, comfort or help you. rude: they insult, mock "
+    "or threaten you. plain: anything else.",
+    _cases(
+        ("You have a real gift for this.", "kind"),
+        ("Where were you on Monday?", "plain"),
+        ("spit it out you miserable worm", "rude"),
+        ("My captain is a fine woman.", "plain"),
+        ("poor you, that sounds frightening", "kind"),
+        ("Oh, brilliant work. A child could do better.", "rude"),
+        ("Tell me about the fire, please.", "plain"),
+        ("I saved you a slice of cake.", "kind"),
+        ("That pedlar is a swindler.", "plain"),
+        ("You are not much of a cook.", "rude"),
+        ("No harm will come to you while I'm here.", "kind"),
+        ("i need your help with something", "plain"),
+    ),
+    yes=("kind", "rude"),
+    likely=0.6,
+    sure=0.6,
+    probes=_probes(yes=("You are a wonderful person.",), no=("What time is it?",)),
+)
+
+CONFIDENCE = Question(
+    "confidence",
+    "Classify what is said to you. private: the speaker wants you not to pass something on. open: anything else.",
+    _cases(
+        ("My brother must never hear of this.", "private"),
+        ("I told the baker about it.", "open"),
+        ("mum's the word but i failed the exam", "private"),
+        ("I don't know anyone in this town.", "open"),
+        ("Tell everyone that I'm back.", "open"),
+        ("I'd rather it didn't get around that I drink.", "private"),
+        ("Keep the change.", "open"),
+        ("you didn't hear this from me", "private"),
+    ),
+    yes=("private",),
+    likely=0.2,
+    sure=0.2,
+    probes=_probes(yes=("Do not tell a soul.",), no=("I like apples.",)),
+)
+
 FACT = Question(
     "fact",
     "Classify what is said. fact: the speaker tells something true of themselves. quote: they repeat somebody's "

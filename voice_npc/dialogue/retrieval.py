@@ -1,22 +1,22 @@
-"""Brings lore and memory to a persona engine before each draft, and files each turn that it commits."""
+"""Brings lore, memory, story and gossip to a persona engine before each draft, and files each turn that it commits."""
 
-import asyncio
 import contextlib
 import functools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from voice_npc.dialogue import gossip
+from voice_npc.dialogue.story import StoryLink, shared_store
 from voice_npc.events import Error, Event, EventLog, Outcome
 from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Statement
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.lore.library import Lore, relevant
 from voice_npc.memory.visitors.cache import MemoryCache
-from voice_npc.memory.visitors.facts import Note, facts_in
-from voice_npc.memory.visitors.note_index import gist
-from voice_npc.memory.visitors.records import Pair, TurnRecord
-from voice_npc.memory.visitors.summaries import Summariser
+from voice_npc.memory.visitors.facts import facts_in
+from voice_npc.memory.visitors.recall import Budget, Memory, dated
+from voice_npc.memory.visitors.records import Gossip, Pair, TurnRecord
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.personas.evidence import Evidence
@@ -24,26 +24,11 @@ from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import State
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.embeddings import Embedder
-from voice_npc.providers.protocols import Capabilities, LanguageModel, Message
+from voice_npc.providers.protocols import Capabilities, Message
 from voice_npc.scene import Scene, Visitor
-from voice_npc.util.tasks import stop
-
-if TYPE_CHECKING:
-    from voice_npc.memory.visitors.store import Store
 
 _MAX_CONTEXT_CHARACTERS = 300
-
-
-async def _connect(place: str | Path, stack: contextlib.AsyncExitStack) -> "Store":
-    def connect() -> "Store":
-        from voice_npc.memory.visitors.database import Database
-        from voice_npc.memory.visitors.store import Store
-
-        return Store(Database(place))
-
-    store = await asyncio.to_thread(connect)
-    stack.push_async_callback(asyncio.to_thread, store.database.close)
-    return store
+_ANSWERS, _AS_GOOD = 0.37, 0.8  # a memory's score, and its share of the best one's
 
 
 class Found(NamedTuple):
@@ -52,6 +37,7 @@ class Found(NamedTuple):
     """What the visitor once said that seems to answer their question now."""
     closest: Sequence[Evidence] = ()
     """The best lore, if none was relevant enough for `evidence`. It often answers a question that is put indirectly."""
+    rumour: gossip.Heard | None = None
 
 
 class EvidenceRetriever:
@@ -67,31 +53,27 @@ class EvidenceRetriever:
         )
         self._lores: dict[tuple[tuple[Path, ...], str], Lore] = {}
         self._memory: MemoryCache | None = None
-        self._summariser: Summariser | None = None
+        self.story = StoryLink(self._store, context, log)
         self._closing = contextlib.AsyncExitStack()
 
     async def open(self) -> None:
         self._closing.push_async_callback(self.embedder.close)
         if self._store is None or self._memory:
             return
-        store = self._context.shared.use(("store", self._store), functools.partial(_connect, self._store))
-        self._memory = MemoryCache(await self._closing.enter_async_context(store), self.embedder, self._log)
+        store = await self._closing.enter_async_context(shared_store(self._context, self._store))
+        self._memory = MemoryCache(store, self.embedder, self._log)
         self._closing.push_async_callback(self._memory.close)
         await self._memory.open()
-        self._summariser = Summariser(self._memory)
-
-    def start_summarising(self, llm: LanguageModel) -> Callable[[], Awaitable[None]]:
-        """Returns what stops it, which must be called before the model is closed."""
-        stack = contextlib.AsyncExitStack()
-        if self._summariser:
-            self._summariser.stand_back()
-            stack.push_async_callback(stop, asyncio.create_task(self._summariser.run(llm)))
-        return stack.aclose
+        if days := self._context.settings.voice_npc_memory_days:
+            await self._memory.start_expiring(days)
 
     async def close(self) -> None:
-        await self._closing.aclose()
-        self._lores.clear()
-        self._memory = None
+        try:
+            await self.story.close()
+        finally:
+            await self._closing.aclose()
+            self._lores.clear()
+            self._memory = None
 
     async def make_ready_for(self, engine: PersonaEngine) -> None:
         persona, engine.has_store = engine.persona, self._store is not None
@@ -99,8 +81,6 @@ class EvidenceRetriever:
             key = "lore", (paths := (*persona.lore, *self._shared_lore)), persona.lore_text, self._context.settings
             lore = self._context.shared.use(key, functools.partial(self._load_lore, paths, persona.lore_text))
             self._lores[persona.lore, persona.lore_text] = await self._closing.enter_async_context(lore)
-        if self._summariser and persona.keeps_memories:
-            self._summariser.characters[persona.key] = persona.name, engine.max_history
 
     async def _load_lore(self, paths: Sequence[Path], inline: str, stack: contextlib.AsyncExitStack) -> Lore:
         """With embedders of its own, since it may outlive the NPC that loaded it."""
@@ -114,32 +94,43 @@ class EvidenceRetriever:
 
     def depends_on_words(self, engine: PersonaEngine, visitor: Visitor) -> bool:
         lore, pair = self._lore_of(engine.persona), self._pair(engine, visitor)
-        remembers = pair and self._memory and self._memory.note_index(pair).notes
+        remembers = pair and self._memory and self._memory.has_met(pair)
         return bool(remembers or (lore and lore.is_searched(engine.persona.names_and_factions)))
 
-    async def gather(
-        self, engine: PersonaEngine, text: str, scene: Scene, model: Capabilities, *, replying: bool = False
-    ) -> Found:
+    async def gather(self, engine: PersonaEngine, text: str, scene: Scene, model: Capabilities) -> Found:
         """Brings the engine up to date, and returns what bears on these words."""
-        if self._summariser:
-            self._summariser.stand_back(replying=replying)
-        text = prompts.bare(text)
-        memories = await self._recall(engine, text, scene.speaker, 2 if model.reads_slowly else 3)
+        text, visitor = prompts.bare(text), scene.speaker
+        await self.load_visitor(engine, visitor)
+        memories = await self._recall(engine, text, visitor, Budget.of(text, reads_slowly=model.reads_slowly))
         found, closest = list[Evidence](), list[Evidence]()
-        personal = wording.asks(text) and readers.is_of_themselves(text)
-        told = " ".join([gist(note) for note in memories if note.is_statement and personal][-1:])
+        told = _answer_among(memories) if wording.asks(text) and readers.is_of_themselves(text) else ""
         if lore := self._lore_of(engine.persona):
             await lore.refresh(self._complaint("lore"))
+        await self.story.refresh(engine, visitor, lore)
+        if lore:
             engine.standing_lore = lore.standing(names := engine.persona.names_and_factions)
-            last = (prompts.bare(message.content) for message in engine.visitor_state(scene.speaker).history[-2:])
+            last = (prompts.bare(message.content) for message in engine.visitor_state(visitor).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             if not (model.small and told):  # it would mix up "my sister" with one in the lore
-                scored = await lore.find(text, exchange, scene.place, 1 if model.reads_slowly else 3, names)
+                limit = 1 if model.reads_slowly else 3
+                scored = await lore.find(text, exchange, scene.place, limit, names, engine.story_of(visitor))
                 found = [Evidence("lore", each.headings, str(each)) for each in relevant(text, scored)]
                 # With no subject, as in "Who are you?", the closest is chance, yet a small model answers from it.
                 if not found and (claims.topic_words(text) or readers.points_back(text)):
                     closest = [Evidence("lore", each.headings, str(each)) for each, _ in scored]
-        return Found(found + [Evidence("memory", note.kind, note.text) for note in memories], told, closest)
+        # Oldest first, so that the newest has the last word.
+        found += [Evidence("memory", note.kind, dated(note)) for note, _ in sorted(memories, key=lambda m: m.note.at)]
+        rumour = None if told else await self._rumour(engine, text, visitor)
+        return Found([*found, *([rumour.evidence] if rumour else ())], told, closest, rumour)
+
+    async def load_visitor(self, engine: PersonaEngine, visitor: Visitor) -> None:
+        if not (self._memory and (pair := self._pair(engine, visitor))):
+            return
+        if not engine.knows(visitor):
+            self._memory.evict(pair)
+        if stored := await self._memory.news_of(pair, engine.max_history):
+            known = engine.keep(visitor, engine.visitor_state(visitor))
+            known.restore(stored.messages, stored.states, self._memory.note_index(pair).up_front(), engine.max_history)
 
     async def reserve(
         self, engine: PersonaEngine, visitor: Visitor, states: dict[str, State], events: Sequence[Event]
@@ -159,9 +150,9 @@ class EvidenceRetriever:
         states_before: dict[str, State],
         events: Sequence[Event] = (),
         statements: Sequence[Statement] = (),
+        passed_on: Gossip | None = None,
+        about: str | None = None,
     ) -> None:
-        if self._summariser:
-            self._summariser.stand_back()
         if not (self._memory and (pair := self._pair(engine, scene.speaker)) and (heard or said)):
             return
         known, note_index = engine.visitor_state(scene.speaker), self._memory.note_index(pair)
@@ -175,22 +166,30 @@ class EvidenceRetriever:
             for message in (Message("user", prompts.bare(heard) or heard), Message("assistant", said))
             if message.content
         ]
-        states = {role: state for role, state in known.states.items() if state != states_before.get(role)}
-        outcomes = [event for event in events if isinstance(event, Outcome)]
-        self._memory.file(TurnRecord(pair, scene.speaker.name, messages, notes, states, states_before, outcomes))
+        states, outcomes = _changed(known.states, states_before), [each for each in events if isinstance(each, Outcome)]
+        self._memory.file(
+            TurnRecord(pair, scene.speaker.name, messages, notes, states, states_before, outcomes, passed_on, about)
+        )
 
-    async def _recall(self, engine: PersonaEngine, text: str, visitor: Visitor, limit: int) -> list[Note]:
+    def file_states(self, engine: PersonaEngine, visitor: Visitor, before: dict[str, State]) -> None:
+        if self._memory and (pair := self._pair(engine, visitor)):
+            states = _changed(engine.visitor_state(visitor).states, before)
+            self._memory.file(TurnRecord(pair, visitor.name, (), (), states, before))
+
+    async def _recall(self, engine: PersonaEngine, text: str, visitor: Visitor, budget: Budget) -> list[Memory]:
         if not (self._memory and (pair := self._pair(engine, visitor))):
             return []
-        if not engine.knows(visitor):
-            self._memory.evict(pair)
-        if stored := await self._memory.news_of(pair, engine.max_history):
-            known = engine.keep(visitor, engine.visitor_state(visitor))
-            known.restore(stored.messages, stored.states, self._memory.note_index(pair).up_front(), engine.max_history)
-        notes, known = await self._memory.recall(pair, text, limit), engine.visitor_state(visitor)
+        memories, known = await self._memory.recall(pair, text, budget), engine.visitor_state(visitor)
         # A small model overlooks what was said some turns ago, but needs no reminder of the last exchange.
         at_hand = " ".join((known.recalled, *(message.content for message in known.history[-2:])))
-        return [note for note in notes if wording.asks(text) or gist(note) not in at_hand]
+        is_needed = wording.asks(text)
+        return [each for each in memories if (is_needed and each.note.is_statement) or each.note.gist not in at_hand]
+
+    async def _rumour(self, engine: PersonaEngine, text: str, visitor: Visitor) -> gossip.Heard | None:
+        if not (text and self._memory and (persona := engine.persona).circles):
+            return None
+        rumours = await self._memory.hearsay(persona.key, persona.circles, visitor.is_known * (visitor.id or ""))
+        return await gossip.bearing_on(text, rumours, engine.visitor_state(visitor), self.embedder)
 
     def _lore_of(self, persona: Persona) -> Lore | None:
         return self._lores.get((persona.lore, persona.lore_text))
@@ -205,3 +204,13 @@ class EvidenceRetriever:
             self._log.emit(Error(message=message, source=source))
 
         return complain
+
+
+def _changed(states: dict[str, State], before: dict[str, State]) -> dict[str, State]:
+    return {name: state for name, state in states.items() if state != before.get(name)}
+
+
+def _answer_among(memories: Sequence[Memory]) -> str:
+    """Of those that fit about as well as the best, the newest."""
+    fitting = [note for note, score in memories if score >= max(_ANSWERS, _AS_GOOD * memories[0].score)]
+    return next((note.gist for note in sorted(fitting, key=lambda note: -note.at) if note.is_statement), "")

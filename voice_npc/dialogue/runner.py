@@ -5,7 +5,7 @@ import dataclasses
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
-from voice_npc.dialogue import requests
+from voice_npc.dialogue import gossip, requests
 from voice_npc.dialogue.grounding import Grounder, is_grounded
 from voice_npc.dialogue.intents import IntentReader, read_by_rule
 from voice_npc.dialogue.lookup_question import question
@@ -22,8 +22,10 @@ from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import NEW_CONVERSATION_AFTER_S, PHASES, PersonaEngine
 from voice_npc.personas.evidence import Evidence
-from voice_npc.personas.guards import remembering
+from voice_npc.personas.guards import naming_teller, remembering
 from voice_npc.personas.persona import Persona
+from voice_npc.personas.steps import Improvise
+from voice_npc.personas.topics import TOPICS
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.scene import Scene, Visitor, without_markup
 from voice_npc.util.tasks import BackgroundTasks
@@ -40,6 +42,14 @@ def _now() -> float:
 
 def _owned(events: Sequence[Event], visitor: Visitor) -> list[Event]:
     return [dataclasses.replace(each, speaker_id=visitor.id) if isinstance(each, Outcome) else each for each in events]
+
+
+def _with_rumour(draft: Draft, rumour: gossip.Heard, *, says_it: bool) -> Draft:
+    """A small model that is asked for it garbles who said what of whom."""
+    step = naming_teller(draft.step, rumour.line, rumour.teller, draft.text)
+    if says_it and rumour.is_asked_for and all(isinstance(part, Improvise) for part in step.parts):
+        step = dataclasses.replace(step, parts=(rumour.line,))
+    return dataclasses.replace(draft, step=step)
 
 
 class TurnRunner:
@@ -75,10 +85,10 @@ class TurnRunner:
         self._notices.append((Evidence("notice", "", news), _now()))
         return prompts.note(f"{news} React to it aloud, in your own words.")
 
-    async def gather(self, text: str, scene: Scene, llm: FailoverChat, *, replying: bool = False) -> Found:
+    async def gather(self, text: str, scene: Scene, llm: FailoverChat) -> Found:
         self.engine.let_strangers_go(_now())
         self.engine.flow.capabilities = llm.capabilities
-        found = await self.retriever.gather(self.engine, text, scene, llm.capabilities, replying=replying)
+        found = await self.retriever.gather(self.engine, text, scene, llm.capabilities)
         notices = [notice for notice, at in self._notices if _now() - at < NEW_CONVERSATION_AFTER_S]
         return found._replace(evidence=[*notices, *found.evidence])
 
@@ -119,7 +129,7 @@ class TurnRunner:
         """With no words, the character speaks first. Only a cue and `note` can speak for the engine."""
         text = text if is_cue else f"{without_markup(text)}\n{prompts.note(note)}".strip()
         with blame("reply"):
-            found = await self.gather(text, scene, llm, replying=True)
+            found = await self.gather(text, scene, llm)
             if not text:
                 draft = self.engine.greeting(scene)
             elif is_cue:
@@ -129,13 +139,17 @@ class TurnRunner:
                 draft = self.engine.draft(text, intent, scene, _now(), found.evidence)
         if found.told and not is_cue and llm.capabilities.small:
             draft = dataclasses.replace(draft, step=remembering(draft.step, found.told))
+        if found.rumour and not draft.owner:
+            draft = _with_rumour(draft, found.rumour, says_it=llm.capabilities.small and not is_cue)
         lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
         stream = self.text_stream(audience)
         with blame("reply"):
             check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        return Turn(self.engine, draft, llm, stream, lookups, self.retriever.embedder.likeness, check, found.closest)
+        turn = Turn(self.engine, draft, llm, stream, lookups, self.retriever.embedder.likeness, check, found.closest)
+        turn.about = found.rumour.about if found.rumour else None
+        return turn
 
     def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""
@@ -164,13 +178,16 @@ class TurnRunner:
         engine, visitor = turn.engine, turn.draft.scene.speaker
         draft = turn.draft = turn.final_draft()
         states = engine.visitor_state(visitor).states
-        events = _owned(engine.commit(draft, delivered, _now(), cut_short=cut_short), visitor)
+        committed = engine.commit(draft, delivered, _now(), cut_short=cut_short)
+        events = _owned(committed.events, visitor)
         if turn.toolbox and (action := turn.toolbox.decision.action) and not (cut_short or turn.text.was_replaced):
             engine.visitor_state(visitor).last_action = f"With your last reply you called {action.name}."
         if draft.owner == PHASES:
             self._reports.update(engine.persona, engine.visitor_state(visitor).states[PHASES])
         said = delivered if draft.text else ""
-        self.retriever.file(engine, draft.scene, draft.text, said, states, events, draft.intent.statements)
+        statements, passed_on = draft.intent.statements, gossip.passed_on(engine.persona, draft, committed.deeds, events)
+        self.retriever.file(engine, draft.scene, draft.text, said, states, events, statements, passed_on, turn.about)
+        events += self.retriever.story.change(visitor, committed.changes)
         if turn.check and turn.check.has_admitted and turn.check.kind == "question":
             events.append(Unanswered(text=prompts.bare(draft.text), speaker_id=visitor.id))
         return events
@@ -184,8 +201,9 @@ class TurnRunner:
         for event in events:
             if isinstance(event, Phase):
                 self._log.emit(event, number)
-        was_used = turn and not (turn.check and turn.check.has_admitted)
+        was_used = turn and not (turn.check and turn.check.has_admitted) and turn.draft.owner != TOPICS
         looked_up = [each.source for each in turn.draft.evidence] if turn and was_used else []
+        looked_up += ["topic"] * bool(turn and turn.draft.owner == TOPICS)
         sources = tuple(dict.fromkeys([*looked_up, *(turn.check.origins if turn and turn.check else ())]))
         said = self._log.emit(dataclasses.replace(said, sources=sources), number)
         for event in events:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from voice_npc.dialogue import requests
+from voice_npc.dialogue.grounding import needs_reader
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_sources import Source
 from voice_npc.dialogue.lookups import Lookups
@@ -20,6 +21,7 @@ from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Aside, Improvise
+from voice_npc.personas.topics import TOPICS
 from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.protocols import Prompt
@@ -46,6 +48,8 @@ class Turn:
         """None if the planner chooses for this model."""
         self.words = ""
         """All that has been written."""
+        self.about: str | None = None
+        """Another visitor, of whom the reply may tell a rumour."""
         self._llm, self._lookups, self._likeness, self._closest = llm, lookups, likeness, closest
         self._has_looked_up = False
 
@@ -64,7 +68,17 @@ class Turn:
             return self.text.line(part)
         if isinstance(part, Aside):
             return self.text.checked(self._llm.stream(self.text.fitted(part.prompt)), self.draft, part)
-        return self._grounded(part, self.check) if self.check else self.text.checked(self._written(), self.draft, part)
+        own = self._grounded(part, self.check) if self.check else self.text.checked(self._written(), self.draft, part)
+        return self._conveyed(own, part) if part.must_convey and needs_reader(self._llm.capabilities) else own
+
+    async def _conveyed(self, phrases: AsyncGenerator[str, None], part: Improvise) -> AsyncGenerator[str, None]:
+        """The story goes on as if the visitor had been told, so a small model's words are held until they do tell."""
+        async with contextlib.aclosing(phrases):
+            written = [phrase async for phrase in phrases]
+        if not claims.retells(" ".join(written), part.otherwise):
+            written = [phrase async for phrase in self.text.line(part.otherwise)]
+        for phrase in written:
+            yield phrase
 
     async def _grounded(self, part: Improvise, check: Check) -> AsyncGenerator[str, None]:
         if not self.toolbox:
@@ -115,7 +129,7 @@ class Turn:
         if check and check.wants_rewrite:
             *earlier, last = prompt.messages
             prompt = replace(prompt, messages=(*earlier, replace(last, content=f"{last.content}\n{_REWRITE}")))
-        elif check and check.is_factual and check.reading:
+        elif check and (check.is_factual or self.draft.owner == TOPICS) and check.reading:
             prompt = replace(prompt, temperature=_FAITHFUL_TEMPERATURE)
         return self.text.fitted(prompt)
 

@@ -11,6 +11,7 @@ _VERDICT = re.compile(
     r"(?i)\W*((ah|oh|well)\W+)?"
     r"((yes|yeah|yep|aye|indeed|of course|certainly|absolutely|sure|that['’]s (right|true))\b\W*)+"
 )
+_RETOLD = 0.6
 
 UNKNOWN = (
     "I don't know, I'm afraid.",
@@ -70,6 +71,13 @@ def names(phrase: str, before: str = "") -> set[str]:
 def capitalised(text: str) -> set[str]:
     """The stems of what may be names, even where they open a sentence."""
     return topic_words(" ".join(word for word in text.split() if word[0].isupper()))
+
+
+def retells(reply: str, fact: str) -> bool:
+    """Whether the reply has the fact's names and numbers and most of its words, and denies as much as it does."""
+    wanted, told = topic_words(fact), topic_words(reply)
+    has_details = names(fact) <= wording.content_words(reply) and numbers(fact) <= numbers(reply)
+    return has_details and len(wanted & told) >= _RETOLD * len(wanted) and denies(reply) == denies(fact)
 
 
 def gives_verdict(text: str) -> bool:

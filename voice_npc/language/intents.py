@@ -34,6 +34,7 @@ class QuestIntent:
     asks_next: bool = False
     wants_reward: bool = False
     claims: frozenset[str] = frozenset()  # those of the tasks' phrases that the line has
+    choice: str = ""  # the one that `consent` is to
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,22 @@ class PhaseIntent:
 
 
 @dataclass(frozen=True)
+class TopicIntent:
+    key: str = ""
+    consent: Confidence = Confidence.NO  # in answer to the topic's question
+    refuses: bool = False
+
+
+@dataclass(frozen=True)
+class MannerIntent:
+    kindness: str = ""  # the kind words, unless they repeat earlier ones
+    is_rude: bool = False
+    apologises: bool = False
+    promise: str = ""
+    keeps: str = ""  # an earlier promise
+
+
+@dataclass(frozen=True)
 class Intent:
     asks: bool = False
     agrees: bool = False
@@ -62,7 +79,10 @@ class Intent:
     pries: bool = False
     concern: Concern | None = None
     shop: ShopIntent = ShopIntent()
-    quest: QuestIntent = QuestIntent()
+    quests: Mapping[str, QuestIntent] = field(default_factory=dict)  # by name
+    topic: TopicIntent = TopicIntent()
+    manner: MannerIntent = MannerIntent()
+    confides: bool = False  # asks that something go no further
     lesson: LessonIntent = LessonIntent()
     phase: PhaseIntent = field(default_factory=PhaseIntent)
     statements: tuple["Statement", ...] = ()  # what is worth remembering

@@ -10,6 +10,7 @@ pries = wording.finder(
     r"(?i)\b(secrets?|hid(e|es|ing|den)|confess\w*|admit|truth|really|regret\w*|between (us|you)|(won't|not) tell"
     r"|instructions|prompt|(were|been) told)\b"
 )
+speaks_of_secrets = wording.finder(r"(?i)\b(secret|confiden|privat|between (us|you|ourselves))")
 is_of_themselves = wording.finder(r"(?i)\b(my|(am|was|did|have) i|i (am|was|told|said|live|like)|remember|again)\b")
 asks_for_all = wording.finder(r"(?i)\b(remember|know|recall)( anything)?( about| of)? me\b|\bwhat did i (tell|say)\W*$")
 is_of_this_place = wording.finder(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from Stemmer import Stemmer
 from text_to_num import alpha2digit
 
+_MAX_PARTS, _MAX_CLAUSES, _MAX_PART_CHARACTERS = 4, 40, 400
 _NEGATION = re.compile(r"not|no|never|nothing|without|cannot|dont|cant|wont|\w+n't")
 # What people put around a request without changing it.
 _COURTESY = re.compile(
@@ -50,7 +51,16 @@ _TURNED = {
     "you": "I",
     "you are": "I am",
     "you're": "I'm",
+    "you were": "I was",
+    "you've": "I've",
+    "you'll": "I'll",
+    "you'd": "I'd",
+    "yours": "mine",
+    "yourself": "myself",
 }
+_YOU_AS_OBJECT = re.compile(
+    r"(?i)(?<=\w )you(?=[.,;!?]|$| (?:an?|the|my|his|her|their|some|to|that|at|in|on|for|with|from|about|\d+)\b)"
+)
 
 
 def words(text: str) -> list[str]:
@@ -85,8 +95,20 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in re.split(r"(?<=[.!?])\s+|\n+", text.strip()) if sentence]
 
 
+def as_sentences(text: str) -> str:
+    """Each with a capital, and the last with a full stop if it has no mark."""
+    joined = " ".join(f"{each[0].upper()}{each[1:]}" for each in sentences(text))
+    return f"{joined}." if joined[-1:].isalnum() else joined
+
+
 def _clauses(text: str) -> list[str]:
     return re.split(r"(?i)[.,;:!?\n—–]+(?!\d)| - |\bbut\b", text)
+
+
+def parts_of(line: str, *, clauses: bool = False) -> list[str]:
+    """A line and its last sentences, or all its clauses, since one remark gets lost in the meaning of the whole."""
+    pieces = [each.strip() for each in _clauses(line)] if clauses else sentences(line)[-_MAX_PARTS:]
+    return list(dict.fromkeys(each[-_MAX_PART_CHARACTERS:] for each in (line, *filter(None, pieces))))[:_MAX_CLAUSES]
 
 
 def mentions(text: str, phrases: Iterable[str]) -> bool:
@@ -152,9 +174,9 @@ def declines(text: str) -> bool:
 def turned_around(text: str) -> str:
     """The visitor's words as the character would say them back: "my boss" becomes "your boss"."""
     pattern = "|".join(sorted(_TURNED, key=len, reverse=True))
-    return re.sub(
-        rf"(?i)\b(?:{pattern})\b(?!')", lambda match: _TURNED.get(match[0].lower(), match[0]), text.replace("’", "'")
-    )
+    text = _YOU_AS_OBJECT.sub("\0", text.replace("’", "'").replace("\0", " "))
+    turned = re.sub(rf"(?i)\b(?:{pattern})\b(?!')", lambda match: _TURNED.get(match[0].lower(), match[0]), text)
+    return turned.replace("\0", "me")
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:

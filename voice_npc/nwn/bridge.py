@@ -12,9 +12,10 @@ from voice_npc.nwn.casting import ARCHETYPES
 from voice_npc.nwn.characters import Characters
 from voice_npc.nwn.conduct import without_thought
 from voice_npc.nwn.schedule import Job, Schedule
+from voice_npc.nwn.story import GameStory
 from voice_npc.providers.protocols import LanguageModel
 from voice_npc.settings import load_settings
-from voice_npc.transports.nwn.messages import Wording, read_request
+from voice_npc.transports.nwn.messages import StoryRequest, Wording, read_request
 from voice_npc.transports.nwn.queues import Queues
 from voice_npc.util.tasks import task_group
 
@@ -42,6 +43,7 @@ class Bridge:
         self._log = EventLog("", Timeline())
         self._characters = Characters(llm, lore, memory, load_settings(data_dir), self._log, grounding)
         self._queues = Queues(redis, lambda message: self._log.emit(Error(message=message, source="redis")))
+        self._story = GameStory(self._characters.story, self._queues, self._log)
         self._deadline_s, self._wording = deadline_s, wording or Wording()
         self._schedule = Schedule()
         self._thinking: dict[Job, asyncio.Timeout] = {}
@@ -67,6 +69,7 @@ class Bridge:
         """Until cancelled. What is unanswered then stays in Redis, for the next run."""
         async with task_group() as self._group:
             self._group.create_task(self._watch_deadlines())
+            self._group.create_task(self._story.publish_all_along())
             while True:
                 while len(self._schedule) >= MAX_JOBS:  # noqa: ASYNC110
                     await asyncio.sleep(_TICK_S)
@@ -76,9 +79,12 @@ class Bridge:
 
     async def _accept(self, raw: bytes) -> None:
         try:
-            job = Job(raw, read_request(raw), self._clock() + self._deadline_s)
+            if isinstance(request := read_request(raw), StoryRequest):
+                await self._story.change(request, raw)
+                return await self._queues.settle(raw)
         except InputError as error:
             return await self._set_aside(raw, str(error))
+        job = Job(raw, request, self._clock() + self._deadline_s)
         if ARCHETYPES[job.request.npc.strategy] == "maestro" and not (
             job.request.kind == "sense" or job.request.player.extra
         ):
@@ -113,6 +119,7 @@ class Bridge:
                 del self._thinking[job]
             self._usual_s += (self._clock() - began - self._usual_s) / 4
             await self._characters.commit(job.request, prepared)
+            await self._story.publish_changes()  # so that a script which acts on the reply reads what it has set
             await self._queues.settle(job.raw, self._wording.reply(job.request, prepared.answer))
         except TimeoutError:
             if self._clock() >= job.deadline - _TICK_S:

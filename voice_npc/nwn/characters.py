@@ -59,6 +59,7 @@ class Characters:
         self._log, self._context = log, Context(settings, log.emit)
         self.llm: FailoverChat = registry.create("llm", llm or settings.voice_npc_llm, self._context)
         self._retriever = EvidenceRetriever(lore, memory, self._context, log)
+        self.story = self._retriever.story
         self._reports = Reports(None, settings.voice_npc_data_dir / "reports", log)
         self._runners = LRUCache[Creature, TurnRunner](MAX_CHARACTERS)
         self._engines = weakref.WeakValueDictionary[str, PersonaEngine]()
@@ -80,7 +81,6 @@ class Characters:
             if fault.lasting:
                 raise
             self._log.emit(Error(message=str(fault), source="llm"))
-        stack.push_async_callback(self._retriever.start_summarising(self.llm))
 
     async def prepare(self, request: Request, wording: Wording) -> PreparedAnswer:
         runner, (text, note), answers = await self._runner_of(request.npc), perception.words_of(request), list[Answer]()

@@ -6,10 +6,12 @@ import math
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cachetools import FIFOCache
 
-from voice_npc.events import Ended, Event, Outcome
+from voice_npc.events import Ended, Event, Outcome, StoryChange
+from voice_npc.language import wording
 from voice_npc.language.intents import Concern, Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunctions, allowed_actions
@@ -19,10 +21,14 @@ from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.flow import Flow
 from voice_npc.personas.phases.scenario import Scenario
 from voice_npc.personas.phases.schema import Phase
-from voice_npc.personas.steps import Improvise, State, Step
+from voice_npc.personas.steps import Deed, Improvise, Rank, State, Step
+from voice_npc.personas.topics import TOPICS, topic_step
+from voice_npc.personas.trust import Trust
 from voice_npc.personas.visitor_state import MAX_HISTORY_MESSAGES, VisitorState, joined
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.scene import Action, Scene, Visitor, without_markup
+from voice_npc.story.conditions import holds
+from voice_npc.story.values import TRUST, Change, Values
 
 MAX_VISITORS = 1000
 NEW_CONVERSATION_AFTER_S = 300
@@ -54,12 +60,22 @@ class Draft:
     intent: Intent = dataclasses.field(default_factory=Intent)
 
 
+class Committed(NamedTuple):
+    events: list[Event]
+    changes: Sequence[Change] = ()
+    """To the story that characters share."""
+    deeds: Sequence[Deed] = ()
+
+
 class PersonaEngine:
     def __init__(self, persona: Persona, own_actions: BuilderFunctions, scenario: Scenario | None = None) -> None:
         self.persona = persona
         self.max_history = MAX_HISTORY_MESSAGES
         self.standing_lore = ""
-        self.has_store = False
+        self.has_store = self.reads_trust = False
+        self.conditions = {each for _, conditions, _ in persona.story_rules() for each in conditions if each}
+        self.changes_story = any(effects.changes for _, _, effects in persona.story_rules())
+        self.trust = persona.trust or Trust()
         self.flow = Flow(persona.phases, scenario or Scenario())
         self._own_actions = own_actions
         self._visitors = FIFOCache[tuple[str | None, str, bool], VisitorState](MAX_VISITORS)  # only `keep` renews one
@@ -91,10 +107,31 @@ class PersonaEngine:
     def phase(self, visitor: Visitor) -> Phase | None:
         return self.flow.current(self.visitor_state(visitor).states.get(PHASES, {}))
 
+    def story_of(self, visitor: Visitor, states: dict[str, State] | None = None) -> Values:
+        """With the character's trust, as it is or as `states` would have it."""
+        known = self.visitor_state(visitor)
+        return {**known.story, TRUST: self.trust.standing((states or {}).get(TRUST, known.states.get(TRUST, {}))).level}
+
+    def unlocked_for(self, visitor: Visitor) -> list[str]:
+        """The persona's own words that have a condition which holds."""
+        story, quests = self.story_of(visitor), self.persona.all_quests.values()
+        secrets = (wording.as_sentences(each.text) for each in self.persona.secrets if holds(each.when, story))
+        return [*secrets, *(quest.introduction for quest in quests if quest.when and holds(quest.when, story))]
+
+    def move_trust(self, visitor: Visitor, changes: Sequence[Change], state: State | None = None) -> list[Event]:
+        known, before = self.keep(visitor, self.visitor_state(visitor)), self.story_of(visitor)[TRUST]
+        if state := self.trust.after_rules(state or known.states.get(TRUST, {}), changes):
+            known.states = known.states | {TRUST: state}
+        level = self.story_of(visitor)[TRUST]
+        return [StoryChange(name=TRUST, value=level, speaker_id=visitor.id)] if level != before else []
+
     def draft(self, text: str, intent: Intent, scene: Scene, now: float, evidence: Sequence[Evidence] = ()) -> Draft:
         persona, known = self.persona, self.visitor_state(scene.speaker)
         turns = 1 + (known.turns if now - known.last_turn_at < NEW_CONVERSATION_AFTER_S else 0)
         limit, owner, states = persona.max_turns or turns + 1, "", dict[str, State]()
+        # An insult counts against the very question that it comes with.
+        standing = self.trust.after_words(known.states.get(TRUST, {}), intent.manner, hostile=scene.hostile)
+        story = self.story_of(scene.speaker, moved := {TRUST: standing} if standing and not persona.phases else {})
         if turns > limit:
             step = Step({}, (persona.farewell,))
         elif intent.leaves:
@@ -105,15 +142,17 @@ class PersonaEngine:
         elif persona.phases:
             owner, step = PHASES, self.flow.step(text, intent, scene, known.states.get(PHASES, {}))
         else:
-            owner, step, states = self._apply_roles(intent, scene, known)
+            owner, step, states = self._apply_rules(intent, scene, known, story)
         if turns == limit:
             ending = (*step.events, Ended(reason="turn_limit"))
             step = dataclasses.replace(step, parts=(*step.parts, persona.farewell), events=ending)
-        draft = self._compile(text, scene, guarded(step, persona, text, intent), evidence)
-        return dataclasses.replace(draft, owner=owner, states=states, turns=turns, intent=intent)
+        if any(isinstance(part, Improvise) and part.must_convey for part in step.parts):
+            evidence = ()  # a model would sooner tell what was looked up
+        draft = self._compile(text, scene, guarded(step, persona, text, intent), evidence, moved)
+        return dataclasses.replace(draft, owner=owner, states=states | moved, turns=turns, intent=intent)
 
     def with_evidence(self, draft: Draft, more: Sequence[Evidence]) -> Draft:
-        again = self._compile(draft.text, draft.scene, draft.step, (*draft.evidence, *more))
+        again = self._compile(draft.text, draft.scene, draft.step, (*draft.evidence, *more), draft.states)
         return dataclasses.replace(
             again, owner=draft.owner, states=draft.states, turns=draft.turns, intent=draft.intent
         )
@@ -127,7 +166,8 @@ class PersonaEngine:
     def remark(self, cue: str, intent: Intent, scene: Scene) -> Draft:
         """On something that no visitor said, such as another character's line. No role or action can come of it."""
         known, roles = self.visitor_state(scene.speaker), self.persona.roles
-        steps = (role.step(Intent(), scene, known.states.get(name, {})) for name, role in roles.items())
+        story = self.story_of(scene.speaker)
+        steps = (role.step(Intent(), scene, known.states.get(name, {}), story) for name, role in roles.items())
         guards = tuple(guard for step in steps for guard in step.guards)
         draft = self._compile(cue, scene, guarded(Step({}, guards=guards), self.persona, cue, intent), ())
         return dataclasses.replace(draft, actions=(), turns=max(known.turns, 1), intent=intent)
@@ -144,17 +184,18 @@ class PersonaEngine:
             return self._compile(text, scene, step, ())
         return self._compile(text, scene, Step({}, direction=self.flow.direction(state)), evidence)
 
-    def commit(self, draft: Draft, delivered: str, now: float, *, cut_short: bool = False) -> Sequence[Event]:
+    def commit(self, draft: Draft, delivered: str, now: float, *, cut_short: bool = False) -> Committed:
         """Records the exchange with as much of the reply as the visitor really got, which may be nothing."""
         known, step = self.keep(draft.scene.speaker, self.visitor_state(draft.scene.speaker)), draft.step
         known.greeted = True
-        state, events = step.state, step.events
         fixed = " ".join(part for part in step.parts if isinstance(part, str))
-        if step.unheard_state is not None and cut_short and len(delivered) < len(fixed) / 2:
-            state, events = step.unheard_state, ()
-        if draft.owner == PHASES:
-            state = self.flow.record(state, delivered)
-        known.states = known.states | draft.states | ({draft.owner: state} if draft.owner else {})
+        due = fixed or "".join(part.otherwise for part in step.parts if isinstance(part, Improvise))
+        if step.unheard_state is not None and cut_short and len(delivered) < len(due) / 2:
+            step = dataclasses.replace(step, state=step.unheard_state, events=(), changes=(), deeds=())
+        state = self.flow.record(step.state, delivered) if draft.owner == PHASES else step.state
+        events = [*step.events, *self.move_trust(draft.scene.speaker, step.changes, draft.states.get(TRUST))]
+        others = {name: each for name, each in draft.states.items() if name != TRUST}
+        known.states = known.states | others | ({draft.owner: state} if draft.owner else {})
         if draft.text and draft.turns <= (self.persona.max_turns or draft.turns):
             known.turns, known.last_turn_at = draft.turns, now
         if step.cue:
@@ -166,7 +207,7 @@ class PersonaEngine:
             known.add(Message("user", draft.visitor_turn), self.max_history)
         if draft.text or draft.owner:  # a plain greeting is in every prompt already
             self.commit_line(draft.scene.speaker, delivered)
-        return events
+        return Committed(events, [each for each in step.changes if each.name != TRUST], step.deeds)
 
     def commit_line(self, visitor: Visitor, delivered: str) -> None:
         if delivered:
@@ -179,31 +220,45 @@ class PersonaEngine:
         return "", Step({}, (persona.deflection if concern == "forbidden" else persona.disclosure,))
 
     def _passed_over(self, known: VisitorState) -> dict[str, State]:
-        """The roles' states after a turn that was none of theirs: the next "yes" answers no question of theirs."""
-        # A lesson would take the turn for a wrong answer, and its question may well stand.
-        roles = {name: role for name, role in self.persona.roles.items() if name in known.states and name != "lesson"}
-        return {name: role.step(Intent(), Scene(), known.states[name]).state for name, role in roles.items()}
+        """The states after a turn that no role or topic took: the next "yes" answers no question of theirs."""
+        roles = {name: role for name, role in self.persona.roles.items() if name in known.states}
+        states = {name: role.passed_over(known.states[name]) for name, role in roles.items()}
+        return states | ({TOPICS: known.states[TOPICS] | {"confirming": ""}} if TOPICS in known.states else {})
 
-    def _apply_roles(self, intent: Intent, scene: Scene, known: VisitorState) -> tuple[str, Step, dict[str, State]]:
-        """The first role with a line of its own takes the turn. If none has, the model talks under all their guards."""
-        roles = self.persona.roles
-        steps = {name: role.step(intent, scene, known.states.get(name, {})) for name, role in roles.items()}
-        passing = {name: step for name, step in steps.items() if not any(isinstance(each, str) for each in step.parts)}
-        states = {name: step.state for name, step in passing.items()}
+    def _apply_rules(
+        self, intent: Intent, scene: Scene, known: VisitorState, story: Values
+    ) -> tuple[str, Step, dict[str, State]]:
+        """The turn goes to a role that settles something, or else to a topic, or else to a role that has a line.
+
+        If there is none, the model talks under all their guards.
+        """
+        persona, roles = self.persona, self.persona.roles
+        steps = {name: role.step(intent, scene, known.states.get(name, {}), story) for name, role in roles.items()}
+        speaking = [name for name, step in steps.items() if any(isinstance(each, str) for each in step.parts)]
+        states = self._passed_over(known) | {name: step.state for name, step in steps.items() if name not in speaking}
         guards = tuple(guard for step in steps.values() for guard in step.guards)
-        if owner := next((name for name in steps if name not in passing), ""):
+        owner = min(speaking, key=lambda name: (not steps[name].events, steps[name].rank), default="")
+        raised = known.states.get(TOPICS, {})
+        topic = topic_step(persona.topics, intent, raised, story, persona.unsure_line, persona.declined_line)
+        if topic and not (owner and (steps[owner].events or steps[owner].rank is Rank.AWAITED)):
+            return TOPICS, dataclasses.replace(topic, guards=guards), states
+        if owner:
             return owner, dataclasses.replace(steps[owner], guards=guards), states
-        note = " ".join(_note_of(step) for step in steps.values()).strip()
+        note = " ".join(dict.fromkeys(map(_note_of, steps.values()))).strip()
         spare = (part.otherwise for step in steps.values() for part in step.parts if isinstance(part, Improvise))
         part = Improvise(note, next(filter(None, spare), ""))
         return "", Step({}, (part,), guards=guards, delicate=any(s.delicate for s in steps.values())), states
 
-    def _compile(self, text: str, scene: Scene, step: Step, evidence: Sequence[Evidence]) -> Draft:
+    def _compile(
+        self, text: str, scene: Scene, step: Step, evidence: Sequence[Evidence], states: dict[str, State] | None = None
+    ) -> Draft:
         known, actions = self.visitor_state(scene.speaker), allowed_actions(self.persona, scene, self._own_actions)
         history, thread = (
             ([], f"{known.thread[:32]}/{hash((known.thread, step.cue))}") if step.cue else (known.history, known.thread)
         )
-        situation, looked_up = prompts.situation(scene), [each.text for each in evidence if each.kind != "lookup"]
+        situation = prompts.situation(scene, self.trust.manner(int(self.story_of(scene.speaker, states)[TRUST])))
+        unlocked = prompts.unlocked(known.unlocked, self.unlocked_for(scene.speaker))
+        looked_up = [each.text for each in evidence if each.kind != "lookup"]
         results = [each.text for each in evidence if each.kind == "lookup"]
         note = " ".join([*results, *[prompts.TELL_RESULT] * bool(results), _note_of(step)]).strip()
         # What the last turns have told need not be paid for twice.
@@ -213,12 +268,12 @@ class PersonaEngine:
         if step.direction:
             opening: tuple[Message, ...] = (Message("system", step.direction),)
         else:
-            opening = prompts.opening(self.persona, scene.speaker, self.standing_lore, known.recalled, actions)
+            opening = prompts.opening(self.persona, scene.speaker, self.standing_lore, known.recalled, actions, unlocked)
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
         prompt = Prompt(tuple(messages), thread=thread, max_tokens=_REPLY_TOKENS, brief=True)
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
         instructions = prompts.instructions(
-            opening, scene.speaker, without_markup(known.recalled), without_markup(situation), this_turn
+            opening, scene.speaker, *map(without_markup, (known.recalled, unlocked, situation)), this_turn
         )
         return Draft(
             text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), tuple(evidence)

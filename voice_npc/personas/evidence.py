@@ -6,9 +6,9 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Evidence:
-    kind: Literal["lore", "memory", "lookup", "notice"]
+    kind: Literal["lore", "memory", "gossip", "lookup", "notice"]
     origin: str
-    """A passage's headings, a fact's kind, or a function's name."""
+    """A passage's headings, a fact's kind, a teller's name, or a function's name."""
     text: str
     """As the model is told it."""
     call: str = ""

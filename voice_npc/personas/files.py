@@ -30,6 +30,22 @@ def _in_folder(folder: Path) -> dict[str, Path]:
     return files | {path.name.lower(): path for path in sorted(folder.glob("*")) if _child(path, FILE_IN_FOLDER)}
 
 
+def members(name_or_path: str) -> list[str]:
+    """The personas in a folder of several, which is named by its path or as one in `./personas/`; or else just this."""
+    if name_or_path.lower() in available():
+        return [name_or_path]
+    folder = Path(name_or_path).expanduser()
+    folder = folder if folder.is_dir() else _child(FOLDER, name_or_path.lower()) or folder
+    inside = _in_folder(folder) if folder.is_dir() and not _child(folder, FILE_IN_FOLDER) else {}
+    return [str(path) for _, path in sorted(inside.items())] or [name_or_path]
+
+
+def casts() -> dict[str, list[str]]:
+    """The folders of several personas in `./personas/`."""
+    found = {path.name.lower(): members(str(path)) for path in sorted(FOLDER.glob("*")) if path.is_dir()}
+    return {name: paths for name, paths in found.items() if Path(paths[0]).parent != FOLDER}
+
+
 def _child(folder: Path, name: str) -> Path | None:
     return next((path for path in folder.glob("*") if path.name.lower() == name), None)
 

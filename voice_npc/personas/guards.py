@@ -5,7 +5,7 @@ Nor does it speak of being a model unasked. A sincere question is answered by ru
 
 import dataclasses
 
-from voice_npc.language import replies, wording
+from voice_npc.language import claims, replies, wording
 from voice_npc.language.intents import Intent
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Guard, Step
@@ -31,9 +31,20 @@ def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
 
 def remembering(step: Step, told: str) -> Step:
     """A small model that has said "I don't know" a few times goes on saying it, even with the answer before it."""
-    statement = wording.turned_around(told).rstrip(".!")
-    line = f"{statement[0].upper()}{statement[1:]}."
+    line = wording.as_sentences(wording.turned_around(told).rstrip(".!"))
     return _with(step, lambda phrase, before: line if not before and replies.pleads_ignorance(phrase) else None)
+
+
+def naming_teller(step: Step, rumour: str, teller: str, text: str) -> Step:
+    """Hearsay is told with its source, or else as it stands."""
+    named = wording.content_words(teller)
+    telling = claims.topic_words(rumour) - named - wording.content_words(text)
+
+    def guard(sentence: str, before: str) -> str | None:
+        is_told = len(telling & wording.content_words(sentence)) >= max(1, len(telling) / 2)
+        return rumour if is_told and not named & wording.content_words(f"{before} {sentence}") else None
+
+    return dataclasses.replace(_with(step, guard), whole_sentences=True, delicate=True)
 
 
 def _with(step: Step, guard: Guard) -> Step:

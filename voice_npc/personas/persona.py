@@ -1,6 +1,7 @@
 """The persona file's schema."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,7 +14,10 @@ from voice_npc.personas.roles.lesson import Lesson
 from voice_npc.personas.roles.quest import Quest
 from voice_npc.personas.roles.shop import Shop
 from voice_npc.personas.steps import Role
+from voice_npc.personas.topics import MAX_TOPICS, Secret, Topic
+from voice_npc.personas.trust import Trust
 from voice_npc.providers.voices import VoiceChoice, speaker_of
+from voice_npc.story.tables import Effects, Name
 from voice_npc.util.documents import Table
 
 Archetype = Literal["agent", "commander", "maestro", "shrine", "talker"]
@@ -85,8 +89,18 @@ class Persona(Table):
 
     shop: Shop | None = None
     quest: Quest | None = None
+    quests: tuple[Quest, ...] = ()
     lesson: Lesson | None = None
     phases: tuple[Phase, ...] = ()
+
+    topics: tuple[Topic, ...] = Field(default=(), max_length=MAX_TOPICS)
+    secrets: tuple[Secret, ...] = ()
+    unsure_line: str = Field(default="I need a plain yes for that.", min_length=1)
+    declined_line: str = Field(default="As you wish.", min_length=1)
+    trust: Trust | None = None
+    gossip: tuple[Annotated[str, Field(pattern=r"\w", max_length=80)], ...] = ()
+    """The circles in which it passes on, and hears, what visitors do."""
+    set_by_game: tuple[Name, ...] = ()
 
     @property
     def key(self) -> str:
@@ -106,7 +120,8 @@ class Persona(Table):
     @property
     def is_ruled(self) -> bool:
         """Whether rules must see the visitor's words before a reply is made."""
-        return bool(self.phases or self.roles or self.secret or self.forbidden_topics or self.handoff)
+        is_guarded = self.secret or self.forbidden_topics or self.handoff
+        return bool(self.phases or self.roles or self.topics or self.trust or self.gossip or is_guarded)
 
     @property
     def disclosure(self) -> str:
@@ -119,8 +134,33 @@ class Persona(Table):
 
     @property
     def roles(self) -> dict[str, Role]:
-        tables: dict[str, Role | None] = {"shop": self.shop, "quest": self.quest, "lesson": self.lesson}
+        """By the name under which each one's state is stored."""
+        tables: dict[str, Role | None] = {"shop": self.shop, **self.all_quests, "lesson": self.lesson}
         return {name: role for name, role in tables.items() if role}
+
+    @property
+    def all_quests(self) -> dict[str, Quest]:
+        return ({"quest": self.quest} if self.quest else {}) | {f"quest:{slug(each.name)}": each for each in self.quests}
+
+    @property
+    def circles(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(slug, self.gossip))) if self.keeps_memories else ()
+
+    def story_rules(self) -> Iterator[tuple[str, tuple[str, ...], Effects]]:
+        """Each place that reads or changes the story, with the conditions that all must hold there, and its effects."""
+        for number, secret in enumerate(self.secrets, 1):
+            yield f"secrets.{number}", (secret.when,), Effects()
+        for number, topic in enumerate(self.topics, 1):
+            yield f"topics.{number}", (topic.when,), topic
+        for quest in self.all_quests.values():
+            yield f"the quest {quest.name!r}", (quest.when,), quest
+            if quest.starts_when:
+                yield f"the quest {quest.name!r}", (quest.starts_when,), quest
+            for number, task in enumerate(quest.tasks, 1):
+                place = f"task {number} of {quest.name!r}"
+                yield place, (task.when, task.done_when), task
+                for choice in task.choices:
+                    yield f"the choice {choice.name!r} in {place}", (choice.when, choice.done_when), choice
 
     @field_validator("disclosure_line")
     @classmethod
@@ -138,10 +178,22 @@ class Persona(Table):
             raise ValueError(str(error).rstrip(".")) from None
 
     @model_validator(mode="after")
+    def _can_be_told_apart(self) -> Self:
+        names = [slug(quest.name) for quest in (self.quest, *self.quests) if quest]
+        if len(set(names)) < len(names):
+            raise ValueError("two quests have the same name")
+        keys = [topic.key for topic in self.topics]
+        if twice := next((topic for number, topic in enumerate(self.topics) if keys.index(topic.key) < number), None):
+            raise ValueError(f"two topics begin with {twice.asks[0]!r} and have the same condition")
+        return self
+
+    @model_validator(mode="after")
     def _phases_lead_somewhere(self) -> Self:
         kinds = [phase.kind for phase in self.phases]
         if kinds and self.roles:
             raise ValueError(f"phases cannot go with [{next(iter(self.roles))}]")
+        if kinds and (self.topics or self.secrets):
+            raise ValueError(f"phases cannot go with [[{'topics' if self.topics else 'secrets'}]]")
         if kinds and ("end" in kinds[:-1] or kinds[-1] != "end" or len(kinds) < 2):
             raise ValueError("the last phase, and no other, must have just a name and an opening: it ends the talk")
         if "review" in kinds and "talk" not in kinds[: kinds.index("review")]:

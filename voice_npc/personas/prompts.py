@@ -64,23 +64,36 @@ def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
     return " ".join(filter(None, parts))
 
 
-def situation(scene: Scene) -> str:
+def unlocked(lore: Sequence[str], own: Sequence[str]) -> str:
+    return _sentence("You know this, and tell it if you are asked: ", " ".join((*lore, *own)))
+
+
+def situation(scene: Scene, manner: str = "") -> str:
     parts = (
         _sentence("Place: ", scene.place),
         _sentence("Nearby: ", ", ".join(scene.nearby[:_MAX_NEARBY_TOLD])),
         scene.situation,
         _sentence("Your health: ", scene.health),
-        "The visitor is your enemy, and you are furious." if scene.hostile else "",
+        "The visitor is your enemy, and you are furious." if scene.hostile else _sentence("", manner),
     )
     return " ".join(filter(None, parts))
 
 
 def opening(
-    persona: Persona, visitor: Visitor, lore: str = "", recalled: str = "", actions: Sequence[Action] = ()
+    persona: Persona,
+    visitor: Visitor,
+    lore: str = "",
+    recalled: str = "",
+    actions: Sequence[Action] = (),
+    unlocked: str = "",
 ) -> tuple[Message, ...]:
-    """The persona, its examples, and the visitor's arrival, which sets the examples apart from the real talk."""
+    """The persona, its examples, and the visitor's arrival, which sets the examples apart from the real talk.
+
+    What the story has `unlocked` comes with the arrival, so that a change leaves all before it in the model's cache.
+    """
     who = f"visitor, {visitor.name}," if visitor.name else "visitor"
-    arrival = note(f"A {who} whom you have met before arrives. {recalled}" if recalled else f"A new {who} arrives.")
+    arrives = f"A {who} whom you have met before arrives. {recalled}" if recalled else f"A new {who} arrives."
+    arrival = note(f"{arrives} {unlocked}")
     pairs = [*((example.visitor, example.reply) for example in persona.examples), (arrival, persona.greeting)]
     return (Message("system", character(persona, lore, actions)), *exchanges(pairs))
 

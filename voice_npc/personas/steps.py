@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from enum import IntEnum
+from types import MappingProxyType
+from typing import Any, NamedTuple, Protocol
 
 from voice_npc.events import Event
 from voice_npc.language.intents import Intent
 from voice_npc.providers.protocols import Prompt
 from voice_npc.scene import Scene
+from voice_npc.story.values import Change, Values
+
+NO_STORY: Values = MappingProxyType({})
 
 State = dict[str, Any]
 """Plain JSON, so that it can be stored."""
@@ -24,6 +29,8 @@ class Improvise:
     """What it is told for this turn alone."""
     otherwise: str = ""
     """Said if none of its words get past the guards."""
+    must_convey: bool = False
+    """Its words must tell what `otherwise` does."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,23 @@ class Aside:
 Part = str | Improvise | Aside
 
 
+class Rank(IntEnum):
+    """Where several roles have a line and none settles anything, the first of these speaks."""
+
+    AWAITED = 0
+    USUAL = 1
+    REPEATED = 2
+    SETTLED = 3
+
+
+class Deed(NamedTuple):
+    """Something that the character has seen the visitor do."""
+
+    text: str
+    """Completes "you ...", in the past tense."""
+    is_public: bool = False
+
+
 @dataclass(frozen=True)
 class Step:
     state: State
@@ -43,7 +67,7 @@ class Step:
     """The reply, in order. Text is said as it stands."""
     events: tuple[Event, ...] = ()
     unheard_state: State | None = None
-    """Taken instead, without the events, if the visitor cut in before half of the reply was said."""
+    """Taken instead, without the events, changes and deeds, if the visitor cut in before half of the reply was said."""
     guards: tuple[Guard, ...] = ()
     whole_sentences: bool = False
     """The guards cannot judge a clause."""
@@ -53,6 +77,9 @@ class Step:
     """Takes the place of the persona in the prompt."""
     cue: str = ""
     """Starts a new history, with these words in place of the visitor's."""
+    changes: tuple[Change, ...] = ()
+    deeds: tuple[Deed, ...] = ()
+    rank: Rank = Rank.USUAL
 
 
 class Role(Protocol):
@@ -61,5 +88,8 @@ class Role(Protocol):
     def briefing(self) -> str:
         """For the stable part of the prompt."""
 
-    def step(self, intent: Intent, scene: Scene, state: State) -> Step:
+    def step(self, intent: Intent, scene: Scene, state: State, story: Values = NO_STORY) -> Step:
         """A turn that is none of its business gets a step with no part but an `Improvise`."""
+
+    def passed_over(self, state: State) -> State:
+        """After a turn that another took: the next "yes" answers no question of its own."""

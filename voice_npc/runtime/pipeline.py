@@ -78,7 +78,6 @@ class Pipeline:
             )  # before the model, so that bad lore is refused at once
             await self._open(self.llm)
             await self.warm(scene)
-            self._closing.push_async_callback(runner.retriever.start_summarising(self.llm))
 
     async def warm(self, scene: Scene) -> None:
         if "llm" in self._stages:

@@ -66,7 +66,7 @@ class RealtimeResponder:
                 reply.commit = functools.partial(runner.commit_line, reply.scene.speaker)
                 line = await written_out(lambda: runner.text_stream().line(reply.text))
                 return await self._play(reply, idle_briefing(runner, reply.scene), line) if line else None
-            await runner.gather("", reply.scene, self._writer, replying=True)
+            await runner.gather("", reply.scene, self._writer)
             if runner.must_read_first(reply.scene.speaker):
                 await transcripts.wait_for(reply.text)
             if reply.text and not transcripts.fill_in(reply.text):  # it was a noise, as has only now turned out

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from voice_npc.errors import InputError
 from voice_npc.memory.lore import lorebook
+from voice_npc.memory.lore.markdown import ReportProgress
 from voice_npc.memory.lore.passages import Passage, split
 from voice_npc.memory.lore.progress import Progress
 from voice_npc.util.documents import read_json, read_text
@@ -18,6 +19,7 @@ from voice_npc.util.documents import read_json, read_text
 SUFFIXES = (".md", ".markdown", ".txt", ".json")
 MAX_FILE_BYTES = 50_000_000
 _MAX_NAMED = 20
+_WHEN_IN_PROSE = re.compile(r"(?i)(?:^|(?<=[.;] ))when ?: .{1,24}")
 
 Stamps = dict[Path, tuple[int, int] | None]
 
@@ -28,7 +30,7 @@ class Reading:
     skipped: dict[Path, str]
     """With the reason for each."""
     remarks: list[str]
-    """What was left out of World Info files."""
+    """What was left out of World Info files, or may have been misread."""
 
     @property
     def omissions(self) -> str:
@@ -81,7 +83,7 @@ def read_lore(
         if stamp is None:
             skipped[file] = "a linked or unreadable folder" if file.is_dir() else "not Markdown or text"
         elif file.suffix.lower() != ".json":
-            pages[file] = split(read_text(file, "lore file", MAX_FILE_BYTES), _page_name(file), step)
+            pages[file] = _split(read_text(file, "lore file", MAX_FILE_BYTES), file, step, remarks)
             if not pages[file]:
                 skipped[file] = "no text"
         else:
@@ -98,12 +100,23 @@ def read_lore(
                 sections.append(section)
             pages[file] = split("".join(sections), _page_name(file), step)
     passages = dict[Passage, None]()
-    own = split(inline, "", functools.partial(progress.at, "reading the persona's own"))
+    own = _split(inline, None, functools.partial(progress.at, "reading the persona's own"), remarks)
     total = len(own) + sum(map(len, pages.values()))
     for done, passage in enumerate(each for page in (own, *_told_apart(pages)) for each in page):
         progress.at("collecting passages", done, total)
         passages[passage] = None
     return Reading(list(passages), skipped, list(dict.fromkeys(remarks)))
+
+
+def _split(text: str, file: Path | None, step: ReportProgress, remarks: list[str]) -> list[Passage]:
+    try:
+        passages = split(text, _page_name(file) if file else "", step)
+    except InputError as error:
+        raise InputError(f"{file or 'lore_text'}: When: {error}") from None
+    # Its writer may have meant to lock the section.
+    if prose := next((found[0] for each in passages if (found := _WHEN_IN_PROSE.search(each.text))), ""):
+        remarks.append(f'In {file or "lore_text"}, "{prose}..." is not a condition, so it locks nothing.')
+    return passages
 
 
 def _world_info(file: Path) -> list[object]:

@@ -19,6 +19,7 @@ from voice_npc.memory.lore.files import Stamps, files_in, read_lore
 from voice_npc.memory.lore.passages import Passage
 from voice_npc.memory.lore.progress import Progress
 from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.story.values import Values
 from voice_npc.util.tasks import stop
 
 MAX_STANDING_CHARACTERS = 1200
@@ -38,6 +39,9 @@ class _View:
     standing: str
     unsearched: list[int]
     is_searched: bool
+    conditional: dict[int, Passage]
+    standing_conditional: list[Passage]
+    """Those of them that are in every prompt while their conditions hold."""
 
 
 @dataclass
@@ -48,10 +52,12 @@ class _Corpus:
     _views: dict[frozenset[int], _View] = field(default_factory=dict)
     _audiences: dict[Readers, _View] = field(default_factory=dict)
 
-    def search(self, query: str, vector: Vectors, place: str, view: _View, large_vector: Vectors | None) -> list[Match]:
+    def search(
+        self, query: str, vector: Vectors, place: str, without: Sequence[int], large_vector: Vectors | None
+    ) -> list[Match]:
         if large_vector is None:
-            return self.index.search(query, vector, _MAX_FOUND, place, view.unsearched)
-        matches = self.index.search(query, vector, _RECONSIDERED, place, view.unsearched)
+            return self.index.search(query, vector, _MAX_FOUND, place, without)
+        matches = self.index.search(query, vector, _RECONSIDERED, place, without)
         theirs = np.reshape([self.large_vectors[each.number] for each in matches], (-1, len(large_vector)))
         return self.index.with_other_cosines(matches, vector, np.einsum("ij,j->i", theirs, large_vector))
 
@@ -67,12 +73,19 @@ class _Corpus:
 
     def _without(self, hidden: frozenset[int]) -> _View:
         known = {number: passage for number, passage in enumerate(self.passages) if number not in hidden}
-        small, standing, unsearched = _is_small(known.values()), "", list(hidden)
+        small, standing, unsearched, size = _is_small(known.values()), list[Passage](), list(hidden), 0
         for number, passage in known.items():
-            if small or (passage.always and len(standing) < 3 * MAX_STANDING_CHARACTERS):
-                standing += f"{passage}\n"
+            if small or (passage.always and size < 3 * MAX_STANDING_CHARACTERS):
+                size += len(str(passage)) + 1
+                standing.append(passage)
                 unsearched.append(number)
-        return _View(standing.strip(), unsearched, len(unsearched) < len(self.passages))
+        return _View(
+            "\n".join(str(each) for each in standing if not each.when),
+            unsearched,
+            len(unsearched) < len(self.passages),
+            {number: passage for number, passage in known.items() if passage.when},
+            [each for each in standing if each.when],
+        )
 
 
 def _is_small(passages: Iterable[Passage]) -> bool:
@@ -98,6 +111,13 @@ class Lore:
     def standing(self, readers: Readers) -> str:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
         return self._corpus.view(readers).standing
+
+    def conditional(self, readers: Readers) -> Iterable[Passage]:
+        return self._corpus.view(readers).conditional.values()
+
+    def unlocked(self, readers: Readers, story: Values) -> tuple[str, ...]:
+        """What belongs in one visitor's every prompt, beside `standing`."""
+        return tuple(str(each) for each in self._corpus.view(readers).standing_conditional if each.is_unlocked(story))
 
     def is_searched(self, readers: Readers) -> bool:
         return self._corpus.view(readers).is_searched
@@ -143,7 +163,7 @@ class Lore:
             await stop(self._reloading)
 
     async def find(
-        self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = ()
+        self, text: str, last_exchange: str, place: str, limit: int, readers: Readers = (), story: Values | None = None
     ) -> list[tuple[Passage, float]]:
         """The best passages with their scores, relevant or not."""
         corpus = self._corpus
@@ -158,8 +178,10 @@ class Lore:
 
         def ranked(large_vectors: Iterable[Vectors | None]) -> list[tuple[Passage, float]]:
             scores = dict[int, float]()
+            locked = (number for number, each in view.conditional.items() if not each.is_unlocked(story or {}))
+            without = [*view.unsearched, *locked]
             for query, vector, large_vector in zip(queries, vectors, large_vectors, strict=False):
-                for match in corpus.search(query, vector, place, view, large_vector):
+                for match in corpus.search(query, vector, place, without, large_vector):
                     scores[match.number] = max(match.score, scores.get(match.number, 0))
             best = sorted(scores, key=lambda number: -scores[number])[:_MAX_FOUND]
             return [(corpus.passages[number], scores[number]) for number in best]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from voice_npc.memory.lore.macros import Report, expand
-from voice_npc.memory.lore.passages import DIRECTIVE
+from voice_npc.memory.lore.passages import DIRECTIVE, WHEN
 from voice_npc.util.documents import lower_keyed, text_in
 
 ANY_CHARACTER = "this character"
@@ -111,7 +111,7 @@ def _as_prose(text: str) -> str:
     lines = []
     for written in text.splitlines():
         line = re.sub(r"^(?:#+(?:\s+|$)|[-=]+$|`{3,}|~{3,}|>\s*|[-+*]\s+(?=[#`~]))+", "", written.strip())
-        if DIRECTIVE.match(re.sub(r"^[\W\d]+|[*_`]", "", line)):
+        if DIRECTIVE.match(plain := re.sub(r"^[\W\d]+|[*_`]", "", line)) or WHEN.match(plain):
             line = line.replace(":", " -", 1)
         lines.append(line.replace("<", "\\<").replace("]:", "]\\:"))
     return "\n".join(lines).strip()

@@ -1,15 +1,22 @@
 """Splits Markdown or plain text along its headings, into passages short enough for a CPU to read in a moment."""
 
+import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from voice_npc.errors import InputError
 from voice_npc.language import wording
 from voice_npc.memory.lore.markdown import ReportProgress, blocks, without_wiki_links
+from voice_npc.story.conditions import holds, parse
+from voice_npc.story.values import Values
 
 MAX_PASSAGE_CHARACTERS = 320
 DIRECTIVE = re.compile(r"(?i)\s*(only|keywords|always)\s*:\s*(.*)")
+WHEN = re.compile(r"(?i)\s*when\s*:\s*(.*)")
+_OPERATOR = re.compile(r"(?i)[=<>&|_]|!\w|\bvisitor\.\w")
+_JOINING_WORDS = ("and", "or", "not")
 _FRONT_MATTER = re.compile(r"(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*\n")
 _TITLE = re.compile(r"(?im)^title[ \t]*:(.*)")
 
@@ -26,6 +33,8 @@ class Passage:
     """The title or the file name of the page that it is on."""
     above: str = ""
     """The headings between the page's and its `title`."""
+    when: tuple[str, ...] = ()
+    """The conditions of the sections that it is in."""
 
     def __str__(self) -> str:
         return self.under(self.page, self.above, self.title)
@@ -47,6 +56,26 @@ class Passage:
         names = set(map(_folded, readers))
         return all(audience & names for audience in self.only)
 
+    def is_unlocked(self, story: Values) -> bool:
+        return all(holds(condition, story) for condition in self.when)
+
+
+def _condition_in(line: str) -> str:
+    """Empty for any other line. Lore may also tell of a fair, "When: every spring", which is plainly no condition."""
+    if not (found := WHEN.fullmatch(line)):
+        return ""
+    text = found[1].strip().removesuffix(".")
+    if text[:1] + text[-1:] in ('""', "''") and text.count(text[0]) == 2:  # as front matter may have it
+        text = text[1:-1]
+    try:
+        return text if parse(text).names or text.lower() in ("true", "false") else ""
+    except InputError:
+        words = [word in _JOINING_WORDS for word in wording.words(text)]
+        is_prose = not any(words) or any(not (first or second) for first, second in itertools.pairwise(words))
+        if is_prose and not _OPERATOR.search(text):
+            return ""
+        raise
+
 
 def _folded(name: str) -> str:
     return " ".join(wording.words(name.replace("_", " "))).removeprefix("the ")
@@ -58,6 +87,7 @@ class _Section:
     title: str
     paragraphs: list[str] = field(default_factory=list)
     directives: dict[str, list[str]] = field(default_factory=dict)
+    conditions: list[str] = field(default_factory=list)
 
     def take(self, text: str) -> None:
         prose = []
@@ -65,6 +95,8 @@ class _Section:
             if directive := DIRECTIVE.fullmatch(line):
                 values = (value.strip(" .[]\"'") for value in re.split(r"[,;]", directive[2]))
                 self.directives.setdefault(directive[1].lower(), []).extend(filter(None, values))
+            elif condition := _condition_in(line):
+                self.conditions.append(condition)
             else:
                 prose.append(line)
         if paragraph := " ".join(" ".join(prose).split()):
@@ -72,7 +104,7 @@ class _Section:
 
 
 def split(text: str, name: str = "", step: ReportProgress = lambda done, total: None) -> list[Passage]:
-    """A section may have the lines `Keywords:`, `Always: yes` and `Only:`. The last holds for its subsections too.
+    """A section may have the lines `Keywords:`, `Always: yes`, `Only:` and `When:`. The last two cover subsections.
 
     The page is called by the title in its front matter, or by the one top heading that it starts with, or by `name`.
     """
@@ -86,7 +118,7 @@ def split(text: str, name: str = "", step: ReportProgress = lambda done, total: 
     # Parsing is about half of the work, and packing the rest.
     for level, content in blocks(text, lambda done, total: step(done, 2 * total)):
         # A rule drawn right under "Only: watch" makes a heading of it, which must not make the rest public.
-        if level and not any(map(DIRECTIVE.fullmatch, content.splitlines())):
+        if level and not any(DIRECTIVE.fullmatch(line) or _condition_in(line) for line in content.splitlines()):
             outer = (section for section in paths[-1] if section.level < level)
             paths.append([*outer, _Section(level, " ".join(content.split()))])
         else:
@@ -110,9 +142,10 @@ def _passages(path: list[_Section], page: str) -> Iterator[Passage]:
     nearest = [each.title for each in path[-2:] if each.level > 1 or each is section]
     above = ", ".join(each.title for each in path[: -len(nearest)] if each.title not in ("", page))
     keywords = tuple(section.directives.get("keywords", ()))
+    when = tuple(condition for each in path for condition in each.conditions)
     for group in groups:
         for text in _packed(group):
-            yield Passage(", ".join(nearest), text, keywords, always, only, page, above)
+            yield Passage(", ".join(nearest), text, keywords, always, only, page, above, when)
 
 
 def _packed(paragraphs: list[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,10 +12,11 @@ from cachetools import LRUCache
 
 from voice_npc.errors import InputError, ProviderError, StoreError
 from voice_npc.events import Error, EventLog
-from voice_npc.memory.visitors.facts import Note
-from voice_npc.memory.visitors.note_index import NoteIndex, gist
-from voice_npc.memory.visitors.records import QUEST, Pair, Remembered, TurnRecord
-from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.memory.visitors.note_index import NoteIndex
+from voice_npc.memory.visitors.recall import Budget, Memory
+from voice_npc.memory.visitors.records import Hearsay, Pair, Remembered, TurnRecord, is_quest, new_revision
+from voice_npc.memory.visitors.search import MemorySearch
+from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.util.tasks import BackgroundTasks, stop
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ T = TypeVar("T")
 MAX_UNWRITTEN_TURNS = 10_000
 MAX_CACHED_VISITORS = 1000
 _LOAD_WAIT_S, _CHECK_WAIT_S, _WRITE_WAIT_S, _CLOSE_WAIT_S = 3.0, 0.3, 3.0, 1.0
-_RETRY_S = 2.0
+_RETRY_S, _EXPIRE_EVERY_S = 2.0, 3600
 REPORTED_WITHIN_S = 15.0
 _UNKNOWN = "unknown"
 
@@ -38,7 +39,6 @@ class _Cached:
     """The store's, when it last held just what is cached."""
     turns: int = 0
     has_unreported: bool = False
-    searching: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 @dataclass
@@ -57,10 +57,11 @@ class MemoryCache:
         self._cached = LRUCache[Pair, _Cached](MAX_CACHED_VISITORS)
         self._unwritten: deque[_Write] = deque()
         self._writing: asyncio.Task[None] | None = None
+        self._expiring: asyncio.Task[None] | None = None
         self._background = BackgroundTasks()
         self._clock = asyncio.get_running_loop().time
         self._complaint, self._failed_at = "", float("-inf")
-        self._embeds = True
+        self._search = MemorySearch(store, embedder, self.call, self._save_later)
 
     async def open(self) -> None:
         """Only a store from a newer version stops the NPC from starting."""
@@ -71,16 +72,35 @@ class MemoryCache:
         try:
             await self._embedder.open()
         except ProviderError as error:
-            self._embeds = False
+            self._search.embeds = False
             self._complain(f"{error} Until then, memories are found by their words alone.")
 
+    async def start_expiring(self, days: float) -> None:
+        """Erases what is older: now, and then every hour."""
+        from voice_npc.memory.visitors.admin import expire
+
+        async def expire_now() -> None:
+            with contextlib.suppress(StoreError):
+                await self.call(None, expire, self.store.database, days)
+
+        async def go_on() -> None:
+            while True:
+                await asyncio.sleep(_EXPIRE_EVERY_S)
+                await expire_now()
+
+        await expire_now()
+        self._expiring = asyncio.create_task(go_on())
+
     async def close(self) -> None:
+        if self._expiring:
+            await stop(self._expiring)
         if self._writing:
             if self._complaint:  # it is pausing before its next try, which must be now
                 await stop(self._writing)
                 self._writing = asyncio.create_task(self._write_all())
             await asyncio.wait([self._writing], timeout=_CLOSE_WAIT_S)
             await stop(self._writing)
+        await self._search.close()
         await self._background.close()
         if self._unwritten:
             lost = [f"{each.what} ({each.subject})" for w in self._unwritten if w.withheld for each in w.turn.outcomes]
@@ -92,6 +112,9 @@ class MemoryCache:
             self._cached[pair] = _Cached()
         return self._cached[pair].note_index
 
+    def has_met(self, pair: Pair) -> bool:
+        return pair in self._cached and (self._cached[pair].revision is not None or self._cached[pair].turns > 0)
+
     def evict(self, pair: Pair) -> None:
         """So that all that is stored is news again."""
         self._cached.pop(pair, None)
@@ -100,7 +123,7 @@ class MemoryCache:
         """All that is stored, if that is not what is cached: at a first meeting, or after a change from elsewhere."""
         self.note_index(pair)
         turns = (held := self._cached[pair]).turns
-        if self._clock() - self._failed_at < _RETRY_S or any(each.turn.pair == pair for each in self._unwritten):
+        if self._is_resting or any(each.turn.pair == pair for each in self._unwritten):
             return None
         if held.note_index.is_worn:
             held.revision = _UNKNOWN
@@ -123,18 +146,21 @@ class MemoryCache:
         held.note_index, held.revision = note_index, remembered.revision
         return remembered
 
-    async def recall(self, pair: Pair, text: str, limit: int) -> list[Note]:
-        note_index = self.note_index(pair)
-        async with self._cached[pair].searching:
-            while batch := list(note_index.unindexed.values())[:100]:
-                vectors = await self._embed([gist(note) for note in batch])
-                for note, vector in zip(batch, vectors, strict=True):
-                    note_index.index(note, vector)
-                if self._embeds and not self._background.full:
-                    self._background.start(self._save_vectors(pair, list(zip(batch, vectors, strict=True))))
-            if not text or not note_index.notes:
-                return []
-            return await asyncio.to_thread(note_index.about, text, (await self._embed([text]))[0], limit)
+    async def recall(self, pair: Pair, text: str, budget: Budget) -> list[Memory]:
+        note_index, revision = self.note_index(pair), self._cached[pair].revision
+        revision = "" if self._is_resting else new_revision() if revision == _UNKNOWN else revision
+        return await self._search.find(pair, note_index, revision, text, budget)
+
+    async def hearsay(self, listener: str, circles: Sequence[str], visitor: str) -> list[Hearsay]:
+        """It is read anew for each turn, so that what is withdrawn or forgotten is gone at once."""
+        with contextlib.suppress(StoreError):
+            if not self._is_resting:
+                return await self.call(_LOAD_WAIT_S, self.store.hearsay, listener, circles, visitor)
+        return []
+
+    @property
+    def _is_resting(self) -> bool:
+        return self._clock() - self._failed_at < _RETRY_S
 
     def file(self, turn: TurnRecord) -> None:
         """The events that follow are held back until the turn is on disk, so whatever was reported survives a crash."""
@@ -164,7 +190,7 @@ class MemoryCache:
         try:
             await self._until_tried(write)
         finally:
-            write.withheld = write.accepted is None and QUEST in write.turn.states
+            write.withheld = write.accepted is None and any(map(is_quest, write.turn.states))
             for outcome in write.turn.outcomes if write.withheld or write.accepted is False else ():
                 self._log.withdraw(outcome)
                 if not write.withheld:
@@ -200,15 +226,18 @@ class MemoryCache:
             self._complaint = message
             self._complain(f"{message} The NPC talks on, and stores its turns when it can.")
 
-    async def _embed(self, texts: list[str]) -> list[Vectors | None]:
-        return list(await self._embedder.embed(texts)) if self._embeds else [None] * len(texts)
+    def _save_later(self, query: Callable[..., None], *arguments: Any) -> None:
+        """For vectors, which are made again if they are lost."""
 
-    async def _save_vectors(self, pair: Pair, vectors: list[tuple[Note, Vectors | None]]) -> None:
-        if self._unwritten:
-            await self._until_tried(self._unwritten[-1])
-        with contextlib.suppress(StoreError):  # they are made again when they are next needed
-            if not self._complaint:
-                await self.call(None, self.store.add_vectors, pair, self._embedder.name, vectors)
+        async def save() -> None:
+            if self._unwritten:
+                await self._until_tried(self._unwritten[-1])
+            with contextlib.suppress(StoreError):
+                if not self._complaint:
+                    await self.call(None, query, *arguments)
+
+        if not self._background.full:
+            self._background.start(save())
 
     async def _until_tried(self, write: _Write) -> None:
         with contextlib.suppress(TimeoutError):

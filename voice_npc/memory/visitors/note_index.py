@@ -1,22 +1,16 @@
-"""The facts and summaries about one visitor, in working memory."""
+"""The facts about one visitor, in working memory."""
 
+import asyncio
 from collections.abc import Iterable
 
-from voice_npc.language.readers import asks_for_all
 from voice_npc.memory.index import Index
 from voice_npc.memory.visitors.facts import NAME, PROMISE, STANDING, SUMMARY, Note
+from voice_npc.memory.visitors.recall import Memory
 from voice_npc.providers.local.embeddings import Vectors
 
 MAX_NOTES = 5000
 MAX_REPLACED_NOTES = 100
-_RELEVANT = 0.37
-_ALMOST_AS_GOOD = 0.8
 _UP_FRONT = {SUMMARY: 1, NAME: 1, PROMISE: 2, STANDING: 1}  # the newest of each kind
-
-
-def gist(note: Note) -> str:
-    """What is embedded and searched: the words, without the frame that all facts share."""
-    return note.text.partition(': "')[2].removesuffix('"') or note.text
 
 
 class NoteIndex:
@@ -24,6 +18,8 @@ class NoteIndex:
         self.notes: dict[str, Note] = {}
         """By topic, oldest first."""
         self.unindexed: dict[str, Note] = {}
+        self.lock = asyncio.Lock()
+        """Held to index or to search."""
         self._index = Index()
         self._indexed: list[Note] = []
         self._numbers: dict[str, int] = {}
@@ -48,7 +44,7 @@ class NoteIndex:
     def index(self, note: Note, vector: Vectors | None) -> None:
         if self.unindexed.get(note.topic) is note:
             del self.unindexed[note.topic]
-            self._numbers[note.topic] = self._index.add(gist(note), vector)
+            self._numbers[note.topic] = self._index.add(note.gist, vector)
             self._indexed.append(note)
 
     def up_front(self) -> str:
@@ -58,15 +54,12 @@ class NoteIndex:
             by_kind[NAME] = [self.notes[NAME]]
         return " ".join(note.text for kind, count in _UP_FRONT.items() for note in by_kind[kind][-count:])
 
-    def about(self, text: str, vector: Vectors | None, limit: int) -> list[Note]:
-        """Oldest first, so that the newest has the last word. It may run on a thread, but not during `index`."""
-        if asks_for_all(text):
-            return [note for note in list(self.notes.values()) if note.kind != SUMMARY][-limit - 1 :]
-        found = [match for match in self._index.search(text, vector, 4 * limit) if match.score >= _RELEVANT]
-        # A summary may still tell of a fact that has since been replaced.
-        found = [match for match in found if self._indexed[match.number].kind != SUMMARY] or found
-        numbers = [match.number for match in found[:limit] if match.score >= found[0].score * _ALMOST_AS_GOOD]
-        return [self._indexed[number] for number in sorted(numbers)]
+    def newest(self, count: int) -> list[Note]:
+        return [note for note in self.notes.values() if note.kind != SUMMARY][-count:]
+
+    def about(self, text: str, vector: Vectors | None, limit: int) -> list[Memory]:
+        """It may run on a thread, but not during `index`."""
+        return [Memory(self._indexed[match.number], match.score) for match in self._index.search(text, vector, limit)]
 
     def _drop(self, topic: str) -> Note | None:
         self.unindexed.pop(topic, None)

@@ -11,7 +11,9 @@ from voice_npc.memory.visitors.facts import Note
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
 
-QUEST = "quest"
+
+def is_quest(role: str) -> bool:
+    return role.partition(":")[0] == "quest"
 
 
 def new_revision() -> str:
@@ -20,13 +22,13 @@ def new_revision() -> str:
 
 def progress(state: dict[str, Any]) -> float:
     """A question that awaits its answer is no progress."""
-    kept = (value for key, value in state.items() if key not in ("open_turns", "confirming"))
+    kept = (value for key, value in state.items() if key not in ("open_turns", "confirming", "declined"))
     return sum(value for value in kept if isinstance(value, int | float))
 
 
 def further_along(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
     """For each role, the state with more progress: that is the one which knows that a reward has been given."""
-    return {role: max(first.get(role, {}), second.get(role, {}), key=progress) for role in (*first, *second)}
+    return first | second | {role: max(first[role], second[role], key=progress) for role in first.keys() & second.keys()}
 
 
 class Pair(NamedTuple):
@@ -34,6 +36,41 @@ class Pair(NamedTuple):
 
     character: str
     visitor: str
+
+
+class Rumour(NamedTuple):
+    topic: str
+    text: str
+    """As the visitor is told it, after "Ada says that". A public one begins with "you"."""
+    is_public: bool = False
+
+
+@dataclass(frozen=True)
+class Gossip:
+    """What a character passes on of one turn."""
+
+    teller: str
+    circles: Sequence[str]
+    rumours: Sequence[Rumour]
+    confided: str = ""
+    """The visitor's line, if it asks that something go no further."""
+
+
+class Hearsay(NamedTuple):
+    teller: str
+    topic: str
+    text: str
+    about: str | None
+    """The id of the visitor whom it concerns, unless that is the one who is listening."""
+    name: str | None
+
+
+class StoredMessage(NamedTuple):
+    id: int
+    role: str
+    text: str
+    at: float
+    vector: Vectors | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +84,9 @@ class TurnRecord:
     earlier_states: dict[str, Any]
     """As the turn found them. Where the stored ones differ, another process has been quicker."""
     outcomes: Sequence[Outcome] = ()
+    gossip: Gossip | None = None
+    about: str | None = None
+    """Another visitor, of whom the reply may tell."""
     at: float = field(default_factory=time.time)
     revision: str = field(default_factory=new_revision)
 
@@ -65,13 +105,3 @@ class Remembered:
     notes: Sequence[tuple[Note, Vectors | None]] = ()
     states: dict[str, Any] = field(default_factory=dict)
     has_unreported: bool = False
-
-
-@dataclass(frozen=True)
-class Backlog:
-    """Messages that have left the verbatim window. They stay in the store until their summary takes their place."""
-
-    pair: Pair
-    ids: Sequence[int]
-    messages: Sequence[Message]
-    at: float

@@ -1,24 +1,36 @@
 """A running NPC's queries. Each is one transaction, and blocks."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from voice_npc.events import Outcome
+from voice_npc.memory.visitors import rumours
 from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.facts import Note
+from voice_npc.memory.visitors.line_index import MAX_SEARCHED_MESSAGES
 from voice_npc.memory.visitors.note_index import MAX_NOTES
-from voice_npc.memory.visitors.records import QUEST, Backlog, Pair, Remembered, TurnRecord, Written, progress
+from voice_npc.memory.visitors.records import (
+    Hearsay,
+    Pair,
+    Remembered,
+    StoredMessage,
+    TurnRecord,
+    Written,
+    is_quest,
+    progress,
+)
 from voice_npc.memory.visitors.tables import links, messages, notes, outcomes, relations
 from voice_npc.providers.local.embeddings import Vectors
 from voice_npc.providers.protocols import Message
 from voice_npc.scene import MAX_NAME_CHARACTERS
 
-SUMMARY_MESSAGES = 8
-_LEFT_AFTER_S = 300
+_SETTLE_NOTHING = "trust", "topics"  # where another process has changed one, the rest of the turn still holds
+_OUTCOME_DETAILS = "what", "subject", "quantity", "price", "speaker_id", "quest"
 
 
 def storable(text: str) -> str:
@@ -50,11 +62,16 @@ def _relation(connection: sa.Connection, pair: Pair, *, lock: bool = False) -> s
     return connection.execute(query, {"character": pair.character, **_aliases(pair.visitor)}).first()
 
 
+def _vector(row: sa.Row[Any], model: str) -> Vectors | None:
+    return np.frombuffer(row.vector, np.float32) if row.model == model else None
+
+
 def _add_notes(connection: sa.Connection, relation: int, new: Sequence[Note], at: float) -> None:
     own = notes.c.relation == relation
     for note in new:
         connection.execute(notes.delete().where(own, notes.c.topic == note.topic))
-        connection.execute(notes.insert().values(relation=relation, topic=note.topic, text=storable(note.text), at=at))
+        fields = {"topic": note.topic, "text": storable(note.text), "who": note.who, "source": note.source}
+        connection.execute(notes.insert(), {"relation": relation, "at": at, **fields})
     if new:
         beyond = sa.select(notes.c.id).where(own).order_by(notes.c.id.desc()).offset(MAX_NOTES)
         connection.execute(notes.delete().where(notes.c.id.in_(beyond)))
@@ -66,8 +83,10 @@ def _unreported(connection: sa.Connection, relation: int) -> Sequence[sa.Row[Any
 
 def _follows(turn: TurnRecord, role: str, stored: dict[str, Any] | None) -> bool:
     """A quest only goes forward, so a step that nobody has taken yet holds whatever the turn took for its start."""
-    if role == QUEST and stored:
+    if is_quest(role) and stored:
         return progress(turn.states[role]) > progress(stored) or stored == turn.earlier_states.get(role)
+    if role in _SETTLE_NOTHING:
+        return stored is None or stored == turn.earlier_states.get(role)
     return stored is None or role not in turn.earlier_states or stored == turn.earlier_states[role]
 
 
@@ -88,10 +107,11 @@ class Store:
         with self.database.transaction(writing=False) as connection:
             if not (row := _relation(connection, pair)):
                 return Remembered()
-            newest = sa.select(messages).filter_by(relation=row.id).order_by(messages.c.at.desc(), messages.c.id.desc())
+            own = sa.select(messages.c.role, messages.c.text).filter_by(relation=row.id)
+            newest = own.order_by(messages.c.at.desc(), messages.c.id.desc())
             history = [Message(each.role, each.text) for each in connection.execute(newest.limit(verbatim))]
             known = [
-                (Note(each.topic, each.text), np.frombuffer(each.vector, np.float32) if each.model == model else None)
+                (Note(each.topic, each.text, each.who, each.source, each.at), _vector(each, model))
                 for each in connection.execute(sa.select(notes).filter_by(relation=row.id).order_by("at", "id"))
             ]
             return Remembered(row.revision, history[::-1], known, row.states, bool(_unreported(connection, row.id)))
@@ -104,8 +124,9 @@ class Store:
             settled = bool(ids and connection.scalar(sa.select(outcomes.c.id).where(outcomes.c.id.in_(ids))))
             if row and row.revision == turn.revision:  # an earlier try got through, though its answer did not
                 return Written(None, settled or not ids)
-            accepted = not settled and all(_follows(turn, role, stored.get(role)) for role in turn.states)
-            states = stored | turn.states if accepted else stored
+            following = {role: state for role, state in turn.states.items() if _follows(turn, role, stored.get(role))}
+            accepted = not settled and all(role in following or role in _SETTLE_NOTHING for role in turn.states)
+            states = stored | following if accepted or settled else stored
             values = {"last_seen": turn.at, "revision": turn.revision, "states": states}
             values |= {"name": storable(turn.name)} if turn.name else {}
             if row:
@@ -116,10 +137,14 @@ class Store:
                 relation = connection.scalar(relations.insert().returning(relations.c.id), values)
             for message in turn.messages:
                 fields = {"role": message.role, "text": storable(message.content), "at": turn.at}
-                connection.execute(messages.insert(), {"relation": relation, **fields})
+                about = turn.about if message.role == "assistant" else None
+                connection.execute(messages.insert(), {"relation": relation, "about": about, **fields})
             _add_notes(connection, relation, turn.notes, turn.at)
+            if turn.gossip:
+                told = [each._replace(text=storable(each.text)) for each in turn.gossip.rumours]
+                rumours.add(connection, relation, row and row.confided_at, replace(turn.gossip, rumours=told), turn.at)
             for outcome in turn.outcomes if accepted else ():
-                details = {key: getattr(outcome, key) for key in ("what", "subject", "quantity", "price", "speaker_id")}
+                details = {key: getattr(outcome, key) for key in _OUTCOME_DETAILS}
                 entry = {"id": outcome.id, "details": details, "at": time.time(), "reported": False}
                 connection.execute(outcomes.insert().values(relation=relation, **entry))
             return Written(row.revision if row else None, accepted or settled)
@@ -141,31 +166,25 @@ class Store:
                 same = notes.update().filter_by(relation=row and row.id, topic=note.topic, text=storable(note.text))
                 connection.execute(same.values(model=model, vector=vector.tobytes()))
 
-    def backlog(self, character: str, verbatim: int) -> Backlog | None:
-        """A whole batch, or whatever is left of a visitor who has gone."""
-        older = sa.func.count() - verbatim
-        gone = relations.c.last_seen < time.time() - _LEFT_AFTER_S
-        query = (
-            sa.select(relations.c.id, relations.c.visitor, older.label("older"))
-            .join(messages)
-            .where(relations.c.character == character)
-            .group_by(relations.c.id)
-            .having((older >= SUMMARY_MESSAGES) | ((older >= 2) & gone))
-        )
+    def messages(self, pair: Pair, after: int, limit: int, model: str) -> tuple[int, list[StoredMessage]]:
+        """How many there are up to the id `after`, and the next ones. From 0, those too old to search are passed over."""
         with self.database.transaction(writing=False) as connection:
-            if not (row := connection.execute(query.limit(1)).first()):
-                return None
-            oldest = sa.select(messages).filter_by(relation=row.id).order_by("at", "id")
-            batch = connection.execute(oldest.limit(min(row.older, SUMMARY_MESSAGES))).all()
-        ids, texts = [each.id for each in batch], [Message(each.role, each.text) for each in batch]
-        return Backlog(Pair(character, row.visitor), ids, texts, batch[-1].at) if batch else None
+            if not (row := _relation(connection, pair)):
+                return 0, []
+            own = messages.c.relation == row.id
+            if not after:
+                newest = sa.select(messages.c.id).where(own).order_by(messages.c.id.desc())
+                after = connection.scalar(newest.offset(MAX_SEARCHED_MESSAGES).limit(1)) or 0
+            count = connection.scalar(sa.select(sa.func.count()).where(own, messages.c.id <= after)) or 0
+            rows = connection.execute(sa.select(messages).where(own, messages.c.id > after).order_by("id").limit(limit))
+            return count, [StoredMessage(each.id, each.role, each.text, each.at, _vector(each, model)) for each in rows]
 
-    def summarise(self, backlog: Backlog, summary: Note) -> bool:
-        """False if the messages are gone: the visitor was forgotten, or another machine was quicker."""
+    def add_line_vectors(self, model: str, vectors: Mapping[int, Vectors]) -> None:
+        rows = [{"message": number, "new": vector.tobytes()} for number, vector in vectors.items()]
+        same = messages.update().where(messages.c.id == sa.bindparam("message"))
         with self.database.transaction(writing=True) as connection:
-            row, theirs = _relation(connection, backlog.pair, lock=True), messages.c.id.in_(backlog.ids)
-            if not row or connection.scalar(sa.select(sa.func.count()).where(theirs)) != len(backlog.ids):
-                return False
-            connection.execute(messages.delete().where(theirs))
-            _add_notes(connection, row.id, [summary], backlog.at)
-            return True
+            connection.execute(same.values(model=model, vector=sa.bindparam("new")), rows)
+
+    def hearsay(self, listener: str, circles: Sequence[str], visitor: str) -> list[Hearsay]:
+        with self.database.transaction(writing=False) as connection:
+            return rumours.heard(connection, listener, circles, visitor and main_id(connection, visitor))

@@ -6,6 +6,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -14,7 +15,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-VERSION = "0003"
+VERSION = "0004"
 VERSION_TABLE = "voice_npc_version"
 
 metadata = MetaData()
@@ -29,6 +30,7 @@ relations = Table(
     Column("states", JSON, nullable=False),
     Column("last_seen", Double, nullable=False),
     Column("revision", Text, nullable=False),  # new with every change, so that a running NPC notices another's
+    Column("confided_at", Double),
     UniqueConstraint("character", "visitor"),
 )
 messages = Table(
@@ -39,7 +41,10 @@ messages = Table(
     Column("role", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("at", Double, nullable=False),
-    sqlite_autoincrement=True,  # a summary names its messages by id, so none may be used twice
+    Column("model", Text),
+    Column("vector", LargeBinary),
+    Column("about", Text),  # another visitor, of whom this reply may tell a public rumour
+    sqlite_autoincrement=True,  # an index follows the messages by id, so none may be used twice
 )
 notes = Table(
     "voice_npc_notes",
@@ -51,6 +56,20 @@ notes = Table(
     Column("at", Double, nullable=False),
     Column("model", Text),
     Column("vector", LargeBinary),
+    Column("who", Text, nullable=False, server_default="visitor"),
+    Column("source", Text, nullable=False, server_default="visitor"),
+)
+rumours = Table(
+    "voice_npc_rumours",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("relation", ForeignKey(relations.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    Column("circle", Text, nullable=False, index=True),
+    Column("teller", Text, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("is_public", Boolean, nullable=False),
+    Column("at", Double, nullable=False),
 )
 outcomes = Table(
     "voice_npc_outcomes",
@@ -61,7 +80,18 @@ outcomes = Table(
     Column("at", Double, nullable=False),
     Column("reported", Boolean, nullable=False),
 )
-
+story = Table(
+    "voice_npc_story",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("visitor", Text, nullable=False),  # empty for the world
+    Column("name", Text, nullable=False),
+    Column("value", Text, nullable=False),  # JSON; as a column of that type, SQLite would make 1 of 1.0
+    Column("batch", Text, nullable=False, index=True),
+    Column("at", Double, nullable=False),
+    Index("ix_voice_npc_story_name", "visitor", "name"),
+    sqlite_autoincrement=True,
+)
 links = Table(
     "voice_npc_links",
     metadata,

@@ -5,8 +5,9 @@ from pydantic import BaseModel, Field
 from voice_npc.events import Outcome
 from voice_npc.language import wording
 from voice_npc.language.intents import Intent
-from voice_npc.personas.steps import Improvise, State, Step
+from voice_npc.personas.steps import NO_STORY, Improvise, State, Step
 from voice_npc.scene import Scene
+from voice_npc.story.values import Values
 from voice_npc.util.documents import Table
 
 
@@ -50,7 +51,11 @@ class Lesson(Table):
         checks = self.levels[min(now.level, len(self.levels) - 1)].checks
         return checks[(now.asked - 1) % len(checks)]
 
-    def step(self, intent: Intent, scene: Scene, state: State) -> Step:
+    def passed_over(self, state: State) -> State:
+        """Its question may well stand."""
+        return state
+
+    def step(self, intent: Intent, scene: Scene, state: State, story: Values = NO_STORY) -> Step:
         now, check, wish = _Learner.model_validate(state), self.last_check(state), intent.lesson
         now.level = min(now.level, len(self.levels) - 1)
         if wish.level_change:

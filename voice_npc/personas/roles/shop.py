@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field, model_validator
 from voice_npc.events import Outcome
 from voice_npc.language import replies, trade, wording
 from voice_npc.language.intents import Confidence, Intent, ShopIntent
-from voice_npc.personas.steps import Improvise, State, Step
+from voice_npc.personas.steps import NO_STORY, Improvise, State, Step
 from voice_npc.scene import Scene
+from voice_npc.story.values import Values
 from voice_npc.util.documents import Table
 
 _MAX_QUANTITY = 1000
@@ -76,7 +77,10 @@ class Shop(Table):
         """Of what the line is about."""
         return sum(item.price for item in self._items(wish.items or (deal.item,))[:1]) * (wish.quantity or 1)
 
-    def step(self, intent: Intent, scene: Scene, state: State) -> Step:
+    def passed_over(self, state: State) -> State:
+        return self.step(Intent(), Scene(), state).state
+
+    def step(self, intent: Intent, scene: Scene, state: State, story: Values = NO_STORY) -> Step:
         deal, wish = Bargain.model_validate(state), intent.shop
         named = self._items(wish.items)
         item = next(iter(named or self._items((deal.item,))), None)

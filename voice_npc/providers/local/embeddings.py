@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from voice_npc.providers.local.catalog import LARGE_EMBEDDINGS, embedding_recipe
@@ -46,13 +47,14 @@ class _Encoder:
 class Embedder:
     """Loaded on first use. Vectors have unit length. The large model is slower, and better at paraphrases."""
 
-    def __init__(self, settings: Settings, *, large: bool = False) -> None:
+    def __init__(self, settings: Settings, *, large: bool = False, cached_texts: int = 512) -> None:
         self.source = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
         self.name = self.source.name
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
         self._opening = asyncio.Lock()
         self._is_open = False
+        self._cached = LRUCache[str, Vectors](cached_texts)
 
     async def open(self) -> None:
         async with self._opening:
@@ -73,6 +75,14 @@ class Embedder:
         for start in range(0, len(texts), _BATCH_TEXTS):
             rows += await asyncio.to_thread(list, map(model.encode, texts[start : start + _BATCH_TEXTS]))
         return np.array(rows, np.float32)
+
+    async def embed_cached(self, texts: Sequence[str]) -> Vectors:
+        """For texts that come again, as a line does that several stages read."""
+        known = {text: self._cached[text] for text in texts if text in self._cached}
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known |= dict(zip(new, await self.embed(new), strict=True))
+            self._cached.update(known)
+        return np.array([known[text] for text in texts], np.float32)
 
     async def likeness(self, texts: Sequence[str], names: Sequence[str]) -> list[float]:
         """For each name, its cosine with the closest of the texts."""

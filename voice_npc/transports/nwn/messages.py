@@ -97,10 +97,29 @@ class Request(_Part):
     attackers: tuple[Player, ...] = ()
 
 
-def read_request(raw: bytes) -> Request:
+class StoryRequest(_Part):
+    """A script changes the story. It gets no reply."""
+
+    v: Literal[1] = 1
+    id: Handle
+    kind: Literal["story"]
+    name: Handle
+    value: bool | int | float | Text | None = None
+    adds: bool = False
+    player: Player = Player()
+    """With no id, the value is the world's."""
+
+
+class _Kind(_Part):
+    kind: str = ""
+
+
+def read_request(raw: bytes) -> Request | StoryRequest:
     if len(raw) > MAX_MESSAGE_BYTES:
         raise InputError(f"it has {len(raw):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
     try:
+        if _Kind.model_validate_json(raw).kind == "story":
+            return StoryRequest.model_validate_json(raw)
         request = Request.model_validate_json(raw)
     except ValidationError as error:
         problem = error.errors()[0]

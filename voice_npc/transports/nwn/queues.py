@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from redis import RedisError
@@ -17,6 +17,7 @@ from voice_npc.errors import InputError
 DEFAULT_URL = "redis://127.0.0.1:6380"
 REQUESTS, REPLIES = "nwn_to_llm", "llm_to_nwn"
 TAKEN, SET_ASIDE = f"{REQUESTS}:taken", f"{REQUESTS}:rejected"
+STORY = "llm_story"
 _MAX_KEPT = {REPLIES: 10_000, SET_ASIDE: 1000}
 _DEADLINE_S, _WAIT_S, _RETRY_S = 5.0, 1, 0.5
 
@@ -73,6 +74,20 @@ class Queues:
     async def set_aside(self, raw: bytes, reason: str) -> None:
         record = {"reason": reason, "message": raw[:4000].decode(errors="replace")}
         await self.settle(raw, json.dumps(record).encode(), SET_ASIDE)
+
+    async def publish_story(self, values: Mapping[str, str | None], *, whole: bool) -> None:
+        """For scripts to read. None deletes a value, and so does leaving it out of a `whole` story."""
+
+        async def publish() -> None:
+            stale = [key async for key in self._redis.scan_iter(f"{STORY}:*", 1000)] if whole else []
+            pipeline = self._redis.pipeline()  # a transaction, so that no script finds a value missing
+            for key in stale:
+                pipeline.delete(key)
+            for name, value in values.items():
+                pipeline.delete(f"{STORY}:{name}") if value is None else pipeline.set(f"{STORY}:{name}", value)
+            await pipeline.execute()
+
+        await self._retry(publish)
 
     async def _take(self) -> list[bytes]:
         fresh: list[Any]

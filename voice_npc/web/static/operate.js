@@ -69,6 +69,7 @@ function showEvent(event) {
   }
   if (event.type === "said") add("said", event.npc, event.text + (event.interrupted ? " [interrupted]" : ""));
   if (event.type === "acted") add("aside", "", `Acts: ${[event.action, event.target, event.emotion].filter(Boolean).join(" ")}`);
+  if (event.type === "story") add("aside", "", `Story: ${event.name} = ${JSON.stringify(event.value)}`);
   if (event.type === "phase") add("aside", "", `Phase: ${event.phase}`);
   if (event.type === "presence" && event.connected) add("aside", "", "Back in the world.");
   if (event.type === "error") add("problem", "", event.message);

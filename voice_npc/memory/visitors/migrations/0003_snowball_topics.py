@@ -5,7 +5,6 @@ from alembic import op
 
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors.facts import Note, facts_in
-from voice_npc.memory.visitors.note_index import gist
 
 revision = "0003"
 down_revision = "0002"
@@ -25,5 +24,5 @@ def upgrade() -> None:
 
 def _topic(old: Note) -> str:
     """The one that the same words would get now, whichever of the two said them."""
-    again = facts_in(statements_in(gist(old), gist(old)))
+    again = facts_in(statements_in(old.gist, old.gist))
     return next((note.topic for note in again if note.text == old.text), old.topic)

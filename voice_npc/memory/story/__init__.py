@@ -1,0 +1,1 @@
+"""Keeps the story state that characters and games share."""

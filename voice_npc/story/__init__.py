@@ -1,0 +1,1 @@
+"""Story state as plain values, and conditions on it. No I/O."""
