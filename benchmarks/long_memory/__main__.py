@@ -1,8 +1,8 @@
 """Whether the answer to a question about a long conversation reaches the prompt, and what the look-up costs.
 
-recall  one visitor's lines are said in order to a stand-in model, the NPC restarts, and each question is asked on a
-        copy of that store. It counts if the prompt has the answer's words, which no line still in the history has. The
-        two budgets are those of a served model and of one that reads slowly, as the local one does.
+recall  a visitor says the lines of one set, and then those of the other, to a stand-in model. Each question of the
+        first is then put to a new NPC on a copy of that store, and counts if the prompt has the answer's words. The two
+        budgets are those of a served model and of one that reads slowly, as the local one does.
 speed   the look-up and the prompt's size at 100 and at 10,000 stored lines.
 
 The conversations are model-written and model-labelled. Thresholds are chosen on `tuning` alone.
@@ -27,6 +27,7 @@ from voice_npc.providers.protocols import Capabilities, Message
 
 LISTENER = Persona(name="Sam", description="You are a good listener.", grounding="free")
 BUDGETS = {"served": Capabilities(small=False, prompt_token_ms=1), "local": Capabilities()}
+SETS = "tuning", "held_out"
 PARTING = [f"Well, that makes {number}." for number in range(12)]  # they fill the history
 
 
@@ -45,12 +46,14 @@ def npc_in(folder, budget="local"):
 async def recall(name, folder):
     (lines, questions), results = conversation(name), {}
     async with npc_in(folder / "told")[0] as npc:
-        for line in (*lines, *PARTING):
+        for line in (lines := [*lines, *conversation(SETS[name == SETS[0]])[0], *PARTING]):
             await npc.ask(line, speaker="Brin")
         for budget in BUDGETS:  # while this NPC holds the embedding model
             found, sizes = 0, []
             for question, answer in questions:
-                await asyncio.to_thread(shutil.copytree, folder / "told", copy := tempfile.mkdtemp(dir=folder), dirs_exist_ok=True)
+                await asyncio.to_thread(
+                    shutil.copytree, folder / "told", copy := tempfile.mkdtemp(dir=folder), dirs_exist_ok=True
+                )
                 asked, llm = npc_in(copy, budget)
                 async with asked:
                     await asked.ask(question, speaker="Brin")
@@ -72,7 +75,9 @@ def fill(folder, lines):
 async def speed(count, folder):
     chance, (lines, questions) = random.Random(0), conversation("tuning")
     halves = [line.split()[: len(line.split()) // 2] for line in lines], [line.split()[-8:] for line in lines]
-    await asyncio.to_thread(fill, folder, [" ".join(sum(map(chance.choice, halves), [])) for _ in range(count)])
+    await asyncio.to_thread(
+        fill, folder, [" ".join(word for each in halves for word in chance.choice(each)) for _ in range(count)]
+    )
     scene, times, sizes = Scene(Visitor.named("text", "Brin")), [], []
     for _ in range(2):  # the first start makes the vectors, and the second finds them stored
         npc, llm = npc_in(folder, "served")
@@ -105,6 +110,6 @@ async def measure(options):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--part", choices=("recall", "speed"), help="default: both")
-    parser.add_argument("--set", default="held_out", choices=("tuning", "held_out"))
+    parser.add_argument("--set", default="held_out", choices=SETS)
     options = parser.parse_args()
     publish(asyncio.run(measure(options)), options.json)

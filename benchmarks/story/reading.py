@@ -10,9 +10,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.report import arguments, progress, publish
-from voice_npc.dialogue import manners, topics
+from voice_npc.dialogue import manners
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.likeness import Examples
+from voice_npc.dialogue.topics import Option, TopicFinder
+from voice_npc.language.calling import without_call
 from voice_npc.language.statements import statements_in
 from voice_npc.personas.trust import Standing
 from voice_npc.providers import registry
@@ -25,35 +27,41 @@ async def cannot_judge(question, case):
     return None
 
 
-async def cases(labels, examples, ask):
+async def cases(labels, examples, finder, ask):
     """Each line with its row, and whether it counts there."""
     for character in labels["characters"]:
-        options = [topics.Option(each["asks"], is_weighty=each.get("weighty", False)) for each in character["topics"]]
+        options = [Option(each["asks"]) for each in character["topics"]]
         meant = [(line, number) for number, each in enumerate(character["topics"]) for line in each["lines"]]
         for line, wanted in (*meant, *((line, None) for line in character["other"])):
-            number, confidence = await topics.meant(line, character["name"], options, examples, ask)
+            number, confidence = await finder.meant(without_call(line, character["name"]), options, ask)
             row = "other lines left alone" if wanted is None else "topic found"
             yield row, line, (number if confidence else None) == wanted
     for wanted, lines in labels["manners"].items():
         for line in lines:
             statements = [each for each in statements_in(line, "") if each.is_plain]
             read = await manners.read_manner(line, statements, Standing(level=0), examples, ask)
-            yield f"read as {wanted}", line, ("rude" if read.is_rude else "kind" if read.kindness else "plain") == wanted
+            yield (
+                f"read as {wanted}",
+                line,
+                ("rude" if read.is_rude else "kind" if read.kindness else "plain") == wanted,
+            )
     for wanted, lines in labels["confidences"].items():
         for line in lines:
             yield f"read as {wanted}", line, await manners.confides(line, examples, ask) == (wanted == "private")
 
 
 async def measure(options):
-    labels = tomllib.loads(Path(__file__).with_name(f"{options.set}.toml").read_text("utf-8"))  # noqa: ASYNC240
+    labels = tomllib.loads(Path(__file__).with_name(f"{options.set}.toml").read_text("utf-8"))
     settings, rows, ask = load_settings(), defaultdict(list), cannot_judge
     async with contextlib.AsyncExitStack() as stack:
-        stack.push_async_callback((embedder := Embedder(settings)).close)
+        for embedder in (embedders := (Embedder(settings), Embedder(settings, large=True))):
+            stack.push_async_callback(embedder.close)
+        small, large = map(Examples, embedders)
         if options.llm != "none":
             await (llm := registry.create("llm", options.llm, Context(settings))).open()
             stack.push_async_callback(llm.close)
             ask = Judge(llm).ask
-        async for row, line, is_right in cases(labels, Examples(embedder), ask):
+        async for row, line, is_right in cases(labels, small, TopicFinder(small, large), ask):
             rows[row].append(is_right)
             if not is_right:
                 progress(f"not {row}: {line}")

@@ -33,7 +33,9 @@ def test_a_note_is_found_however_few_there_are(others):
     for note in (*(Note(f"own:{each}", f"I own barrel {each}.") for each in range(others)), goat):
         notes.add(note)
         notes.index(note, None)
-    assert [each.note for each in notes.about("Where are the goats?", None, 3)] == [goat] and not notes.about("Any cows?", None, 3)
+    assert [each.note for each in notes.about("Where are the goats?", None, 3)] == [goat] and not notes.about(
+        "Any cows?", None, 3
+    )
 
 
 def test_a_rare_word_counts_for_more_and_a_text_can_be_added_or_removed_between_searches():

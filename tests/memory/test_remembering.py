@@ -13,6 +13,7 @@ from tests.support.virtual_time import run_virtual
 from voice_npc import SmartNPC, Visitor
 from voice_npc.memory.visitors import admin, tables
 from voice_npc.memory.visitors.database import Database
+from voice_npc.providers.local import embeddings
 from voice_npc.providers.local.catalog import embedding_recipe
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
@@ -132,7 +133,11 @@ async def test_a_short_answer_is_found_by_the_question_that_it_answered():
 
 
 async def test_a_correction_leaves_the_rest_of_its_line_and_hearsay_corrects_nothing(store):
-    lines = "I live in Thrum. The smithy there burned down.", "I live in Oakford.", "My mentor said, I live in Stonebridge."
+    lines = (
+        "I live in Thrum. The smithy there burned down.",
+        "I live in Oakford.",
+        "My mentor said, I live in Stonebridge.",
+    )
     await visit(*lines, *CHATTER[:12])
     home, smithy = await visit("Where do I live?"), await visit("What did I say about the smithy?")
     assert "Oakford" in home and "burned down" in smithy and "Thrum" not in home + smithy
@@ -152,12 +157,10 @@ async def test_words_are_dated_and_are_erased_after_the_retention_period(store, 
     assert len(record["messages"]) == 4 and not record["facts"] and record["states"]["quest"]["accepted"]
 
 
-async def test_the_prompt_does_not_grow_with_what_is_remembered():
-    sizes = []
-    for start in (0, 20):
-        lines = [f"My goat ate {number + 100} turnips {'and then more, ' * 50}yesterday." for number in range(start, start + 20)]
-        sizes.append(len(await visit(*lines, "What did my goat eat?")))
-    assert sizes[0] == sizes[1]
+async def test_however_much_is_relevant_a_slow_model_is_reminded_of_little():
+    lines = [f"Look, goat {name} ate {'far too many turnips and ' * 20}then slept." for name in "ABCDEF"]
+    reminder = (await visit(*lines, "Hm.", "What did my goat eat?")).rpartition("[")[2]
+    assert "turnips" in reminder and len(reminder) < 550
 
 
 async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch):
@@ -166,12 +169,14 @@ async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch
     source = settings.voice_npc_models_dir / embedding_recipe(settings.voice_npc_embeddings).name
     embedded, embed = [], Embedder.embed
     monkeypatch.setattr(Embedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts))
+    embeddings._CACHED.clear()
     await visit(QUESTION)
     assert FACT not in embedded
     shutil.copytree(source, Path("models", embedding_recipe(other).name))
     monkeypatch.setenv("VOICE_NPC_MODELS_DIR", "models")
     monkeypatch.setenv("VOICE_NPC_EMBEDDINGS", other)
     for _ in range(2):
+        embeddings._CACHED.clear()
         assert "Thistle" in await visit(QUESTION)
     assert embedded.count(FACT) == 1
 

@@ -38,7 +38,10 @@ async def test_the_facts_of_an_earlier_schema_are_filed_anew_with_their_sources(
     facts = facts_in(statements_in(lines, "I promise to give you shelter."))
     old = ["called:hors", "is:favorit flow", "promise:copp pay promis", "home", "promise:giv"]
     topics = old if version == "0002" else [fact.topic for fact in facts]
-    notes, upgrade = sa.table(tables.notes.name, *map(sa.column, ("relation", "topic", "text", "at"))), ScriptDirectory._upgrade_revs
+    notes, upgrade = (
+        sa.table(tables.notes.name, *map(sa.column, ("relation", "topic", "text", "at"))),
+        ScriptDirectory._upgrade_revs,
+    )
     with monkeypatch.context() as patch, contextlib.closing(Database(store)) as opened:
         patch.setattr(ScriptDirectory, "_upgrade_revs", lambda self, _, at: upgrade(self, version, at))
         with opened.transaction(writing=True) as connection:

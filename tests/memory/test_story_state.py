@@ -133,7 +133,11 @@ async def test_bad_input_is_named(arguments, message):
 async def test_the_commands_link_export_forget_and_reset(store):
     async with guard() as npc:
         await npc.ask("Hello.", speaker="Brin")
-    for arguments in (["set", "mayor", "Old Tom"], ["add", "debt", "-2"], ["set", "key", "TRUE", "--visitor", "game:B"]):
+    for arguments in (
+        ["set", "mayor", "Old Tom"],
+        ["add", "debt", "-2"],
+        ["set", "key", "TRUE", "--visitor", "game:B"],
+    ):
         command("story", *arguments)
     command("story", "set", "key", "--visitor", "Cass")
     command("memory", "link", "text:brin", "game:b")

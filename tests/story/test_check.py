@@ -41,7 +41,9 @@ def test_names_are_followed_through_lore_and_neighbours_and_may_be_left_to_the_g
     written("Bo", topics("sets = { arrested = true }"), "cast")
     Path("cast/town.md").write_text("## Jail\nWhen: arrested and night and not flood\n\nFull.")
     faults, doubts = StoryCheck([ola]).findings(ola)
-    assert "the lore 'town, Jail': nothing sets flood" in faults[0] and "sets night" in doubts[0] and "flod" in doubts[1]
+    assert (
+        "the lore 'town, Jail': nothing sets flood" in faults[0] and "sets night" in doubts[1] and "flod" in doubts[0]
+    )
     assert CliRunner().invoke(app, ["personas", "check", "cast"]).exit_code == 2
     written("Ola", 'lore = ["town.md"]\nset_by_game = ["Night", "flood"]', "cast")
     assert StoryCheck([ola]).findings(ola) == ([], [])

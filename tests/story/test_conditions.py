@@ -46,9 +46,13 @@ def test_whatever_is_accepted_can_be_evaluated(tokens):
         assert parse("".join(tokens)).holds(STORY) in (True, False)
 
 
-@pytest.mark.parametrize("line", ["When: arrested", "**when:** `Arrested`.", "- WHEN : arrested", "When: arrested\n---"])
+@pytest.mark.parametrize(
+    "line", ["When: arrested", "**when:** `Arrested`.", "- WHEN : arrested", "When: arrested\n---"]
+)
 def test_a_lore_condition_covers_its_section_and_those_inside(line):
-    passages = split(f"# Town\n\nQuiet.\n\n## Jail\n{line}\n\nFull.\n\n### Cell\nWhen: trust > 2\n\nEdda.\n\n## Inn\n\nOpen.")
+    passages = split(
+        f"# Town\n\nQuiet.\n\n## Jail\n{line}\n\nFull.\n\n### Cell\nWhen: trust > 2\n\nEdda.\n\n## Inn\n\nOpen."
+    )
     for story, known in (({}, "Quiet. Open."), (STORY, "Quiet. Full. Open."), ({"trust": 3}, "Quiet. Open.")):
         assert " ".join(each.text for each in passages if each.is_unlocked(story)) == known
 

@@ -8,7 +8,8 @@ from benchmarks.story import mystery
 from tests.support.cloud import chat_server
 from tests.support.commands import run
 from tests.support.data import ROOT
-from tests.support.stand_ins import ScriptedModel
+from tests.support.plaza import until
+from tests.support.stand_ins import ScriptedModel, ToneSpeaker
 from tests.support.typed import text_of
 from voice_npc.personas.files import members
 from voice_npc.transports.rp1.geography import START
@@ -23,6 +24,11 @@ LINES = (
 )
 
 
+class Brief(ToneSpeaker):
+    def speak(self, text, voice):
+        return super().speak("Beep.", voice)
+
+
 def test_one_command_plays_it_in_text():
     with chat_server("Aye.") as llm:
         done = run("talk", FOLDER, "--text", "--llm", "openai", stdin="\n".join(LINES).encode(), **llm)
@@ -33,12 +39,13 @@ def test_one_command_plays_it_in_text():
 def test_it_is_played_in_the_plaza(in_plaza):
     async def body(plaza):
         for number, member in enumerate(members(FOLDER)):
-            await plaza.npc(member, START.moved(east_m=1.5 * number), memory=True)
+            await plaza.npc(member, START.moved(east_m=1.5 * number), memory=True, tts=Brief())
         brin = await plaza.person("Brin", START.ahead(2), START)
-        await plaza.settle(2)
+        await plaza.settle()
         for line in LINES:
             brin.type(line)
-            await plaza.settle(1)
+            await until(lambda: any(npc.status.state == "speaking" for npc in plaza.npcs))
+            await plaza.settle()
         assert [each.name for each in plaza.of_type("story")] == ["trust", "has_witness", "has_confession", "ending"]
 
     in_plaza(body)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.stand_ins import ScriptedModel
+from tests.support.stand_ins import ReadingModel, ScriptedModel
 from tests.support.typed import Talk, text_of
 from tests.support.written import written
 from voice_npc import SmartNPC
@@ -68,7 +68,10 @@ TO_THE_CHOICE = "Any work?", "Yes.", ("at_den", True, "Brin"), "I'm back."
 
 async def test_a_choice_is_reported_and_can_end_the_quest():
     said, outcomes, _ = await play(written("Ola", WOLF), *TO_THE_CHOICE, *["I will kill the wolf."] * 2)
-    assert said[2:4] == ["Well done. It has cubs. What will you do?", "Well done. As I promised, here is your reward: a fleece."]
+    assert said[2:4] == [
+        "Well done. It has cubs. What will you do?",
+        "Well done. As I promised, here is your reward: a fleece.",
+    ]
     assert outcomes[2:] == [("quest_choice", "kill", "The Wolf"), ("rewarded", "a fleece", "The Wolf")]
     async with SmartNPC(written("Ola", WOLF), llm=ScriptedModel()) as npc:
         values = [await npc.story.get(*each) for each in (["wolf_dead"], ["hunting", "Brin"], ["trust", "Brin"])]
@@ -76,7 +79,14 @@ async def test_a_choice_is_reported_and_can_end_the_quest():
 
 
 async def test_a_doubtful_choice_is_asked_back_and_a_locked_task_is_neither_told_nor_done():
-    steps = "Maybe I could lead the wolf away?", "Yes.", "I carried the cubs.", ("night", True), "What next?", "I carried the cubs."
+    steps = (
+        "Maybe I could lead it away?",
+        "Yes.",
+        "I carried the cubs.",
+        ("night", True),
+        "What next?",
+        "I carried the cubs.",
+    )
     said, outcomes, prompts = await play(written("Ola", WOLF), *TO_THE_CHOICE, *steps)
     assert "move" in said[3] and "Come back later" in said[4] and said[5] == "Very well then." and "Gorse" in said[6]
     assert "Gorse" not in prompts and [each[1] for each in outcomes[2:]] == ["move", "The Wolf", "a lamb"]
@@ -85,6 +95,17 @@ async def test_a_doubtful_choice_is_asked_back_and_a_locked_task_is_neither_told
 @pytest.mark.parametrize("line", ["I will not kill the wolf.", "Should I kill the wolf?", "My uncle will kill a pig."])
 async def test_no_choice_is_made_that_was_not_meant(line):
     assert len((await play(written("Ola", WOLF), *TO_THE_CHOICE, line))[1]) == 2
+
+
+async def test_where_the_model_rejects_the_closest_choice_the_next_is_tried():
+    class Judging(ReadingModel):
+        def stream(self, prompt):
+            self.meanings = {line: "no" if "kill" in prompt.messages[-1].content else "yes"}
+            return super().stream(prompt)
+
+    line, persona = "Maybe I could lead the wolf away?", written("Ola", WOLF)
+    await play(persona, *TO_THE_CHOICE)
+    assert "this: move." in (await Talk.of(persona, line, model=Judging({}), speaker="Brin")).said[0]
 
 
 async def test_of_several_quests_a_yes_takes_only_the_one_just_offered():

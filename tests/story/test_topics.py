@@ -106,7 +106,9 @@ async def test_what_is_locked_is_in_no_prompt_whoever_else_is_talking(filler, mo
 
 async def test_what_no_longer_holds_leaves_the_history_too_even_after_a_restart():
     Path("town.md").write_text("## Before\nWhen: not arrested\n\nThe killer is still loose.\n\n## Inn\n\nIt is warm.")
-    llm = ScriptedModel(lambda prompt: "Aye." if "goat" in prompt.messages[-1].content else "The killer is still loose!")
+    llm = ScriptedModel(
+        lambda prompt: "Aye." if "goat" in prompt.messages[-1].content else "The killer is still loose!"
+    )
     for is_first in (True, False):
         async with SmartNPC(written("Ola"), llm=llm, lore="town.md") as npc:
             for line in ("Have you seen a goat?", "Is it safe?") * is_first:

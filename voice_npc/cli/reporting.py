@@ -10,8 +10,21 @@ from typing import BinaryIO, Protocol
 
 from voice_npc.cli.console import note, show
 from voice_npc.errors import InputError, TransportError
-from voice_npc.events import Acted, Error, Event, Heard, Level, Outcome, Phase, Presence, Report, Said, StoryChange, Timing
-from voice_npc.story.values import TRUST
+from voice_npc.events import (
+    Acted,
+    Error,
+    Event,
+    Heard,
+    Level,
+    Outcome,
+    Phase,
+    Presence,
+    Report,
+    Said,
+    StoryChange,
+    Timing,
+)
+from voice_npc.story.values import TRUST, VISITOR
 from voice_npc.util.tasks import in_thread
 
 
@@ -50,7 +63,8 @@ def show_spoken(event: Event) -> None:
             price = "" if event.price is None else f", {event.quantity} for {event.price:g}"
             show(f"  {event.what}: {event.subject}{price}", "yellow")
         case StoryChange():
-            note(f"  story: {'visitor.' * (event.speaker_id is not None and event.name != TRUST)}{event.name} = {json.dumps(event.value)}")
+            owner = VISITOR * (event.speaker_id is not None and event.name != TRUST)
+            note(f"  story: {owner}{event.name} = {json.dumps(event.value, ensure_ascii=False)}")
         case Phase():
             note(f"Phase: {event.phase}")
         case Report():

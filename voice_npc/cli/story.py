@@ -36,7 +36,7 @@ def _opened(
     if visitor is not None and not visitor.strip():
         raise InputError("--visitor needs an id or a name.")
     with opened_store(data_dir, memory, create=create) as database:
-        yield database and StoryStore(database), admin.id_of(database, visitor) if database and visitor else ""
+        yield StoryStore(database) if database else None, admin.id_of(database, visitor) if database and visitor else ""
 
 
 def _scoped(name: str, visitor: str | None) -> str:
@@ -94,7 +94,9 @@ def get(name: _Name, visitor: _Visitor = None, data_dir: options.DataDir = None,
 @app.command("set", context_settings=_TAKES_NEGATIVE_NUMBERS)
 def set_value(
     name: _Name,
-    value: Annotated[str, Argument(metavar="[VALUE]", help="true, false, a number, a text, or null to clear it.")] = "true",
+    value: Annotated[
+        str, Argument(metavar="[VALUE]", help="true, false, a number, a text, or null to clear it.")
+    ] = "true",
     visitor: _Visitor = None,
     data_dir: options.DataDir = None,
     memory: options.Memory = None,

@@ -21,7 +21,9 @@ _Device = Annotated[str | None, Option(metavar="DEVICE", help="A number or part 
 
 
 def talk(
-    persona: Annotated[str, Argument(metavar="[PERSONA]", help="A name or a path; with --text, also a folder of them.")] = "assistant",
+    persona: Annotated[
+        str, Argument(metavar="[PERSONA]", help="A name or a path; with --text, also a folder of them.")
+    ] = "assistant",
     inputs: options.Inputs = None,
     text: Annotated[bool, Option("--text", help="Take a line of standard input for each turn.")] = False,
     speaker: Annotated[str | None, Option(metavar="NAME", help="Who is talking, so that they are remembered.")] = None,
@@ -127,7 +129,11 @@ async def _by_text(npcs: list["SmartNPC"], speaker: str | None, events: Path | N
     status, is_terminal = 0, sys.stdin.isatty()  # asked first, since `typed_lines` takes a pipe away
     npc, names = npcs[0], tuple((str(number), each.name) for number, each in enumerate(npcs))
     async with reported(npcs, events, show_written):
-        ready = "are ready. Begin a line with a name and a comma to turn to somebody" if npcs[1:] else "is ready. Type a line"
+        ready = (
+            "are ready. Begin a line with a name and a comma to turn to somebody"
+            if npcs[1:]
+            else "is ready. Type a line"
+        )
         note(f"{listed(each.name for each in npcs)} {ready}; Ctrl-C stops.")
         for each in npcs:
             if await each.greet(speaker=speaker):

@@ -16,7 +16,12 @@ from voice_npc.personas.visitor_state import VisitorState
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.scene import without_markup
 
-_SEEN = {"sold": "bought the {}", "quest_accepted": "took on {}", "quest_choice": "chose this: {}", "rewarded": "earned {}"}
+_SEEN = {
+    "sold": "bought the {}",
+    "quest_accepted": "took on {}",
+    "quest_choice": "chose this: {}",
+    "rewarded": "earned {}",
+}
 _VAGUE = "own", "said", HEARSAY  # not worth bringing up unasked
 _ASKS_FOR_GOSSIP = (
     "What have you heard about me?",
@@ -47,7 +52,9 @@ class Heard(NamedTuple):
 def passed_on(persona: Persona, draft: Draft, deeds: Sequence[Deed], events: Sequence[Event]) -> Gossip | None:
     if not persona.circles:
         return None
-    seen = [_SEEN[each.what].format(each.subject) for each in events if isinstance(each, Outcome) and each.what in _SEEN]
+    seen = [
+        _SEEN[each.what].format(each.subject) for each in events if isinstance(each, Outcome) and each.what in _SEEN
+    ]
     rumours = [
         *_told(draft),
         *[Rumour(STANDING, f"you fought {persona.name}")] * draft.scene.hostile,
@@ -71,7 +78,7 @@ def _told(draft: Draft) -> Iterator[Rumour]:
 
 
 async def bearing_on(text: str, rumours: Sequence[Hearsay], known: VisitorState, embedder: Embedder) -> Heard | None:
-    """The rumour that is asked for, or else that the line touches, or else one that the character has yet to mention."""
+    """The rumour that is asked for, or else one that the line touches, or else one that has yet to be mentioned."""
     if not (text and rumours):
         return None
     lines, history = list(map(_line_of, rumours)), " ".join(message.content for message in known.history)

@@ -21,7 +21,6 @@ from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 
-_MAX_VECTORS = 4096
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST = 0.2
@@ -46,7 +45,7 @@ class Grounder:
 
     def __init__(self, settings: Settings) -> None:
         # The weights that tell kinds of line apart fit the default embeddings alone.
-        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}), cached_texts=_MAX_VECTORS)
+        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}))
         self._reader, self._has_reader = Reader(settings), False
         self._opening = asyncio.Lock()
 

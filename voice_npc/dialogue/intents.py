@@ -4,13 +4,15 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voice_npc.dialogue import consent, manners, questions, topics
+from voice_npc.dialogue import consent, manners, questions
 from voice_npc.dialogue.concerns import concern_in
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.likeness import Examples
 from voice_npc.dialogue.reply_text import Audience
+from voice_npc.dialogue.topics import Option, TopicFinder
 from voice_npc.errors import ProviderError
 from voice_npc.language import readers, wording
+from voice_npc.language.calling import without_call
 from voice_npc.language.intents import Confidence, Intent, PhaseIntent, QuestIntent, Statement, TopicIntent
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors.facts import HEARSAY
@@ -33,8 +35,9 @@ _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition h
 
 
 class IntentReader:
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, large: Embedder | None) -> None:
         self._embedder, self._examples = embedder, Examples(embedder)
+        self._finder = TopicFinder(self._examples, large and Examples(large))
 
     async def prepare(self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat) -> None:
         """Has the model read what it will need, given the visitor's words so far."""
@@ -44,12 +47,16 @@ class IntentReader:
             return
         if persona.handoff or persona.forbidden_topics:
             await self._embedder.open()
-        if persona.topics:
-            await self._examples.closest([persona.name], [topic.asks for topic in persona.topics])
+        choices = (choice for quest in persona.all_quests.values() for task in quest.tasks for choice in task.choices)
+        if options := [Option(each.asks) for each in persona.topics] or [
+            Option(each.asks) for each in choices if each.asks
+        ]:
+            await self._finder.prepare(options)
         for question, wanted in (
             (questions.ORDER, persona.shop),
             (questions.ANSWER, persona.shop or persona.all_quests or any(topic.confirm for topic in persona.topics)),
             (questions.DONE, persona.all_quests),
+            (questions.SAME, options),
             (questions.MANNER, engine.reads_trust),
             (questions.CONFIDENCE, persona.circles and engine.has_store),
             (questions.NATURE, persona.handoff),
@@ -68,15 +75,16 @@ class IntentReader:
         intent = read_by_rule(engine, text, visitor)
         if intent.leaves or not line.strip():
             return intent
+        words = without_call(line, persona.name)
         is_remembered = engine.has_store and persona.keeps_memories and visitor.is_known
         if is_remembered or engine.reads_trust:
             intent = replace(intent, statements=await _meant(list(statements_in(line, "")), ask))
             standing, judge = engine.trust.standing(states.get(TRUST, {})), ask if engine.reads_trust else None
             with contextlib.suppress(ProviderError):  # the embedding model is missing, as memory has reported
-                manner = await manners.read_manner(line, intent.statements, standing, self._examples, judge)
+                manner = await manners.read_manner(words, intent.statements, standing, self._examples, judge)
                 intent = replace(intent, manner=manner)
         if is_remembered and persona.circles:
-            intent = replace(intent, confides=await manners.confides(line, self._examples, ask))
+            intent = replace(intent, confides=await manners.confides(words, self._examples, ask))
         if concern := await concern_in(line, persona, self._examples.likeness, ask):
             return replace(intent, concern=concern)
         if shop := persona.shop:
@@ -89,29 +97,25 @@ class IntentReader:
             wish = await consent.read_quest(line, quest, now, ask)
             choices = [each for each in quest.task(now).open_choices(engine.story_of(visitor)) if each.asks]
             if choices and now.accepted and not now.rewarded and wish.consent is not Confidence.SURE:
-                wish = await self._choice(line, persona.name, choices, wish, ask)
+                wish = await self._choice(words, choices, wish, ask)
             quests[quest.name] = wish
-        return replace(intent, quests=quests, topic=await self._topic(engine, line, visitor, ask))
+        return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask))
 
-    async def _choice(
-        self, line: str, name: str, choices: Sequence[Choice], wish: QuestIntent, ask: consent.Ask
-    ) -> QuestIntent:
-        options = [topics.Option(each.asks, is_weighty=True) for each in choices]
-        number, confidence = await topics.meant(line, name, options, self._examples, ask)
+    async def _choice(self, line: str, choices: Sequence[Choice], wish: QuestIntent, ask: consent.Ask) -> QuestIntent:
+        number, confidence = await self._finder.meant(line, [Option(each.asks) for each in choices], ask)
         return replace(wish, choice=choices[number].name, consent=confidence) if confidence else wish
 
     async def _topic(self, engine: PersonaEngine, line: str, visitor: Visitor, ask: consent.Ask) -> TopicIntent:
         if not (own := engine.persona.topics):
             return TopicIntent()
-        asked = awaited(own, engine.visitor_state(visitor).states.get(TOPICS, {}))
-        answer, story = await consent.read_confirmation(line, asked, ask) if asked else TopicIntent(), engine.story_of(visitor)
+        asked, story = awaited(own, engine.visitor_state(visitor).states.get(TOPICS, {})), engine.story_of(visitor)
+        answer = await consent.read_confirmation(line, asked, ask) if asked else TopicIntent()
         if answer.key and (readers.is_bare_yes(line) or readers.is_bare_no(line)):
             return answer
         options = [
-            topics.Option(each.asks, _OPEN if holds(each.when, story) else _SILENT * (not each.otherwise), bool(each.confirm))
-            for each in own
+            Option(each.asks, _OPEN if holds(each.when, story) else _SILENT * (not each.otherwise)) for each in own
         ]
-        number, confidence = await topics.meant(line, engine.persona.name, options, self._examples, ask)
+        number, confidence = await self._finder.meant(line, options, ask)
         # "Yes, arrest the cook" is no yes to arresting the butler.
         return TopicIntent(own[number].key) if confidence and own[number].key != answer.key else answer
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
+from voice_npc.language import claims, wording
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 
 _MAX_SETS = 32
@@ -15,6 +16,11 @@ class Closest(NamedTuple):
     score: float
     part: str
     example: str
+
+    @property
+    def is_opposed(self) -> bool:
+        """One denies and the other does not, which embeddings overlook. But "Isn't it?" asks what "Is it?" does."""
+        return claims.denies(self.part) != claims.denies(self.example) and not wording.asks(self.part)
 
 
 class Examples:

@@ -1,6 +1,6 @@
 """Whether a line is kind or rude, keeps a promise, or asks for a confidence.
 
-Likeness of meaning finds the lines that may be, and a model is asked about those alone.
+A model judges. Where there is none, likeness to examples finds the plainest cases.
 """
 
 from collections.abc import Sequence
@@ -83,36 +83,48 @@ _CONFIDING = (
     "Don't spread it around.",
     "Forget I said that.",
     "I don't want her to find out.",
+    "Don't mention it to him.",
+    "No one can know about it.",
+    "No blabbing.",
+    "For your ears alone.",
+    "Shh.",
 )
 # Cosines of the small embedding model, set with `python -m benchmarks.story.reading --set tuning`.
-_NEAR, _UNAIDED = 0.3, 0.55
-_PLAINER = 0.1
+_ALIKE, _CLEAR_LEAD, _SAME = 0.5, 0.15, 0.8
 _SAME_KINDNESS, _SAME_PROMISE = 0.7, 0.45
-_MAY_CONFIDE, _CONFIDES = 0.33, 0.55
+_MAY_CONFIDE, _CONFIDES = 0.33, 0.6
 
 
 async def read_manner(
     line: str, statements: Sequence[Statement], standing: Standing, examples: Examples, ask: Ask | None
 ) -> MannerIntent:
-    """With no model to `ask`, only a line that is plainly kind or rude counts."""
     line, kinds = line[-_MAX_CHARACTERS:], {each.kind: each.words for each in statements}
     if "insult" in kinds or "apology" in kinds:
         return MannerIntent(is_rude="insult" in kinds, apologises="apology" in kinds)
-    parts = wording.parts_of(line)
-    kind, rude, plain = await examples.closest(parts, (_KIND, _RUDE, _PLAIN))
-    best, answer = max(kind, rude), ""
-    plain = (await examples.closest([best.part], (_KIND, _RUDE, _PLAIN)))[-1]
-    if best.score >= max(_NEAR, plain.score - _PLAINER):
-        if ask and (verdict := await ask(MANNER, quoted(line))):
-            answer = verdict.answer if verdict.confidence else ""
-        elif best.score >= max(_UNAIDED, plain.score) and claims.denies(best.part) == claims.denies(best.example):
-            answer = "kind" if best is kind else "rude"
+    if _is_routine(line) or not (ask or claims.addresses_reader(line)):
+        return MannerIntent(promise=kinds.get("promise", ""))
+    kind, rude = await examples.closest(wording.parts_of(line), (_KIND, _RUDE))
+    best = max(kind, rude)
+    *_, runner_up, _ = sorted(each.score for each in await examples.closest([best.part], (_KIND, _RUDE, _PLAIN)))
+    is_plain = max(await examples.likeness([line], _PLAIN)) >= _SAME
+    if ask and not is_plain and (verdict := await ask(MANNER, quoted(line))):
+        answer = verdict.answer if verdict.confidence else ""
+    else:
+        is_meant = best.score >= _SAME or (claims.addresses_reader(best.part) and not wording.asks(best.part))
+        is_clear = best.score >= max(_ALIKE, runner_up + _CLEAR_LEAD) and not best.is_opposed
+        answer = ("kind" if best is kind else "rude") * (is_meant and is_clear)
     if answer == "rude":
         return MannerIntent(is_rude=True)
     earlier = await examples.likeness([kind.part], standing.kindnesses) if answer and standing.kindnesses else []
     kindness = kind.part if answer == "kind" and max(earlier, default=0) < _SAME_KINDNESS else ""
     kept = await _kept(line, standing, examples, ask) if ask and "promise" not in kinds else ""
     return MannerIntent(kindness, promise=kinds.get("promise", ""), keeps=kept)
+
+
+def _is_routine(line: str) -> bool:
+    """Not worth a model's time. A comma may bring more than the question: "Where is it, you oaf?"."""
+    is_open_question = readers.only_enquires(line) and "," not in line
+    return is_open_question or readers.is_bare_yes(line) or readers.is_bare_no(line)
 
 
 async def _kept(line: str, standing: Standing, examples: Examples, ask: Ask) -> str:
@@ -125,10 +137,11 @@ async def _kept(line: str, standing: Standing, examples: Examples, ask: Ask) -> 
 
 async def confides(line: str, examples: Examples, ask: Ask) -> bool:
     """In doubt it does, since a rumour that is lost costs less than a secret that is told."""
+    if readers.speaks_of_secrets(line) or _is_routine(line):
+        return readers.speaks_of_secrets(line)
     (closest,) = await examples.closest(wording.parts_of(line, clauses=True), [_CONFIDING])
-    if closest.score >= _CONFIDES or readers.speaks_of_secrets(line):
+    if closest.score >= _CONFIDES:
         return True
-    if closest.score < _MAY_CONFIDE:
-        return False
-    verdict = await ask(CONFIDENCE, quoted(line if len(line) <= _MAX_CHARACTERS else closest.part[-_MAX_CHARACTERS:]))
-    return verdict is None or bool(verdict.confidence)
+    # The model is not shown all of a long line, and what it has not seen may be the request.
+    verdict = await ask(CONFIDENCE, quoted(line)) if len(line) <= _MAX_CHARACTERS else None
+    return bool(verdict.confidence) if verdict else closest.score >= _MAY_CONFIDE

@@ -175,9 +175,13 @@ SAME = Question(
         ("does this seal mean anything to you", "yes", 'Example: "Look at this seal." Visitor:'),
     ),
     yes=("yes",),
-    likely=0.5,
-    sure=0.9,
-    probes=_probes(yes=("When does the ferry go?",), no=("Do you like cheese?",), lead='Example: "When is the next ferry?" Visitor:'),
+    likely=0.35,
+    sure=0.6,
+    probes=_probes(
+        yes=("When does the ferry go?",),
+        no=("Do you like cheese?",),
+        lead='Example: "When is the next ferry?" Visitor:',
+    ),
 )
 
 MANNER = Question(
@@ -196,11 +200,16 @@ MANNER = Question(
         ("That pedlar is a swindler.", "plain"),
         ("You are not much of a cook.", "rude"),
         ("No harm will come to you while I'm here.", "kind"),
-        ("i need your help with something", "plain"),
+        ("what a pretty little shop", "kind"),
+        ("I am the finest archer alive.", "plain"),
+        ("This ale of yours is swill.", "rude"),
+        ("Do you like me?", "plain"),
+        ("here, have a biscuit", "kind"),
+        ("My brother is so generous.", "plain"),
     ),
     yes=("kind", "rude"),
-    likely=0.6,
-    sure=0.6,
+    likely=0.9,
+    sure=0.9,
     probes=_probes(yes=("You are a wonderful person.",), no=("What time is it?",)),
 )
 
@@ -218,8 +227,8 @@ CONFIDENCE = Question(
         ("you didn't hear this from me", "private"),
     ),
     yes=("private",),
-    likely=0.2,
-    sure=0.2,
+    likely=0.4,
+    sure=0.4,
     probes=_probes(yes=("Do not tell a soul.",), no=("I like apples.",)),
 )
 

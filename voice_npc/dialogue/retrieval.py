@@ -26,6 +26,7 @@ from voice_npc.providers.context import Context
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import Capabilities, Message
 from voice_npc.scene import Scene, Visitor
+from voice_npc.settings import Settings
 
 _MAX_CONTEXT_CHARACTERS = 300
 _ANSWERS, _AS_GOOD = 0.37, 0.8  # a memory's score, and its share of the best one's
@@ -44,7 +45,7 @@ class EvidenceRetriever:
     """`lore` is added to each persona's own. `memory` is as the option; None leaves it to the settings."""
 
     def __init__(self, lore: Sequence[Path], memory: bool | str | None, context: Context, log: EventLog) -> None:
-        self.embedder = Embedder(context.settings)
+        self.embedder, self.large_embedder = _embedders(context.settings)
         self._shared_lore, self._store, self._context, self._log = (
             lore,
             context.settings.memory_store(memory),
@@ -57,7 +58,8 @@ class EvidenceRetriever:
         self._closing = contextlib.AsyncExitStack()
 
     async def open(self) -> None:
-        self._closing.push_async_callback(self.embedder.close)
+        for embedder in filter(None, (self.embedder, self.large_embedder)):
+            self._closing.push_async_callback(embedder.close)
         if self._store is None or self._memory:
             return
         store = await self._closing.enter_async_context(shared_store(self._context, self._store))
@@ -85,7 +87,7 @@ class EvidenceRetriever:
     async def _load_lore(self, paths: Sequence[Path], inline: str, stack: contextlib.AsyncExitStack) -> Lore:
         """With embedders of its own, since it may outlive the NPC that loaded it."""
         settings = self._context.settings
-        small, large = Embedder(settings), None if settings.voice_npc_embeddings else Embedder(settings, large=True)
+        small, large = _embedders(settings)
         lore = Lore(paths, inline, small, settings.voice_npc_data_dir / "lore-cache.db", large)
         for close in (small.close, (large or small).close, lore.close):
             stack.push_async_callback(close)
@@ -204,6 +206,11 @@ class EvidenceRetriever:
             self._log.emit(Error(message=message, source=source))
 
         return complain
+
+
+def _embedders(settings: Settings) -> tuple[Embedder, Embedder | None]:
+    """A model that the user has chosen works alone."""
+    return Embedder(settings), None if settings.voice_npc_embeddings else Embedder(settings, large=True)
 
 
 def _changed(states: dict[str, State], before: dict[str, State]) -> dict[str, State]:

@@ -20,7 +20,7 @@ from voice_npc.events import Acted, Error, Event, EventLog, Outcome, Phase, Said
 from voice_npc.language.intents import Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
-from voice_npc.personas.engine import NEW_CONVERSATION_AFTER_S, PHASES, PersonaEngine
+from voice_npc.personas.engine import NEW_CONVERSATION_AFTER_S, PHASES, Draft, PersonaEngine
 from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.guards import naming_teller, remembering
 from voice_npc.personas.persona import Persona
@@ -60,7 +60,7 @@ class TurnRunner:
     ) -> None:
         self.engine, self.retriever, self._grounder = engine, retriever, grounder
         self.filter: SentenceFilter | None = None
-        self.lookups, self.reader = Lookups(log.emit), IntentReader(retriever.embedder)
+        self.lookups, self.reader = Lookups(log.emit), IntentReader(retriever.embedder, retriever.large_embedder)
         self.decisions, self.actions = BackgroundTasks(), BackgroundTasks()
         self._log, self._reports = log, reports
         self._notices: deque[tuple[Evidence, float]] = deque(maxlen=MAX_NOTICES)
@@ -185,7 +185,10 @@ class TurnRunner:
         if draft.owner == PHASES:
             self._reports.update(engine.persona, engine.visitor_state(visitor).states[PHASES])
         said = delivered if draft.text else ""
-        statements, passed_on = draft.intent.statements, gossip.passed_on(engine.persona, draft, committed.deeds, events)
+        statements, passed_on = (
+            draft.intent.statements,
+            gossip.passed_on(engine.persona, draft, committed.deeds, events),
+        )
         self.retriever.file(engine, draft.scene, draft.text, said, states, events, statements, passed_on, turn.about)
         events += self.retriever.story.change(visitor, committed.changes)
         if turn.check and turn.check.has_admitted and turn.check.kind == "question":

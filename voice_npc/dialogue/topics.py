@@ -1,25 +1,77 @@
-"""Which of a character's topics, or of a quest's choices, a line means."""
+"""Which of a character's topics, or of a quest's choices, a line means.
+
+Likeness of meaning finds the closest. It cannot tell "close the door" from "open the door", so a model is asked about
+all but the plainest cases.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from voice_npc.dialogue.consent import Ask
-from voice_npc.dialogue.likeness import Examples
-from voice_npc.language import claims, wording
+from voice_npc.dialogue.likeness import Closest, Examples
+from voice_npc.dialogue.questions import SAME, quoted
+from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Confidence
 
 _EVERYDAY = ("Hello.", "How are you?", "Who are you?", "What is your name?", "Thank you.", "Yes.", "No.", "Goodbye.")
-_NEAR, _SAME = 0.55, 0.8
+# Cosines, set with `python -m benchmarks.story.reading --set tuning`.
+_FAR, _NEAR, _ALIKE, _SAME = 0.2, 0.4, 0.55, 0.8
+_OPPOSED, _SHARED_WORD, _CLEAR_LEAD, _TIED = 0.15, 0.08, 0.1, 0.01
+_CLOSE, _RECONSIDERED = 0.15, 5
+_MAX_CHARACTERS = 400
 
 
 class Option(NamedTuple):
     asks: Sequence[str]
     preference: float = 0
     """Added to its likeness, to choose among options that the line may mean."""
-    is_weighty: bool = False
 
 
-async def meant(line: str, name: str, options: Sequence[Option], examples: Examples, ask: Ask) -> tuple[int, Confidence]:
-    *found, everyday = await examples.closest(wording.parts_of(line), [*(each.asks for each in options), _EVERYDAY])
-    best = max(range(len(options)), key=lambda n: found[n].score + options[n].preference)
-    return best, Confidence((found[best].score >= _NEAR) + (found[best].score >= _SAME))
+class TopicFinder:
+    """Where the `small` embedding model finds no plain match, the `large` one has the last word."""
+
+    def __init__(self, small: Examples, large: Examples | None) -> None:
+        self._small, self._large = small, large
+
+    async def prepare(self, options: Sequence[Option]) -> None:
+        await self._small.closest(_EVERYDAY[:1], [each.asks for each in options])
+        if self._large:
+            await self._large.likeness(_EVERYDAY[:1], _EVERYDAY[:1])
+
+    async def meant(self, line: str, options: Sequence[Option], ask: Ask) -> tuple[int, Confidence]:
+        """The option's number. It is sure only of a line that says much the same as an example, and no more."""
+
+        def rank(number: int) -> float:
+            shared = len(words & claims.topic_words(found[number].example))
+            bonus = options[number].preference + _SHARED_WORD * shared - _OPPOSED * found[number].is_opposed
+            return found[number].score + bonus
+
+        parts, words = wording.parts_of(line := line[-_MAX_CHARACTERS:]), claims.topic_words(line)
+        found = dict(enumerate(await self._small.closest(parts, [each.asks for each in options])))
+        order = sorted(found, key=rank, reverse=True)[:_RECONSIDERED]
+        if (best := found[order[0]]).score < _FAR or await self._is_everyday(best, lead=_CLEAR_LEAD):
+            return order[0], Confidence.NO
+        if self._large and (best.score < _SAME or best.is_opposed):
+            found = dict(
+                zip(order, await self._large.closest(parts, [options[each].asks for each in order]), strict=True)
+            )
+            order = sorted(sorted(found), key=rank, reverse=True)
+        best = found[number := order[0]]
+        if best.score < _NEAR or await self._is_everyday(best, lead=_TIED):
+            return number, Confidence.NO
+        if best.score >= _SAME and not best.is_opposed:
+            leads = all(rank(other) < rank(number) - _CLEAR_LEAD for other in order[1:])
+            is_plain = best.part == line and not (readers.is_qualified(line) or wording.asks(line))
+            return number, Confidence.SURE if leads and is_plain else Confidence.DOUBTFUL
+        # A word that they share can put the wrong one first, so a close second gets its chance.
+        for each in (each for each in order[:2] if found[each].score >= _NEAR and rank(each) > rank(number) - _CLOSE):
+            case = quoted(line, f"{quoted(found[each].example, 'Example:')} Visitor:")
+            if not (verdict := await ask(SAME, case)):
+                return each, Confidence(each == number and best.score >= _ALIKE and not best.is_opposed)
+            if verdict.confidence >= (Confidence.DOUBTFUL if found[each].score >= _ALIKE else Confidence.SURE):
+                return each, Confidence.DOUBTFUL
+        return number, Confidence.NO
+
+    async def _is_everyday(self, closest: Closest, lead: float) -> bool:
+        """Whether it is more like what anybody says to anybody."""
+        return max(await self._small.likeness([closest.part], _EVERYDAY)) > closest.score + lead

@@ -79,6 +79,13 @@ def called(text: str, names: Names) -> frozenset[str]:
     return frozenset(found)
 
 
+def without_call(text: str, name: str) -> str:
+    """Without the name, where commas set it apart. It says whom the line is for, and nothing of what it means."""
+    forms = "|".join(map(re.escape, sorted(_forms(name), key=len, reverse=True)))
+    pattern = rf"(?i)^\W*(?:{forms})\s*[,:]\s*|,\s*(?:{forms})(?=\s*(?:[,.!?]|$))"
+    return (re.sub(pattern, "", text) if forms else text).strip() or text
+
+
 def ends_by_calling(text: str, name: str) -> bool:
     """As in "what do you think Ada". It might as well be "have you met Ada", so it counts for less."""
     spoken = wording.words(text)

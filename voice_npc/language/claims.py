@@ -37,7 +37,7 @@ admits_ignorance = wording.finder(
     r"|\b(can't|cannot|couldn't|unable to) (say|tell|confirm)\b"
     r"|(\bno|(\bnot|n't) have( \w+){0,2}?) (idea|clue|information|knowledge|record|details)\b"
 )
-denies = wording.finder(r"(?i)\b(no|not|never|none|nothing|nobody|neither|cannot)\b|n't\b")
+denies = wording.finder(r"(?i)\b(no|not|never|none|nothing|nobody|neither|cannot)\b|n't\b|\b(do|did|wo|ca|have|is)nt\b")
 asks_openly = wording.finder(r"(?i)\b(wh(at|y|ere|en|o|om|ose|ich)s?|hows?|tell me)\b")
 leans_back = wording.finder(r"(?i)^(\S+ ){0,2}(he|she|it|they|his|her|its|their|that|those|this)\b|\b(there|them)\.")
 commits = wording.finder(

@@ -39,7 +39,7 @@ names_humans = wording.finder(r"(?i)\b(human|(real|actual|live) person)")
 is_qualified = wording.finder(
     r"(?i)\?|\b(if|unless|when|once|after|but|or|maybe|perhaps|might|later|tomorrow|instead|else\w*|wait)\b"
 )
-_OPEN_QUESTION = re.compile(r"(?i)\W*(?:(?:wh(?:at|ere|en|o|ich|y)(?:'?s)?|how)\b(?! about| not| if)|tell me\b)")
+_OPEN_QUESTION = re.compile(r"(?i)\W*(?:(?:wh(?:at|ere|en|o|ich|y)(?:'?s)?|how)\b(?! about| not| if| an? )|tell me\b)")
 _YES = (
     r"yes|yeah|yea|yep|yup|aye|sure|ok|okay|alright|all right|fine|deal|agreed|correct|of course|absolutely|certainly"
     r"|definitely|gladly|uh huh|go on|go ahead|(?:that's|thats) right|i will|i do|i have|i accept|(?:it's|its) a deal"

@@ -268,7 +268,9 @@ class PersonaEngine:
         if step.direction:
             opening: tuple[Message, ...] = (Message("system", step.direction),)
         else:
-            opening = prompts.opening(self.persona, scene.speaker, self.standing_lore, known.recalled, actions, unlocked)
+            opening = prompts.opening(
+                self.persona, scene.speaker, self.standing_lore, known.recalled, actions, unlocked
+            )
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
         prompt = Prompt(tuple(messages), thread=thread, max_tokens=_REPLY_TOKENS, brief=True)
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)

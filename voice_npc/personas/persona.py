@@ -140,7 +140,9 @@ class Persona(Table):
 
     @property
     def all_quests(self) -> dict[str, Quest]:
-        return ({"quest": self.quest} if self.quest else {}) | {f"quest:{slug(each.name)}": each for each in self.quests}
+        return ({"quest": self.quest} if self.quest else {}) | {
+            f"quest:{slug(each.name)}": each for each in self.quests
+        }
 
     @property
     def circles(self) -> tuple[str, ...]:

@@ -72,7 +72,9 @@ def awaited(topics: Sequence[Topic], state: State) -> Topic | None:
     return next((topic for topic in topics if topic.key == key), None) if key else None
 
 
-def topic_step(topics: Sequence[Topic], intent: Intent, state: State, story: Values, unsure: str, declined: str) -> Step | None:
+def topic_step(
+    topics: Sequence[Topic], intent: Intent, state: State, story: Values, unsure: str, declined: str
+) -> Step | None:
     """None if the turn is none of theirs."""
     now, wish = Raised.model_validate(state | {"confirming": ""}), intent.topic
     if not (topic := next((each for each in topics if each.key == wish.key), None)):

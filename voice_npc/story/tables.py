@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from voice_npc.errors import InputError
 from voice_npc.story.conditions import parse
@@ -42,8 +42,10 @@ Name = Annotated[str, AfterValidator(_as_value_error()(check_name))]
 
 
 class Effects(Table):
-    sets: Annotated[dict[str, Value], BeforeValidator(lambda table: _changes(table, adds=False))] = {}
-    adds: Annotated[dict[str, int | float], BeforeValidator(lambda table: _changes(table, adds=True))] = {}
+    sets: Annotated[dict[str, Value], BeforeValidator(lambda table: _changes(table, adds=False))] = Field(default={})
+    adds: Annotated[dict[str, int | float], BeforeValidator(lambda table: _changes(table, adds=True))] = Field(
+        default={}
+    )
 
     @property
     def changes(self) -> tuple[Change, ...]:

@@ -157,7 +157,9 @@ class SharedStory:
         old = (values := self._own(visitor) if is_own else self._world).pop(change.name, None)
         if (new := change.applied_to(old)) is not None:
             values[change.name] = new
-        event = StoryChange(name=change.name.removeprefix(VISITOR), value=new, speaker_id=visitor.id if is_own else None)
+        event = StoryChange(
+            name=change.name.removeprefix(VISITOR), value=new, speaker_id=visitor.id if is_own else None
+        )
         return None if is_same(old, new) else event
 
     def _batch(self, given: str = "") -> str:

@@ -68,7 +68,11 @@ def _export(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
         "summaries": [each.text for each in kept if each.topic.startswith(SUMMARY)],
         "gossip": list(dict.fromkeys(passed_on)),
         "states": row.states,
-        "story": {name: json.loads(value) for name, value in dict(values.tuples().all()).items() if value != "null"},
+        "story": {
+            name: json.loads(value)
+            for name, value in {row.name: row.value for row in values}.items()
+            if value != "null"
+        },
         "outcomes": [{"id": each.id, **each.details, "at": _when(each.at)} for each in settled],
     }
 

@@ -11,6 +11,8 @@ from voice_npc.providers.local.embeddings import Vectors
 
 MAX_SEARCHED_MESSAGES = 40_000  # the newest, of both sides
 _SHORT_ANSWER_WORDS = 8
+_WITH_NEIGHBOURS, _GAP_S = 2, 600
+_NEXT, _PREVIOUS = 0.85, 0.7  # the share of a line's score that its neighbours get
 _MAX_QUESTION_CHARACTERS = 120
 
 
@@ -70,4 +72,13 @@ class LineIndex:
             self._last_reply = "" if messages[-1].role == "user" else messages[-1].text
 
     def about(self, text: str, vector: Vectors | None, limit: int) -> list[tuple[Line, float]]:
-        return [(self.lines[match.number], match.score) for match in self._index.search(text, vector, limit)]
+        """A story runs over several lines, and the one with the answer may not name what it is about."""
+        matches = self._index.search(text, vector, limit)
+        scores = {match.number: match.score for match in matches}
+        own = dict(scores)
+        for match in matches[:_WITH_NEIGHBOURS]:
+            for number, share in ((match.number + 1, _NEXT), (match.number - 1, _PREVIOUS)):
+                if 0 <= number < len(self.lines) and abs(self.lines[number].at - self.lines[match.number].at) < _GAP_S:
+                    near = share * match.score + (1 - share) * own.get(number, 0)
+                    scores[number] = max(scores.get(number, 0), near)
+        return [(self.lines[number], score) for number, score in scores.items()]

@@ -11,9 +11,9 @@ from voice_npc.memory.visitors.facts import LINE, QUESTION, SUMMARY, Note, fact_
 from voice_npc.memory.visitors.line_index import Line
 
 # These are set with `python -m benchmarks.long_memory --set tuning`.
-_RELEVANT = {True: 0.25, False: 0.45}  # by whether the visitor asks about their own life
+_RELEVANT = {True: 0.3, False: 0.45}  # by whether the visitor asks about their own life
 _RELEVANT_TO_QUESTION = 0.37
-_ALMOST_AS_GOOD = 0.55
+_ALMOST_AS_GOOD = 0.5
 _QUESTION_PENALTY = 0.15
 _MAX_LINE_CHARACTERS = 300
 _DAY_S = 86_400
@@ -89,7 +89,7 @@ def _note_of(line: Line, text: str, facts: Mapping[str, Note]) -> Note | None:
     if not sentences:
         return None
     # A question may take for granted what nobody has said, so it is never passed off as something told.
-    told = [each for each in sentences if not each.endswith("?") and not readers.only_enquires(each)]
+    told = [each for each in sentences if not (wording.asks(each, plainly=True) or readers.only_enquires(each))]
     frame = f'You asked "{line.asked}" and the visitor said' if line.asked else "The visitor told you"
     note = Note(LINE, f'{frame}: "{_shortened(told or sentences, text)}"', at=line.at)
     return note if told else replace(note, topic=QUESTION, text=f'The visitor asked you: "{note.gist}"')

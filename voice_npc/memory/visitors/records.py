@@ -28,7 +28,9 @@ def progress(state: dict[str, Any]) -> float:
 
 def further_along(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
     """For each role, the state with more progress: that is the one which knows that a reward has been given."""
-    return first | second | {role: max(first[role], second[role], key=progress) for role in first.keys() & second.keys()}
+    return (
+        first | second | {role: max(first[role], second[role], key=progress) for role in first.keys() & second.keys()}
+    )
 
 
 class Pair(NamedTuple):

@@ -1,4 +1,4 @@
-"""Searches what a visitor has said. It keeps the indexes of their facts and lines up to date, and their vectors stored."""
+"""Searches what a visitor has said. It keeps their facts and lines indexed, and the vectors stored."""
 
 import asyncio
 import contextlib
@@ -54,7 +54,9 @@ class MemorySearch:
                 for note, vector in zip(batch, vectors, strict=True):
                     notes.index(note, vector)
                 if self.embeds:
-                    self._save(self._store.add_vectors, pair, self._embedder.name, list(zip(batch, vectors, strict=True)))
+                    self._save(
+                        self._store.add_vectors, pair, self._embedder.name, list(zip(batch, vectors, strict=True))
+                    )
             if not (text and (notes.notes or lines.lines)):
                 return []
             if asks_for_all(text):
@@ -82,7 +84,9 @@ class MemorySearch:
         name = self._embedder.name
         with contextlib.suppress(StoreError):  # the next turn tries again
             while True:
-                seen, messages = await self._call(None, self._store.messages, pair, index.last_id, _BATCH_MESSAGES, name)
+                seen, messages = await self._call(
+                    None, self._store.messages, pair, index.last_id, _BATCH_MESSAGES, name
+                )
                 # Some were erased, or have come from a linked id, or there are too many.
                 if index.last_id and (seen != index.seen or len(index.lines) > MAX_SEARCHED_MESSAGES):
                     async with index.lock:
@@ -90,7 +94,9 @@ class MemorySearch:
                     continue
                 lines = index.lines_in(messages)
                 new = [line for line in lines if line.vector is None]
-                vectors = dict(zip((line.id for line in new), await self._embed([n.searched for n in new]), strict=True))
+                vectors = dict(
+                    zip((line.id for line in new), await self._embed([n.searched for n in new]), strict=True)
+                )
                 lines = [replace(line, vector=vectors[line.id]) if line.id in vectors else line for line in lines]
                 async with index.lock:
                     await in_thread(functools.partial(index.add, messages, lines, seen))

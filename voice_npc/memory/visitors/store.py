@@ -167,7 +167,7 @@ class Store:
                 connection.execute(same.values(model=model, vector=vector.tobytes()))
 
     def messages(self, pair: Pair, after: int, limit: int, model: str) -> tuple[int, list[StoredMessage]]:
-        """How many there are up to the id `after`, and the next ones. From 0, those too old to search are passed over."""
+        """How many there are up to the id `after`, and the next ones. From 0, any too old to search are skipped."""
         with self.database.transaction(writing=False) as connection:
             if not (row := _relation(connection, pair)):
                 return 0, []

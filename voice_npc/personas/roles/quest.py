@@ -167,7 +167,10 @@ class Quest(Effects):
             if (is_sure and not wish.choice) or task.is_done_in_game(scene, story):
                 return self._advance(now, before, None, story)
             if wish.consent and not is_sure:
-                now.choosing, done = wish.choice, self.confirm_answer_line if task.is_question else self.confirm_done_line
+                now.choosing, done = (
+                    wish.choice,
+                    self.confirm_answer_line if task.is_question else self.confirm_done_line,
+                )
                 return self._ask_back(now, before, self.confirm_choice_line if wish.choice else done)
         if wish.wants_reward or wish.asks_next:
             return self._say(now, before, *[self.not_yet_line] * wish.wants_reward, self._ask(now, story))
@@ -179,7 +182,10 @@ class Quest(Effects):
         following = (choice and choice.next) or task.next
         now.tasks_done = self._number_of(following) if following else now.tasks_done + 1
         now.reward, now.rewarded = (choice and choice.reward) or now.reward, now.tasks_done >= len(self.tasks)
-        thanks, changes = (choice and choice.thanks) or task.thanks, (*task.changes, *(choice.changes if choice else ()))
+        thanks, changes = (
+            (choice and choice.thanks) or task.thanks,
+            (*task.changes, *(choice.changes if choice else ())),
+        )
         chosen = [("quest_choice", choice.name)] if choice else []
         if now.rewarded:
             outcomes = [*chosen, ("rewarded", now.reward or self.reward)]

@@ -1,6 +1,7 @@
 """Sentence embeddings. One takes milliseconds, so they need no place in the scheduler."""
 
 import asyncio
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,8 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _BATCH_TEXTS = 16  # a cancelled caller waits for at most this many
+# By model and text, for the whole process: many NPCs compare lines with the same examples.
+_CACHED, _CACHING = LRUCache[tuple[str, str], Vectors](8192), threading.Lock()
 
 
 class _Encoder:
@@ -47,14 +50,13 @@ class _Encoder:
 class Embedder:
     """Loaded on first use. Vectors have unit length. The large model is slower, and better at paraphrases."""
 
-    def __init__(self, settings: Settings, *, large: bool = False, cached_texts: int = 512) -> None:
+    def __init__(self, settings: Settings, *, large: bool = False) -> None:
         self.source = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
         self.name = self.source.name
         self._models_dir = settings.voice_npc_models_dir
         self._lease: Lease[_Encoder] = Lease()
         self._opening = asyncio.Lock()
         self._is_open = False
-        self._cached = LRUCache[str, Vectors](cached_texts)
 
     async def open(self) -> None:
         async with self._opening:
@@ -78,10 +80,12 @@ class Embedder:
 
     async def embed_cached(self, texts: Sequence[str]) -> Vectors:
         """For texts that come again, as a line does that several stages read."""
-        known = {text: self._cached[text] for text in texts if text in self._cached}
+        with _CACHING:
+            known = {text: _CACHED[self.name, text] for text in texts if (self.name, text) in _CACHED}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
             known |= dict(zip(new, await self.embed(new), strict=True))
-            self._cached.update(known)
+            with _CACHING:
+                _CACHED.update({(self.name, text): known[text].copy() for text in new})
         return np.array([known[text] for text in texts], np.float32)
 
     async def likeness(self, texts: Sequence[str], names: Sequence[str]) -> list[float]:
