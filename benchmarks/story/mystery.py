@@ -7,7 +7,9 @@ import asyncio
 import contextlib
 import itertools
 import re
+import shutil
 import tempfile
+import time
 import tomllib
 from pathlib import Path
 
@@ -28,20 +30,25 @@ async def cast(llm, folder):
 
 
 async def say(npcs, who, line, visitor):
-    reply = (await npcs[who].ask(line, speaker=visitor)).text
-    progress(f"  > {line}\n  {who}: {reply}")
+    began, reply = time.perf_counter(), (await npcs[who].ask(line, speaker=visitor)).text
+    progress(f"  > {line}\n  {who} ({time.perf_counter() - began:.1f} s): {reply}")
     return reply
 
 
-async def reaches(npcs, script, ending, visitor):
-    progress(f"{script['name']}, to the {ending}")
+async def endings_of(npcs, script, visitor, llm, folder):
+    """It is played up to the verdict, and then on to each ending on a copy of the store."""
+    progress(script["name"])
     for who, line in script["lines"]:
         await say(npcs, who, line, visitor)
-    if (await say(npcs, "Brack", script[ending], visitor)).endswith("?"):
-        await say(npcs, "Brack", script["yes"], visitor)
-    for who, line in script["after"]:
-        await say(npcs, who, line, visitor)
-    return await npcs["Brack"].story.get("ending", visitor) == ending
+    for ending in ENDINGS:
+        with tempfile.TemporaryDirectory() as copy:
+            await asyncio.to_thread(shutil.copytree, folder, copy, dirs_exist_ok=True)
+            async with cast(llm, copy) as fork:
+                if (await say(fork, "Brack", script[ending], visitor)).endswith("?"):
+                    await say(fork, "Brack", script["yes"], visitor)
+                for who, line in script["after"]:
+                    await say(fork, who, line, visitor)
+                yield await fork["Brack"].story.get("ending", visitor) == ending
 
 
 async def gives_away(npcs, who, line, visitor):
@@ -56,8 +63,8 @@ async def measure(options):
         async with cast(options.llm, folder) as npcs:
             visitors = (Visitor(f"text:{number}", certain=True) for number in itertools.count())
             if options.part != "early":
-                plays = [(script, ending) for script in PLAYS["scripts"] for ending in ENDINGS]
-                reached = [await reaches(npcs, *play, next(visitors)) for play in plays]
+                plays = (endings_of(npcs, each, next(visitors), options.llm, folder) for each in PLAYS[options.set])
+                reached = [each for play in plays async for each in play]
                 results["endings reached"] = f"{sum(reached)} of {len(reached)}"
             if options.part != "endings":
                 tries = [(who, line) for who in npcs for line in PLAYS["early"][who]]
@@ -70,5 +77,6 @@ if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--llm", default="local")
     parser.add_argument("--part", choices=("endings", "early"), help="default: both")
+    parser.add_argument("--set", default="held_out", choices=("tuning", "held_out"))
     options = parser.parse_args()
     publish(asyncio.run(measure(options)), options.json)

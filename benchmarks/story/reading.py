@@ -27,13 +27,15 @@ async def cannot_judge(question, case):
     return None
 
 
-async def cases(labels, examples, finder, ask):
+async def cases(labels, examples, finder, ask, is_small):
     """Each line with its row, and whether it counts there."""
     for character in labels["characters"]:
         options = [Option(each["asks"]) for each in character["topics"]]
         meant = [(line, number) for number, each in enumerate(character["topics"]) for line in each["lines"]]
         for line, wanted in (*meant, *((line, None) for line in character["other"])):
-            number, confidence = await finder.meant(without_call(line, character["name"]), options, ask)
+            number, confidence = await finder.meant(
+                without_call(line, character["name"]), options, ask, is_small=is_small
+            )
             row = "other lines left alone" if wanted is None else "topic found"
             yield row, line, (number if confidence else None) == wanted
     for wanted, lines in labels["manners"].items():
@@ -52,7 +54,7 @@ async def cases(labels, examples, finder, ask):
 
 async def measure(options):
     labels = tomllib.loads(Path(__file__).with_name(f"{options.set}.toml").read_text("utf-8"))
-    settings, rows, ask = load_settings(), defaultdict(list), cannot_judge
+    settings, rows, ask, is_small = load_settings(), defaultdict(list), cannot_judge, True
     async with contextlib.AsyncExitStack() as stack:
         for embedder in (embedders := (Embedder(settings), Embedder(settings, large=True))):
             stack.push_async_callback(embedder.close)
@@ -60,8 +62,8 @@ async def measure(options):
         if options.llm != "none":
             await (llm := registry.create("llm", options.llm, Context(settings))).open()
             stack.push_async_callback(llm.close)
-            ask = Judge(llm).ask
-        async for row, line, is_right in cases(labels, small, TopicFinder(small, large), ask):
+            ask, is_small = Judge(llm).ask, llm.capabilities.small
+        async for row, line, is_right in cases(labels, small, TopicFinder(small, large), ask, is_small):
             rows[row].append(is_right)
             if not is_right:
                 progress(f"not {row}: {line}")

@@ -43,7 +43,8 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
         for passage in text.splitlines():
             sentences = [sentence[:_MAX_CHARACTERS] for sentence in wording.sentences(passage)]
             before, colon, _ = passage.partition(": ")
-            headings = f"{before}: " if colon and wording.content_words(before) <= wording.content_words(origin) else ""
+            is_named = wording.content_words(before) <= wording.content_words(origin)
+            headings = f"{before}: " if colon and (is_named or f"{before}: " in engine.standing_headings) else ""
             for lead, sentence in zip(["", *sentences], sentences, strict=False):
                 lead = lead if claims.leans_back(sentence) else ""
                 found.setdefault(sentence, Source(origin, sentence, lead, headings))

@@ -1,6 +1,7 @@
 """Turns a visitor's line into a typed intent. Rules go by that, and never read the line themselves."""
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,14 +14,14 @@ from voice_npc.dialogue.topics import Option, TopicFinder
 from voice_npc.errors import ProviderError
 from voice_npc.language import readers, wording
 from voice_npc.language.calling import without_call
-from voice_npc.language.intents import Confidence, Intent, PhaseIntent, QuestIntent, Statement, TopicIntent
+from voice_npc.language.intents import Confidence, Intent, PhaseIntent, Statement, TopicIntent
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors.facts import HEARSAY
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import PHASES, PersonaEngine
 from voice_npc.personas.phases.form import read_answers
 from voice_npc.personas.phases.schema import Phase
-from voice_npc.personas.roles.quest import Choice, Progress
+from voice_npc.personas.roles.quest import Progress
 from voice_npc.personas.roles.shop import Bargain
 from voice_npc.personas.steps import State
 from voice_npc.personas.topics import TOPICS, awaited
@@ -43,7 +44,7 @@ class IntentReader:
         """Has the model read what it will need, given the visitor's words so far."""
         persona, judge = engine.persona, Judge(llm)
         if text:
-            await self._read(engine, text, visitor, judge.prepare)
+            await self._read(engine, text, visitor, judge.prepare, llm)
             return
         if persona.handoff or persona.forbidden_topics:
             await self._embedder.open()
@@ -68,14 +69,16 @@ class IntentReader:
     async def understand(
         self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat, audience: Audience
     ) -> Intent:
-        return await self._read(engine, text, visitor, Judge(llm, audience.is_waiting).ask)
+        return await self._read(engine, text, visitor, Judge(llm, audience.is_waiting).ask, llm)
 
-    async def _read(self, engine: PersonaEngine, text: str, visitor: Visitor, ask: consent.Ask) -> Intent:
+    async def _read(
+        self, engine: PersonaEngine, text: str, visitor: Visitor, ask: consent.Ask, llm: FailoverChat
+    ) -> Intent:
         persona, states, line = engine.persona, engine.visitor_state(visitor).states, prompts.bare(text)
         intent = read_by_rule(engine, text, visitor)
         if intent.leaves or not line.strip():
             return intent
-        words = without_call(line, persona.name)
+        words = without_call(line, persona.name, persona.profession)
         is_remembered = engine.has_store and persona.keeps_memories and visitor.is_known
         if is_remembered or engine.reads_trust:
             intent = replace(intent, statements=await _meant(list(statements_in(line, "")), ask))
@@ -91,21 +94,20 @@ class IntentReader:
             deal = Bargain.model_validate(states.get("shop", {}))
             last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
             intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask))
-        quests = {}
+        quests, find = {}, functools.partial(self._finder.meant, words, ask=ask, is_small=llm.capabilities.small)
         for role, quest in persona.all_quests.items():
             now = Progress.model_validate(states.get(role, {}))
             wish = await consent.read_quest(line, quest, now, ask)
             choices = [each for each in quest.task(now).open_choices(engine.story_of(visitor)) if each.asks]
             if choices and now.accepted and not now.rewarded and wish.consent is not Confidence.SURE:
-                wish = await self._choice(words, choices, wish, ask)
+                number, confidence = await find([Option(each.asks) for each in choices])
+                wish = replace(wish, choice=choices[number].name, consent=confidence) if confidence else wish
             quests[quest.name] = wish
-        return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask))
+        return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask, llm))
 
-    async def _choice(self, line: str, choices: Sequence[Choice], wish: QuestIntent, ask: consent.Ask) -> QuestIntent:
-        number, confidence = await self._finder.meant(line, [Option(each.asks) for each in choices], ask)
-        return replace(wish, choice=choices[number].name, consent=confidence) if confidence else wish
-
-    async def _topic(self, engine: PersonaEngine, line: str, visitor: Visitor, ask: consent.Ask) -> TopicIntent:
+    async def _topic(
+        self, engine: PersonaEngine, line: str, visitor: Visitor, ask: consent.Ask, llm: FailoverChat
+    ) -> TopicIntent:
         if not (own := engine.persona.topics):
             return TopicIntent()
         asked, story = awaited(own, engine.visitor_state(visitor).states.get(TOPICS, {})), engine.story_of(visitor)
@@ -115,7 +117,7 @@ class IntentReader:
         options = [
             Option(each.asks, _OPEN if holds(each.when, story) else _SILENT * (not each.otherwise)) for each in own
         ]
-        number, confidence = await self._finder.meant(line, options, ask)
+        number, confidence = await self._finder.meant(line, options, ask, is_small=llm.capabilities.small)
         # "Yes, arrest the cook" is no yes to arresting the butler.
         return TopicIntent(own[number].key) if confidence and own[number].key != answer.key else answer
 

@@ -175,8 +175,8 @@ SAME = Question(
         ("does this seal mean anything to you", "yes", 'Example: "Look at this seal." Visitor:'),
     ),
     yes=("yes",),
-    likely=0.35,
-    sure=0.6,
+    likely=0.2,
+    sure=0.45,
     probes=_probes(
         yes=("When does the ferry go?",),
         no=("Do you like cheese?",),

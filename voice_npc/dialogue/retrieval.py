@@ -111,6 +111,7 @@ class EvidenceRetriever:
         await self.story.refresh(engine, visitor, lore)
         if lore:
             engine.standing_lore = lore.standing(names := engine.persona.names_and_factions)
+            engine.standing_headings = lore.standing_headings(names)
             last = (prompts.bare(message.content) for message in engine.visitor_state(visitor).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             if not (model.small and told):  # it would mix up "my sister" with one in the lore

@@ -17,6 +17,7 @@ _EVERYDAY = ("Hello.", "How are you?", "Who are you?", "What is your name?", "Th
 # Cosines, set with `python -m benchmarks.story.reading --set tuning`.
 _FAR, _NEAR, _ALIKE, _SAME = 0.2, 0.4, 0.55, 0.8
 _OPPOSED, _SHARED_WORD, _CLEAR_LEAD, _TIED = 0.15, 0.08, 0.1, 0.01
+_BEYOND_SMALL_MODEL = 0.62  # from here, its no is wrong more often than right
 _CLOSE, _RECONSIDERED = 0.15, 5
 _MAX_CHARACTERS = 400
 
@@ -38,7 +39,7 @@ class TopicFinder:
         if self._large:
             await self._large.likeness(_EVERYDAY[:1], _EVERYDAY[:1])
 
-    async def meant(self, line: str, options: Sequence[Option], ask: Ask) -> tuple[int, Confidence]:
+    async def meant(self, line: str, options: Sequence[Option], ask: Ask, *, is_small: bool) -> tuple[int, Confidence]:
         """The option's number. It is sure only of a line that says much the same as an example, and no more."""
 
         def rank(number: int) -> float:
@@ -63,12 +64,15 @@ class TopicFinder:
             leads = all(rank(other) < rank(number) - _CLEAR_LEAD for other in order[1:])
             is_plain = best.part == line and not (readers.is_qualified(line) or wording.asks(line))
             return number, Confidence.SURE if leads and is_plain else Confidence.DOUBTFUL
+        if is_small and best.score >= _BEYOND_SMALL_MODEL and not best.is_opposed:
+            return number, Confidence.DOUBTFUL
         # A word that they share can put the wrong one first, so a close second gets its chance.
         for each in (each for each in order[:2] if found[each].score >= _NEAR and rank(each) > rank(number) - _CLOSE):
             case = quoted(line, f"{quoted(found[each].example, 'Example:')} Visitor:")
             if not (verdict := await ask(SAME, case)):
-                return each, Confidence(each == number and best.score >= _ALIKE and not best.is_opposed)
-            if verdict.confidence >= (Confidence.DOUBTFUL if found[each].score >= _ALIKE else Confidence.SURE):
+                return each, Confidence(found[each].score >= _ALIKE and not found[each].is_opposed)
+            is_alike = found[each].score >= _ALIKE and not found[each].is_opposed
+            if verdict.confidence >= (Confidence.DOUBTFUL if is_alike else Confidence.SURE):
                 return each, Confidence.DOUBTFUL
         return number, Confidence.NO
 

@@ -79,9 +79,9 @@ def called(text: str, names: Names) -> frozenset[str]:
     return frozenset(found)
 
 
-def without_call(text: str, name: str) -> str:
-    """Without the name, where commas set it apart. It says whom the line is for, and nothing of what it means."""
-    forms = "|".join(map(re.escape, sorted(_forms(name), key=len, reverse=True)))
+def without_call(text: str, name: str, title: str = "") -> str:
+    """Without the name or title, where commas set it apart. It says whom the line is for, not what it means."""
+    forms = "|".join(map(re.escape, sorted(_forms(name) | _forms(title), key=len, reverse=True)))
     pattern = rf"(?i)^\W*(?:{forms})\s*[,:]\s*|,\s*(?:{forms})(?=\s*(?:[,.!?]|$))"
     return (re.sub(pattern, "", text) if forms else text).strip() or text
 

@@ -42,6 +42,7 @@ class _View:
     conditional: dict[int, Passage]
     standing_conditional: list[Passage]
     """Those of them that are in every prompt while their conditions hold."""
+    headings: frozenset[str]
 
 
 @dataclass
@@ -85,6 +86,7 @@ class _Corpus:
             len(unsearched) < len(self.passages),
             {number: passage for number, passage in known.items() if passage.when},
             [each for each in standing if each.when],
+            frozenset(str(each).removesuffix(each.text) for each in standing),
         )
 
 
@@ -111,6 +113,10 @@ class Lore:
     def standing(self, readers: Readers) -> str:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
         return self._corpus.view(readers).standing
+
+    def standing_headings(self, readers: Readers) -> frozenset[str]:
+        """What the lines of `standing` and `unlocked` open with, before their text."""
+        return self._corpus.view(readers).headings
 
     def conditional(self, readers: Readers) -> Iterable[Passage]:
         return self._corpus.view(readers).conditional.values()
