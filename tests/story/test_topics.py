@@ -69,6 +69,11 @@ async def test_a_topic_with_a_question_waits_for_a_yes_that_answers_it():
     assert [each.value for each in talk.of_type("story")] == [1, 2]
 
 
+async def test_a_doubtful_yes_gets_the_question_again():
+    talk = await Talk.of(written("Ola", WITNESS), "Ring the alarm bell.", "Sure, if you like.", "Yes.", memory=False)
+    assert talk.said[1:] == ["I need a plain yes or no. Wake the whole town?", "There it goes."]
+
+
 @pytest.mark.parametrize("line", ["Don't ring the alarm bell.", "I have no badge to show you."])
 async def test_a_denial_is_not_the_topic(line):
     talk = await Talk.of(written("Ola", WITNESS), line, memory=False)

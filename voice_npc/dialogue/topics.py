@@ -64,18 +64,29 @@ class TopicFinder:
             leads = all(rank(other) < rank(number) - _CLEAR_LEAD for other in order[1:])
             is_plain = best.part == line and not (readers.is_qualified(line) or wording.asks(line))
             return number, Confidence.SURE if leads and is_plain else Confidence.DOUBTFUL
-        if is_small and best.score >= _BEYOND_SMALL_MODEL and not best.is_opposed:
-            return number, Confidence.DOUBTFUL
         # A word that they share can put the wrong one first, so a close second gets its chance.
-        for each in (each for each in order[:2] if found[each].score >= _NEAR and rank(each) > rank(number) - _CLOSE):
-            case = quoted(line, f"{quoted(found[each].example, 'Example:')} Visitor:")
-            if not (verdict := await ask(SAME, case)):
-                return each, Confidence(found[each].score >= _ALIKE and not found[each].is_opposed)
-            is_alike = found[each].score >= _ALIKE and not found[each].is_opposed
-            if verdict.confidence >= (Confidence.DOUBTFUL if is_alike else Confidence.SURE):
-                return each, Confidence.DOUBTFUL
-        return number, Confidence.NO
+        close = {
+            each: found[each] for each in order[:2] if found[each].score >= _NEAR and rank(each) > rank(number) - _CLOSE
+        }
+        if is_small and len(close) == 1 and best.score >= _BEYOND_SMALL_MODEL and not best.is_opposed:
+            return number, Confidence.DOUBTFUL
+        judged = await _judged(line, close, ask)
+        return (number, Confidence.NO) if judged is None else (judged, Confidence.DOUBTFUL)
 
     async def _is_everyday(self, closest: Closest, lead: float) -> bool:
         """Whether it is more like what anybody says to anybody."""
         return max(await self._small.likeness([closest.part], _EVERYDAY)) > closest.score + lead
+
+
+async def _judged(line: str, candidates: dict[int, Closest], ask: Ask) -> int | None:
+    """The first that the model is sure of, or else the first that is alike and that it does not rule out."""
+    passable = []
+    for number, each in candidates.items():
+        verdict = await ask(SAME, quoted(line, f"{quoted(each.example, 'Example:')} Visitor:"))
+        if verdict and verdict.confidence is Confidence.SURE:
+            return number
+        if each.score >= _ALIKE and not each.is_opposed and (verdict is None or verdict.confidence):
+            passable.append(number)
+        if verdict is None:
+            break
+    return next(iter(passable), None)

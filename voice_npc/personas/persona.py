@@ -95,7 +95,7 @@ class Persona(Table):
 
     topics: tuple[Topic, ...] = Field(default=(), max_length=MAX_TOPICS)
     secrets: tuple[Secret, ...] = ()
-    unsure_line: str = Field(default="I need a plain yes for that.", min_length=1)
+    unsure_line: str = Field(default="I need a plain yes or no.", min_length=1)
     declined_line: str = Field(default="As you wish.", min_length=1)
     trust: Trust | None = None
     gossip: tuple[Annotated[str, Field(pattern=r"\w", max_length=80)], ...] = ()

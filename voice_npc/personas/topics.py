@@ -84,7 +84,7 @@ def topic_step(
     if topic.confirm and wish.consent is not Confidence.SURE:
         if wish.refuses:
             return Step(now.model_dump(), (declined,))
-        line = unsure if wish.consent else topic.confirm
+        line = f"{unsure} {topic.confirm}" if wish.consent else topic.confirm
         return Step(now.model_dump() | {"confirming": topic.key}, (line,), unheard_state=now.model_dump())
     unheard, is_new = now.model_dump(), topic.key not in now.counted
     if is_new and topic.adds and not topic.repeats:

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from voice_npc.language import claims, wording
+from voice_npc.language import claims, readers, wording
 from voice_npc.memory.index import Index
 from voice_npc.memory.visitors.records import StoredMessage
 from voice_npc.providers.local.embeddings import Vectors
 
 MAX_SEARCHED_MESSAGES = 40_000  # the newest, of both sides
 _SHORT_ANSWER_WORDS = 8
-_WITH_NEIGHBOURS, _GAP_S = 2, 600
+_SCORED, _WITH_NEIGHBOURS, _GAP_S, _RELATED = 200, 2, 600, 0.15
 _NEXT, _PREVIOUS = 0.85, 0.7  # the share of a line's score that its neighbours get
 _MAX_QUESTION_CHARACTERS = 120
 
@@ -73,12 +73,16 @@ class LineIndex:
 
     def about(self, text: str, vector: Vectors | None, limit: int) -> list[tuple[Line, float]]:
         """A story runs over several lines, and the one with the answer may not name what it is about."""
-        matches = self._index.search(text, vector, limit)
-        scores = {match.number: match.score for match in matches}
-        own = dict(scores)
+        matches = self._index.search(text, vector, _SCORED)
+        own = {match.number: match.score for match in matches}
+        scores = {match.number: match.score for match in matches[:limit]}
         for match in matches[:_WITH_NEIGHBOURS]:
             for number, share in ((match.number + 1, _NEXT), (match.number - 1, _PREVIOUS)):
-                if 0 <= number < len(self.lines) and abs(self.lines[number].at - self.lines[match.number].at) < _GAP_S:
+                if 0 <= number < len(self.lines) and self._goes_with(number, match.number, own.get(number, 0)):
                     near = share * match.score + (1 - share) * own.get(number, 0)
                     scores[number] = max(scores.get(number, 0), near)
         return [(self.lines[number], score) for number, score in scores.items()]
+
+    def _goes_with(self, neighbour: int, found: int, own_score: float) -> bool:
+        is_related = own_score >= _RELATED or readers.points_back(self.lines[max(neighbour, found)].text)
+        return is_related and abs(self.lines[neighbour].at - self.lines[found].at) < _GAP_S
