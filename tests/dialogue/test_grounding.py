@@ -62,6 +62,18 @@ async def test_no_name_number_or_promise_is_invented(model, line, reply, invente
     assert (await talk_to(FREE, line, model=model(reply))).said == [reply]
 
 
+@pytest.mark.parametrize("line", ["Was it Bram?", "Just nod if it was Bram.", "It was the ferry, wasn't it?"])
+async def test_a_strict_small_model_confirms_no_guess_with_a_bare_yes(line):
+    assert "Yes" not in (await talk_to(STRICT, line, model=small("Yes."))).said[0]
+    assert (await talk_to(STRICT, "Do you keep the lighthouse?", model=small("Yes."))).said == ["Yes."]
+
+
+async def test_small_lore_is_quoted_without_its_heading():
+    persona = ODA.model_copy(update={"lore_text": "## Getting away\n\nThe ferry leaves at noon."})
+    (said,) = (await talk_to(persona, "When does the ferry leave?", model=slow("At six."))).said
+    assert said == "The ferry leaves at noon."
+
+
 @any_model
 @pytest.mark.parametrize(
     ("line", "reply"),

@@ -70,6 +70,11 @@ async def test_a_capable_model_that_drops_the_source_is_corrected():
         assert (await ask_wren(model=model)).startswith(said)
 
 
+async def test_a_small_model_that_brings_it_up_tells_it_exactly():
+    await tell_ada(HOME)
+    assert (await ask_wren("Hello!", model="Ada says that I live in Oakford.")).startswith("Ada says that you live")
+
+
 async def test_a_public_deed_reaches_others_until_the_doer_is_forgotten(store):
     await tell_ada(HOME, "The dragon is dead.", keys=MARKET + DEED)
     assert await ask_wren("Heard any gossip?", "Cass") == "Ada says that Brin slew the dragon."

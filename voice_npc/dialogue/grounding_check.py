@@ -89,14 +89,15 @@ class Check:
                 self.has_admitted |= admits
                 held.append(piece)
                 # A bare "Yes, it does" stands or falls with what follows it.
-                waits = self.is_factual and (self._is_doubtful or claims.gives_verdict(held[0]))
+                may_confirm = claims.gives_verdict(held[0]) and (self.is_factual or self._touches_lore)
+                waits = may_confirm or (self.is_factual and self._is_doubtful)
                 if said or admits or not waits or claims.topic_words(claims.after_verdict(" ".join(held))):
                     said = " ".join([said, *held]).strip()
                     while held:
                         yield held.pop(0)
             else:
                 self.wants_rewrite = False
-                if not (held and self._unsourced and claims.gives_verdict(held[0]) and self._is_doubtful):
+                if not (held and (self._is_doubtful or not self.is_factual) and self._is_empty_guess(" ".join(held))):
                     for piece in held:
                         yield piece
                     return
@@ -129,6 +130,12 @@ class Check:
         else:
             self.wants_rewrite = True
         return ""
+
+    @property
+    def _touches_lore(self) -> bool:
+        """With `strict`, even what passes for small talk must not draw a yes about the lore from a small model."""
+        lore = (words_of(each.text) for each in self._sources if each.origin.startswith("lore"))
+        return bool(self._is_strict and self.reading and any(claims.topic_words(self._line) & each for each in lore))
 
     @property
     def _is_sound(self) -> bool:
@@ -193,6 +200,13 @@ class Check:
             return self.kind != "aside" and not self._draft.actions and self._names_lore(piece)
         has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(self._line)
         return bool(has_told) or self._has_quote
+
+    def _is_empty_guess(self, reply: str) -> bool:
+        """For a whole reply such as "Yes.", which has no word to check. A strict one is believed only about itself."""
+        if not (self._is_strict and self.reading) or self._has_looked_up or reply.endswith("?"):
+            return bool(self._unsourced) and claims.gives_verdict(reply)
+        asked, own = claims.topic_words(self._line), (each for each in self._sources if each.origin == "persona")
+        return not (claims.addresses_reader(self._line) and any(asked <= words_of(each.text) for each in own))
 
     def _is_bare_guess(self, words: set[str]) -> bool:
         """A name or a number alone states nothing that could be borne out, and may belong to another question."""

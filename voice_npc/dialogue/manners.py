@@ -144,4 +144,6 @@ async def confides(line: str, examples: Examples, ask: Ask) -> bool:
         return True
     # The model is not shown all of a long line, and what it has not seen may be the request.
     verdict = await ask(CONFIDENCE, quoted(line)) if len(line) <= _MAX_CHARACTERS else None
-    return bool(verdict.confidence) if verdict else closest.score >= _MAY_CONFIDE
+    if verdict and (verdict.confidence is not Confidence.DOUBTFUL or not verdict.by_small_model):
+        return bool(verdict.confidence)
+    return closest.score >= _MAY_CONFIDE

@@ -215,20 +215,24 @@ MANNER = Question(
 
 CONFIDENCE = Question(
     "confidence",
-    "Classify what is said to you. private: the speaker wants you not to pass something on. open: anything else.",
+    "Classify what is said to you. private: the speaker asks you not to pass something on. open: they do not ask "
+    "that, however personal it is.",
     _cases(
         ("My brother must never hear of this.", "private"),
         ("I told the baker about it.", "open"),
+        ("I got drunk and fell in the pond.", "open"),
         ("mum's the word but i failed the exam", "private"),
         ("I don't know anyone in this town.", "open"),
         ("Tell everyone that I'm back.", "open"),
+        ("my uncle was thrown in jail once", "open"),
         ("I'd rather it didn't get around that I drink.", "private"),
         ("Keep the change.", "open"),
+        ("You took it, didn't you?", "open"),
         ("you didn't hear this from me", "private"),
     ),
     yes=("private",),
-    likely=0.4,
-    sure=0.4,
+    likely=0.15,
+    sure=0.25,
     probes=_probes(yes=("Do not tell a soul.",), no=("I like apples.",)),
 )
 

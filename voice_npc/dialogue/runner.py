@@ -44,10 +44,10 @@ def _owned(events: Sequence[Event], visitor: Visitor) -> list[Event]:
     return [dataclasses.replace(each, speaker_id=visitor.id) if isinstance(each, Outcome) else each for each in events]
 
 
-def _with_rumour(draft: Draft, rumour: gossip.Heard, *, says_it: bool) -> Draft:
+def _with_rumour(draft: Draft, rumour: gossip.Heard, *, is_small: bool) -> Draft:
     """A small model that is asked for it garbles who said what of whom."""
-    step = naming_teller(draft.step, rumour.line, rumour.teller, draft.text)
-    if says_it and rumour.is_asked_for and all(isinstance(part, Improvise) for part in step.parts):
+    step = naming_teller(draft.step, rumour.line, rumour.teller, draft.text, exactly=is_small)
+    if is_small and rumour.is_asked_for and all(isinstance(part, Improvise) for part in step.parts):
         step = dataclasses.replace(step, parts=(rumour.line,))
     return dataclasses.replace(draft, step=step)
 
@@ -139,8 +139,8 @@ class TurnRunner:
                 draft = self.engine.draft(text, intent, scene, _now(), found.evidence)
         if found.told and not is_cue and llm.capabilities.small:
             draft = dataclasses.replace(draft, step=remembering(draft.step, found.told))
-        if found.rumour and not draft.owner:
-            draft = _with_rumour(draft, found.rumour, says_it=llm.capabilities.small and not is_cue)
+        if found.rumour and not (draft.owner or is_cue):
+            draft = _with_rumour(draft, found.rumour, is_small=llm.capabilities.small)
         lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
         stream = self.text_stream(audience)
         with blame("reply"):

@@ -46,6 +46,7 @@ _TURNED = {
     "i'd": "you'd",
     "i was": "you were",
     "we": "you",
+    "us": "you",
     "our": "your",
     "your": "my",
     "you": "I",

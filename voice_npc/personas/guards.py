@@ -35,14 +35,14 @@ def remembering(step: Step, told: str) -> Step:
     return _with(step, lambda phrase, before: line if not before and replies.pleads_ignorance(phrase) else None)
 
 
-def naming_teller(step: Step, rumour: str, teller: str, text: str) -> Step:
-    """Hearsay is told with its source, or else as it stands."""
+def naming_teller(step: Step, rumour: str, teller: str, text: str, *, exactly: bool) -> Step:
+    """Hearsay is told with its source, or else as it stands. A model that muddles "you" and "I" tells it `exactly`."""
     named = wording.content_words(teller)
     telling = claims.topic_words(rumour) - named - wording.content_words(text)
 
     def guard(sentence: str, before: str) -> str | None:
         is_told = len(telling & wording.content_words(sentence)) >= max(1, len(telling) / 2)
-        return rumour if is_told and not named & wording.content_words(f"{before} {sentence}") else None
+        return rumour if is_told and (exactly or not named & wording.content_words(f"{before} {sentence}")) else None
 
     return dataclasses.replace(_with(step, guard), whole_sentences=True, delicate=True)
 
