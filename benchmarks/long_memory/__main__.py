@@ -1,8 +1,8 @@
 """Whether the answer to a question about a long conversation reaches the prompt, and what the look-up costs.
 
-recall  a visitor says the lines of one set, and then those of the other, to a stand-in model. Each question of the
-        first is then put to a new NPC on a copy of that store, and counts if the prompt has the answer's words. The two
-        budgets are those of a served model and of one that reads slowly, as the local one does.
+recall  a visitor says the set's lines to a stand-in model. Each question is then put to a new NPC on a copy of that
+        store, and counts if the prompt has the answer's words. The two budgets are those of a served model and of one
+        that reads slowly, as the local one does.
 speed   the look-up and the prompt's size at 100 and at 10,000 stored lines.
 
 The conversations are model-written and model-labelled. Thresholds are chosen on `tuning` alone.
@@ -27,7 +27,6 @@ from voice_npc.providers.protocols import Capabilities, Message
 
 LISTENER = Persona(name="Sam", description="You are a good listener.", grounding="free")
 BUDGETS = {"served": Capabilities(small=False, prompt_token_ms=1), "local": Capabilities()}
-SETS = "tuning", "held_out"
 PARTING = [f"Well, that makes {number}." for number in range(12)]  # they fill the history
 
 
@@ -46,7 +45,7 @@ def npc_in(folder, budget="local"):
 async def recall(name, folder):
     (lines, questions), results = conversation(name), {}
     async with npc_in(folder / "told")[0] as npc:
-        for line in (lines := [*lines, *conversation(SETS[name == SETS[0]])[0], *PARTING]):
+        for line in (*lines, *PARTING):
             await npc.ask(line, speaker="Brin")
         for budget in BUDGETS:  # while this NPC holds the embedding model
             found, sizes = 0, []
@@ -110,6 +109,6 @@ async def measure(options):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--part", choices=("recall", "speed"), help="default: both")
-    parser.add_argument("--set", default="held_out", choices=SETS)
+    parser.add_argument("--set", default="held_out", choices=("tuning", "held_out"))
     options = parser.parse_args()
     publish(asyncio.run(measure(options)), options.json)

@@ -12,6 +12,7 @@ pries = wording.finder(
 )
 speaks_of_secrets = wording.finder(r"(?i)\b(secret|confiden|privat|between (us|you|ourselves))")
 is_of_themselves = wording.finder(r"(?i)\b(my|(am|was|did|have) i|i (am|was|told|said|live|like)|remember|again)\b")
+names_speaker = wording.finder(r"(?i)\b(i|we|our|mine)\b|(?<!tell )\bme\b")
 asks_for_all = wording.finder(r"(?i)\b(remember|know|recall)( anything)?( about| of)? me\b|\bwhat did i (tell|say)\W*$")
 is_of_this_place = wording.finder(
     r"(?i)\b(here|this (place|town|village|city|room|building|spot)|where (am i|are we))\b"

@@ -10,10 +10,6 @@ from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors.facts import LINE, QUESTION, SUMMARY, Note, fact_of
 from voice_npc.memory.visitors.line_index import Line
 
-# These are set with `python -m benchmarks.long_memory --set tuning`.
-_RELEVANT = {True: 0.3, False: 0.45}  # by whether the visitor asks about their own life
-_RELEVANT_TO_QUESTION = 0.37
-_ALMOST_AS_GOOD = 0.5
 _QUESTION_PENALTY = 0.15
 _MAX_LINE_CHARACTERS = 300
 _DAY_S = 86_400
@@ -21,15 +17,26 @@ _DAY_S = 86_400
 
 @dataclass(frozen=True)
 class Budget:
+    """Its figures are set with `python -m benchmarks.long_memory --set tuning`."""
+
     memories: int
     characters: int
+    least_score: float
+    least_share: float
+    """Of the best one's score."""
 
     @classmethod
     def of(cls, text: str, *, reads_slowly: bool) -> "Budget":
-        """A remark needs fewer reminders than a question."""
+        """A question about their own life needs the most reminders. A slow model pays for each that it did not need."""
+        if _is_personal(text):
+            return cls(4, 450, 0.28, 0.5) if reads_slowly else cls(12, 2000, 0.2, 0.35)
         if wording.asks(text):
-            return cls(3, 450) if reads_slowly else cls(8, 2000)
-        return cls(1, 150) if reads_slowly else cls(3, 600)
+            return cls(2, 300, 0.37, 0.7) if reads_slowly else cls(6, 1000, 0.3, 0.5)
+        return cls(1, 150, 0.45, 1) if reads_slowly else cls(3, 600, 0.45, 0.7)
+
+
+def _is_personal(text: str) -> bool:
+    return wording.asks(text) and (readers.is_of_themselves(text) or readers.names_speaker(text))
 
 
 class Memory(NamedTuple):
@@ -41,8 +48,7 @@ def choose(
     text: str, notes: Sequence[Memory], lines: Sequence[tuple[Line, float]], facts: Mapping[str, Note], budget: Budget
 ) -> list[Memory]:
     """The best first. `facts` are all that hold now, by topic."""
-    is_personal = wording.asks(text) and readers.is_of_themselves(text)
-    least = _RELEVANT_TO_QUESTION if wording.asks(text) and not is_personal else _RELEVANT[is_personal]
+    is_personal, least = _is_personal(text), budget.least_score
     found = [each for each in notes if each.score >= least]
     for line, score in lines:
         if score >= least and line.text.casefold() != text.casefold() and (note := _note_of(line, text, facts)):
@@ -54,7 +60,7 @@ def choose(
     found = [each for each in found if each.note.kind != SUMMARY] or found
     found.sort(key=lambda each: -round(each.score, 3))
     chosen: list[Memory] = []
-    for each in (each for each in found if each.score >= found[0].score * _ALMOST_AS_GOOD):
+    for each in (each for each in found if each.score >= found[0].score * budget.least_share):
         words = _plain(each.note)
         if any(words in _plain(other.note) for other in chosen):
             continue
