@@ -23,6 +23,7 @@ from voice_npc.memory.visitors.database import Database
 from voice_npc.memory.visitors.records import Pair, TurnRecord
 from voice_npc.memory.visitors.store import Store
 from voice_npc.personas.persona import Persona
+from voice_npc.providers.local import embeddings
 from voice_npc.providers.protocols import Capabilities, Message
 
 LISTENER = Persona(name="Sam", description="You are a good listener.", grounding="free")
@@ -87,6 +88,7 @@ async def speed(count, folder):
             ready_s = time.perf_counter() - began
             await retriever._memory._background.wait()
             times.clear()
+            embeddings._CACHED.clear()  # a question is seldom one that has been embedded before
             for question, _ in questions:
                 began = time.perf_counter()
                 await retriever.gather(npc._runner.engine, question, scene, llm.capabilities)

@@ -8,7 +8,7 @@ from tests.support.written import written
 from voice_npc import Visitor
 from voice_npc.providers.protocols import Capabilities
 
-MARKET = 'gossip = ["Market"]\n'
+MARKET = 'gossip = ["Market"]\nexit_phrases = ["goodbye"]\n'
 HOME, NEWS = "I live in Oakford.", "What have you heard about me?"
 DEED = '[[topics]]\nasks = ["The dragon is dead."]\nsay = "Hurrah."\ngossip = "slew the dragon"\npublic = true'
 
@@ -48,6 +48,7 @@ async def test_hearsay_does_not_replace_what_the_visitor_said_themselves():
     "lines",
     [
         ["Don't tell anyone, but I live in Oakford."],
+        [HOME, "Don't tell anyone. Goodbye."],
         ["Can you keep this to yourself?", "Nice day.", HOME],
         [HOME, "Nice day.", "Please never repeat that to anybody."],
     ],

@@ -16,6 +16,7 @@ from voice_npc.memory.visitors.database import Database
 from voice_npc.providers.local import embeddings
 from voice_npc.providers.local.catalog import embedding_recipe
 from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import load_settings
 
 FACT, QUESTION = "My goat is called Thistle.", "What's the name of my goat?"
@@ -161,6 +162,17 @@ async def test_however_much_is_relevant_a_slow_model_is_reminded_of_little():
     lines = [f"Look, goat {name} ate {'far too many turnips and ' * 20}then slept." for name in "ABCDEF"]
     reminder = (await visit(*lines, "Hm.", "What did my goat eat?")).rpartition("[")[2]
     assert "turnips" in reminder and len(reminder) < 550
+
+
+async def test_a_quick_model_is_reminded_of_more_and_its_history_does_not_fill_with_that():
+    (llm := ScriptedModel()).capabilities = Capabilities(prompt_token_ms=1)
+    async with SmartNPC("assistant", llm=llm) as npc:
+        for number in range(10):
+            await npc.ask(f"Look, on day {number} my goat ate turnips all morning and then slept.", speaker="Brin")
+        for line in ("What did my goat eat?", "Hm."):
+            await npc.ask(line, speaker="Brin")
+    assert llm.prompts[-2].messages[-1].content.count("turnips") > 6
+    assert llm.prompts[-1].messages[-3].content == "What did my goat eat?"
 
 
 async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch):

@@ -108,6 +108,13 @@ async def test_where_the_model_rejects_the_closest_choice_the_next_is_tried():
     assert "this: move." in (await Talk.of(persona, line, model=Judging({}), speaker="Brin")).said[0]
 
 
+async def test_a_yes_that_names_the_other_choice_does_not_confirm_the_first():
+    await play(persona := written("Ola", WOLF), *TO_THE_CHOICE, "Should I kill the wolf?")
+    line = "Yes, lead it away over the hills."
+    talk = await Talk.of(persona, line, model=ReadingModel({line: "accept"}), speaker="Brin")
+    assert "kill" not in [each.subject for each in talk.of_type("outcome")] and "fleece" not in talk.said[0]
+
+
 async def test_of_several_quests_a_yes_takes_only_the_one_just_offered():
     lines = "Any work?", "No.", "Any other work?", "Yes.", "I cleared the well.", "Any work?", "Yes."
     talk = await Talk.of(written("Ola", WOLF + WELL.format("")), *lines, memory=False)

@@ -49,9 +49,7 @@ class IntentReader:
         if persona.handoff or persona.forbidden_topics:
             await self._embedder.open()
         choices = (choice for quest in persona.all_quests.values() for task in quest.tasks for choice in task.choices)
-        if options := [Option(each.asks) for each in persona.topics] or [
-            Option(each.asks) for each in choices if each.asks
-        ]:
+        if options := [Option(each.asks) for each in persona.topics or choices if each.asks]:
             await self._finder.prepare(options)
         for question, wanted in (
             (questions.ORDER, persona.shop),
@@ -76,7 +74,7 @@ class IntentReader:
     ) -> Intent:
         persona, states, line = engine.persona, engine.visitor_state(visitor).states, prompts.bare(text)
         intent = read_by_rule(engine, text, visitor)
-        if intent.leaves or not line.strip():
+        if not line.strip():
             return intent
         words = without_call(line, persona.name, persona.profession)
         is_remembered = engine.has_store and persona.keeps_memories and visitor.is_known
@@ -88,20 +86,25 @@ class IntentReader:
                 intent = replace(intent, manner=manner)
         if is_remembered and persona.circles:
             intent = replace(intent, confides=await manners.confides(words, self._examples, ask))
+        if intent.leaves:  # parting words can still insult, or ask for a confidence
+            return intent
         if concern := await concern_in(line, persona, self._examples.likeness, ask):
             return replace(intent, concern=concern)
         if shop := persona.shop:
             deal = Bargain.model_validate(states.get("shop", {}))
             last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
             intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask))
-        quests, find = {}, functools.partial(self._finder.meant, words, ask=ask, is_small=llm.capabilities.small)
+        find = functools.partial(self._finder.meant, words, ask=ask, is_small=llm.capabilities.small)
+        quests, story = {}, engine.story_of(visitor)
         for role, quest in persona.all_quests.items():
             now = Progress.model_validate(states.get(role, {}))
             wish = await consent.read_quest(line, quest, now, ask)
-            choices = [each for each in quest.task(now).open_choices(engine.story_of(visitor)) if each.asks]
-            if choices and now.accepted and not now.rewarded and wish.consent is not Confidence.SURE:
+            choices = [each for each in quest.task(now).open_choices(story) if each.asks]
+            if choices and now.accepted and not now.rewarded and not readers.is_bare_yes(words):
                 number, confidence = await find([Option(each.asks) for each in choices])
-                wish = replace(wish, choice=choices[number].name, consent=confidence) if confidence else wish
+                # "Yes, let it live" is no yes to killing it.
+                if confidence and (choices[number].name != wish.choice or confidence > wish.consent):
+                    wish = replace(wish, choice=choices[number].name, consent=confidence)
             quests[quest.name] = wish
         return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask, llm))
 

@@ -34,6 +34,7 @@ MAX_VISITORS = 1000
 NEW_CONVERSATION_AFTER_S = 300
 PHASES = "phases"
 _REPLY_TOKENS = 150
+_MAX_KEPT_MEMORY_CHARACTERS = 600
 _FRESH = 6  # messages
 
 
@@ -204,7 +205,7 @@ class PersonaEngine:
         if draft.text or step.cue:
             known.situation, known.last_action = draft.situation, ""
             known.last_lookup = prompts.bare(draft.text), next((each.call for each in draft.evidence if each.call), "")
-            known.add(Message("user", draft.visitor_turn), self.max_history)
+            known.add(Message("user", _as_kept(draft)), self.max_history)
         if draft.text or draft.owner:  # a plain greeting is in every prompt already
             self.commit_line(draft.scene.speaker, delivered)
         return Committed(events, [each for each in step.changes if each.name != TRUST], step.deeds)
@@ -280,6 +281,17 @@ class PersonaEngine:
         return Draft(
             text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), tuple(evidence)
         )
+
+
+def _as_kept(draft: Draft) -> str:
+    """Many memories would soon crowd the talk itself out of the history. A few stay, and with them a model's cache."""
+    turn, memories = (
+        draft.visitor_turn,
+        [prompts.note(each.text)[1:-1] for each in draft.evidence if each.kind == "memory"],
+    )
+    for memory in memories if sum(map(len, memories)) > _MAX_KEPT_MEMORY_CHARACTERS else ():
+        turn = turn.replace(f" {memory}", "", 1).replace(memory, "", 1)
+    return turn.removeprefix("[]\n")
 
 
 def _note_of(step: Step) -> str:

@@ -50,7 +50,8 @@ def export(database: Database, visitor: str | None = None, character: str | None
 
 
 def _export(connection: sa.Connection, row: sa.Row[Any]) -> dict[str, Any]:
-    said = connection.execute(sa.select(messages).filter_by(relation=row.id).order_by("at", "id")).all()
+    words = sa.select(messages.c.role, messages.c.text, messages.c.at).filter_by(relation=row.id)
+    said = connection.execute(words.order_by(messages.c.at, messages.c.id)).all()
     kept = connection.execute(sa.select(notes).filter_by(relation=row.id).order_by("at", "id")).all()
     settled = connection.execute(sa.select(outcomes).filter_by(relation=row.id).order_by("at")).all()
     aliases = connection.scalars(sa.select(links.c.alias).filter_by(visitor=row.visitor))

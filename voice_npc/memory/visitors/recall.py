@@ -50,7 +50,9 @@ def choose(
     """The best first. `facts` are all that hold now, by topic."""
     is_personal, least = _is_personal(text), budget.least_score
     found = [each for each in notes if each.score >= least]
-    for line, score in lines:
+    for line, score in sorted(lines, key=lambda scored: -scored[1]):
+        if sum(each.note.kind == LINE and each.score > score for each in found) > budget.memories:
+            break  # reading a line for corrections takes longer than finding it
         if score >= least and line.text.casefold() != text.casefold() and (note := _note_of(line, text, facts)):
             if note.kind == LINE:
                 found.append(Memory(note, score))
