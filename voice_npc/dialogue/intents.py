@@ -38,7 +38,7 @@ _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition h
 class IntentReader:
     def __init__(self, embedder: Embedder, large: Embedder | None) -> None:
         self._embedder, self._examples = embedder, Examples(embedder)
-        self._finder = TopicFinder(self._examples, large and Examples(large))
+        self._finder = TopicFinder(self._examples, Examples(large) if large else None)
 
     async def prepare(self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat) -> None:
         """Has the model read what it will need, given the visitor's words so far."""
