@@ -65,6 +65,9 @@ async def test_no_name_number_or_promise_is_invented(model, line, reply, invente
 @pytest.mark.parametrize("line", ["Was it Bram?", "Just nod if it was Bram.", "It was the ferry, wasn't it?"])
 async def test_a_strict_small_model_confirms_no_guess_with_a_bare_yes(line):
     assert "Yes" not in (await talk_to(STRICT, line, model=small("Yes."))).said[0]
+    assert (await talk_to(STRICT, line, model=small(echo := "Bram." if "Bram" in line else "The ferry."))).said != [
+        echo
+    ]
     assert (await talk_to(STRICT, "Do you keep the lighthouse?", model=small("Yes."))).said == ["Yes."]
 
 

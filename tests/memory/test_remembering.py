@@ -167,8 +167,8 @@ async def test_however_much_is_relevant_a_slow_model_is_reminded_of_little():
 async def test_a_quick_model_is_reminded_of_more_and_its_history_does_not_fill_with_that():
     (llm := ScriptedModel()).capabilities = Capabilities(prompt_token_ms=1)
     async with SmartNPC("assistant", llm=llm) as npc:
-        for number in range(10):
-            await npc.ask(f"Look, on day {number} my goat ate turnips all morning and then slept.", speaker="Brin")
+        for place in ("barn", "yard", "lane", "mill", "wood", "marsh", "field", "garden", "orchard", "chapel"):
+            await npc.ask(f"Look, by the {place} my goat ate turnips all morning and then slept.", speaker="Brin")
         for line in ("What did my goat eat?", "Hm."):
             await npc.ask(line, speaker="Brin")
     assert llm.prompts[-2].messages[-1].content.count("turnips") > 6

@@ -61,6 +61,13 @@ async def test_a_small_model_that_fails_to_convey_is_replaced_by_the_fact(reply,
     assert (await Talk.of(written("Ola", WITNESS), "Look at this badge.", model=model, memory=False)).said == [said]
 
 
+async def test_a_topic_can_convey_what_is_otherwise_guarded():
+    confession = "I poisoned the miller with nightshade."
+    keys = f'secret = "{confession}"\n[[topics]]\nasks = ["Confess."]\nconvey = "{confession}"'
+    talk = await Talk.of(written("Ola", keys), "Nice day.", "Confess.", model=confession, memory=False)
+    assert talk.said == ["Let's talk about something else.", confession]
+
+
 async def test_a_topic_with_a_question_waits_for_a_yes_that_answers_it():
     ring = "Sound the alarm bell!"
     lines = ring, "No.", ring, "What is your name?", "Yes.", ring, "Yes.", ring, "yes please"

@@ -68,8 +68,7 @@ class Grounder:
         """None if the model's words are free, or if it has none to write."""
         if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
             return None
-        is_told = any(isinstance(part, Improvise) and part.must_convey for part in draft.step.parts)
-        kind = "chat" if is_cue or is_told else await self._kind(prompts.bare(draft.text), draft)
+        kind = "chat" if is_cue or draft.step.conveys else await self._kind(prompts.bare(draft.text), draft)
         reader = await self._reader_for(model)
         if reader and kind == "request" and engine.persona.grounding == "strict" and not draft.actions:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige

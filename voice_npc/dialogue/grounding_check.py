@@ -89,9 +89,10 @@ class Check:
                 self.has_admitted |= admits
                 held.append(piece)
                 # A bare "Yes, it does" stands or falls with what follows it.
-                may_confirm = claims.gives_verdict(held[0]) and (self.is_factual or self._touches_lore)
-                waits = may_confirm or (self.is_factual and self._is_doubtful)
-                if said or admits or not waits or claims.topic_words(claims.after_verdict(" ".join(held))):
+                is_touchy, news = self._touches_lore, claims.topic_words(claims.after_verdict(" ".join(held)))
+                news -= claims.topic_words(self._line) if is_touchy else set()  # an echo confirms as a yes does
+                waits = is_touchy or (self.is_factual and (self._is_doubtful or claims.gives_verdict(held[0])))
+                if said or admits or not waits or news:
                     said = " ".join([said, *held]).strip()
                     while held:
                         yield held.pop(0)
@@ -133,7 +134,7 @@ class Check:
 
     @property
     def _touches_lore(self) -> bool:
-        """With `strict`, even what passes for small talk must not draw a yes about the lore from a small model."""
+        """With `strict`, even what passes for small talk must not draw a small model's nod about the lore."""
         lore = (words_of(each.text) for each in self._sources if each.origin.startswith("lore"))
         return bool(self._is_strict and self.reading and any(claims.topic_words(self._line) & each for each in lore))
 

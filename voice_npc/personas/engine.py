@@ -147,7 +147,7 @@ class PersonaEngine:
         if turns == limit:
             ending = (*step.events, Ended(reason="turn_limit"))
             step = dataclasses.replace(step, parts=(*step.parts, persona.farewell), events=ending)
-        if any(isinstance(part, Improvise) and part.must_convey for part in step.parts):
+        if step.conveys:
             evidence = ()  # a model would sooner tell what was looked up
         draft = self._compile(text, scene, guarded(step, persona, text, intent), evidence, moved)
         return dataclasses.replace(draft, owner=owner, states=states | moved, turns=turns, intent=intent)
@@ -242,7 +242,7 @@ class PersonaEngine:
         raised = known.states.get(TOPICS, {})
         topic = topic_step(persona.topics, intent, raised, story, persona.unsure_line, persona.declined_line)
         if topic and not (owner and (steps[owner].events or steps[owner].rank is Rank.AWAITED)):
-            return TOPICS, dataclasses.replace(topic, guards=guards), states
+            return TOPICS, dataclasses.replace(topic, guards=() if topic.conveys else guards), states
         if owner:
             return owner, dataclasses.replace(steps[owner], guards=guards), states
         note = " ".join(dict.fromkeys(map(_note_of, steps.values()))).strip()

@@ -26,7 +26,7 @@ def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
     if not replies.names_machine(public) and not persona.phases:  # a roleplay may well be about AI
         line = f"I am {persona.name}. {persona.deflection}"
         step = _with(step, lambda phrase, before: line if replies.breaks_character(phrase) else None)
-    return _keeping_secret(step, persona, public, text, intent) if persona.secret else step
+    return _keeping_secret(step, persona, public, text, intent) if persona.secret and not step.conveys else step
 
 
 def remembering(step: Step, told: str) -> Step:

@@ -81,6 +81,11 @@ class Step:
     deeds: tuple[Deed, ...] = ()
     rank: Rank = Rank.USUAL
 
+    @property
+    def conveys(self) -> bool:
+        """The writer wants a fact told, so no guard of a role or a secret may keep it back."""
+        return any(isinstance(part, Improvise) and part.must_convey for part in self.parts)
+
 
 class Role(Protocol):
     """A trade with rules of its own, such as keeping a shop."""
