@@ -47,7 +47,7 @@ class MemorySearch:
 
     async def find(self, pair: Pair, notes: NoteIndex, revision: str | None, text: str, budget: Budget) -> list[Memory]:
         """`revision` is that of the visitor's record: None if they have none, and empty if it is not to be read now."""
-        lines = await self._lines_of(pair, revision, wait=bool(text))
+        lines = self._lines_of(pair, revision)
         async with notes.lock:
             while batch := list(notes.unindexed.values())[:_BATCH_NOTES]:
                 vectors = await self._embed([note.gist for note in batch])
@@ -57,7 +57,7 @@ class MemorySearch:
                     self._save(
                         self._store.add_vectors, pair, self._embedder.name, list(zip(batch, vectors, strict=True))
                     )
-            if not (text and (notes.notes or lines.lines)):
+            if not (text and (notes.notes or lines.lines or lines.updating)):
                 return []
             if asks_for_all(text):
                 return [Memory(note, 1) for note in reversed(notes.newest(budget.memories))]
@@ -66,18 +66,18 @@ class MemorySearch:
             def search() -> list[Memory]:
                 return choose(text, notes.about(text, vector, wanted), lines.about(text, vector, wanted), facts, budget)
 
+            if lines.updating:  # it has been running beside the embedding
+                await asyncio.wait([lines.updating], timeout=_UPDATE_WAIT_S)
             async with lines.lock:
                 return await in_thread(search)
 
-    async def _lines_of(self, pair: Pair, revision: str | None, *, wait: bool) -> LineIndex:
+    def _lines_of(self, pair: Pair, revision: str | None) -> LineIndex:
         if revision is None:
             self.evict(pair)
             return LineIndex()
         lines = self._lines[pair] = self._lines.get(pair) or LineIndex()
         if revision and revision != lines.revision and (lines.updating is None or lines.updating.done()):
             lines.updating = self._updates.start(self._update(pair, lines, revision))
-        if wait and lines.updating and not lines.updating.done():
-            await asyncio.wait([lines.updating], timeout=_UPDATE_WAIT_S)
         return lines
 
     async def _update(self, pair: Pair, index: LineIndex, revision: str) -> None:
