@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.stand_ins import ScriptedModel
+from tests.support.stand_ins import ReadingModel, ScriptedModel
 from tests.support.typed import Talk, text_of
 from tests.support.written import changes, written
 from voice_npc import SmartNPC
@@ -85,6 +85,12 @@ async def test_a_doubtful_yes_gets_the_question_again():
 async def test_a_denial_is_not_the_topic(line):
     talk = await Talk.of(written("Ola", WITNESS), line, memory=False)
     assert talk.said == ["Very well then."] and not talk.of_type("story")
+
+
+async def test_a_small_model_cannot_take_a_denial_for_a_topic_that_changes_the_story():
+    line = "I haven't got a badge."
+    talk = await Talk.of(written("Ola", WITNESS), line, model=ReadingModel({line: "yes"}), memory=False)
+    assert not talk.of_type("story")
 
 
 def test_a_reply_that_is_cut_off_at_once_changes_nothing(in_plaza):

@@ -118,7 +118,12 @@ class IntentReader:
         if answer.key and (readers.is_bare_yes(line) or readers.is_bare_no(line)):
             return answer
         options = [
-            Option(each.asks, _OPEN if holds(each.when, story) else _SILENT * (not each.otherwise)) for each in own
+            Option(
+                each.asks,
+                _OPEN if holds(each.when, story) else _SILENT * (not each.otherwise),
+                bool(each.changes) and not each.confirm,
+            )
+            for each in own
         ]
         number, confidence = await self._finder.meant(line, options, ask, is_small=llm.capabilities.small)
         # "Yes, arrest the cook" is no yes to arresting the butler.

@@ -26,6 +26,8 @@ class Option(NamedTuple):
     asks: Sequence[str]
     preference: float = 0
     """Added to its likeness, to choose among options that the line may mean."""
+    has_effect: bool = False
+    """A small model's word is then not enough to take a denial for it."""
 
 
 class TopicFinder:
@@ -70,7 +72,8 @@ class TopicFinder:
         }
         if is_small and len(close) == 1 and best.score >= _BEYOND_SMALL_MODEL and not best.is_opposed:
             return number, Confidence.DOUBTFUL
-        judged = await _judged(line, close, ask)
+        doubted = [each for each in close if is_small and options[each].has_effect and close[each].is_opposed]
+        judged = await _judged(line, {each: close[each] for each in close if each not in doubted}, ask)
         return (number, Confidence.NO) if judged is None else (judged, Confidence.DOUBTFUL)
 
     async def _is_everyday(self, closest: Closest, lead: float) -> bool:
