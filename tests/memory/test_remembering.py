@@ -187,10 +187,10 @@ async def test_another_embedding_model_embeds_the_facts_again(store, monkeypatch
     shutil.copytree(source, Path("models", embedding_recipe(other).name))
     monkeypatch.setenv("VOICE_NPC_MODELS_DIR", "models")
     monkeypatch.setenv("VOICE_NPC_EMBEDDINGS", other)
-    for _ in range(2):
-        embeddings._CACHED.clear()
+    for is_first in (True, False):
+        embeddings._CACHED.clear(), embedded.clear()
         assert "Thistle" in await visit(QUESTION)
-    assert embedded.count(FACT) == 1
+        assert (FACT in embedded) == is_first
 
 
 @pytest.mark.parametrize("certain", [True, False])
