@@ -25,6 +25,7 @@ _IDLE_BATCH_TOKENS, _LONG_PROMPT_TOKENS = 4, 48
 # makes ending there likelier.
 _STOP_BIAS_PER_SENTENCE = 2.5
 _MAX_WORD_TOKENS = 8
+_LOOP_TOKENS = range(3, 25)
 
 
 class SteppedModel(Model, Protocol):
@@ -61,8 +62,13 @@ def fitted(prompt: Prompt, tokenise: Callable[[list[Message]], list[int]]) -> li
     return tokens
 
 
+def _loop_in(tokens: list[int]) -> list[int]:
+    """What the tokens end with three times over, if anything."""
+    return next((tokens[-size:] for size in _LOOP_TOKENS if tokens[-3 * size :] == tokens[-size:] * 3), [])
+
+
 def reply(prompt: Prompt, tokens: list[int], predict: Predict, text_of: Callable[[list[int]], str]) -> Steps[None]:
-    limit, unspoken = len(tokens) + prompt.max_tokens, list[int]()
+    start, limit, unspoken = len(tokens), len(tokens) + prompt.max_tokens, list[int]()
     sentences, stop_bias = 0, 0.0
     while len(tokens) < limit + _MAX_WORD_TOKENS * prompt.brief:  # speech goes on to the end of its last word
         if (token := (yield from predict(tokens, stop_bias))) is None:
@@ -77,3 +83,6 @@ def reply(prompt: Prompt, tokens: list[int], predict: Predict, text_of: Callable
         sentences += ends_sentence
         stop_bias = _STOP_BIAS_PER_SENTENCE * (sentences - 1) if ends_sentence else 0
         yield text
+        # A small model never leaves a loop. A long number is none.
+        if prompt.brief and (loop := _loop_in(tokens[start:])) and text_of(loop).lower().islower():
+            return
