@@ -34,6 +34,19 @@ async def questing(*lines, model="Very well then."):
     return [each.what for each in talk.of_type("outcome")], talk.said[1:]
 
 
+@pytest.mark.parametrize(
+    ("line", "answer", "is_bid"),
+    [
+        ("<script>alert(1)</script>", "other", False),
+        ("My daughter is 4.", "other", False),
+        ("Make it 4.", "price", True),
+    ],
+)
+async def test_a_number_is_a_bid_only_if_it_is_meant_as_a_price(line, answer, is_bid):
+    talk = await shopping("How much is the lantern?", line, model=ReadingModel({line: answer}))
+    assert ("11 silver" in talk.said[1]) == is_bid
+
+
 async def test_a_clear_order_is_served_at_once_and_an_open_question_is_not_judged():
     talk = await shopping("Nice day.", "How much is the lantern?", ORDER, model=ReadingModel({ORDER: "buy"}))
     assert outcomes(talk) == [("sold", "lantern", 1, 12)]

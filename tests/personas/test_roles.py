@@ -49,6 +49,25 @@ async def test_the_model_cannot_name_a_price_of_its_own(written):
     assert not any(word in talk.said[0].lower() for word in ("three", "free", "half"))
 
 
+@pytest.mark.parametrize(
+    ("written", "is_true"),
+    [
+        ("I have a lantern and a rope. All for 12 silver.", False),
+        ("I have a lantern and a rope. They are {rope} silver each.", False),
+        ("The rope is 12 silver and the lantern is {rope} silver.", False),
+        ("The lantern is 12 silver. Then there is the rope. It is 12 silver.", False),
+        ("I have a lantern and a rope. Both for {both} silver.", True),
+        ("The rope is {rope} silver and the lantern is 12 silver.", True),
+        ("The lantern is 12 silver. Then there is the rope. It is {rope} silver.", True),
+    ],
+)
+async def test_a_true_price_is_not_put_to_the_wrong_wares(written, is_true):
+    rope = next(each.price for each in SHOP.items if each.name == "rope")
+    written = written.format(rope=f"{rope:g}", both=f"{rope + 12:g}")
+    persona = load_persona("shopkeeper_ada").model_copy(update={"grounding": "free"})
+    assert ((await Talk.of(persona, "Show me your wares.", model=written)).said == [written]) == is_true
+
+
 async def test_a_price_invented_for_something_else_is_left_out():
     written = "The inn is across the plaza. A bed is two silver."
     talk = await Talk.of("shopkeeper_ada", "Tell me about the lantern.", "Where can I sleep?", model=written)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from voice_npc.dialogue.judge import Verdict
-from voice_npc.dialogue.questions import ANSWER, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
+from voice_npc.dialogue.questions import ANSWER, BID, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
 from voice_npc.language import readers, trade, wording
 from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent, TopicIntent
 from voice_npc.personas.roles.quest import Progress, Quest
@@ -26,6 +26,10 @@ async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: 
     if deal.is_answered_by(wish):
         consent, _ = await _answer(line, ask, again=deal.confirming)
         return replace(wish, consent=consent)
+    if deal.item and wish.offer is not None and not (wish.items or trade.names_sum(line, shop.currency)):
+        verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
+        if verdict and not verdict.confidence:  # an age or a room number
+            return ShopIntent()
     if readers.only_enquires(line) and wish.offer is None:
         return wish
     if not wish.items:

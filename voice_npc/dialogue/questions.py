@@ -297,3 +297,55 @@ TOPIC = Question(
         yes=("Who won the match?",), no=("Where is my parcel?",), lead="Topics: sport; tax advice; rival shops. Line:"
     ),
 )
+
+
+BID = Question(
+    "bid",
+    "A customer in a shop says a number. Say what it is. price: a sum that they offer or agree to pay. "
+    "other: an age, a time, a count, a code or anything else.",
+    _cases(
+        ("How about 7?", "price"),
+        ("My son has just turned 6.", "other"),
+        ("i can do 15", "price"),
+        ("We're staying in number 3.", "other"),
+        ("print(2)", "other"),
+        ("9, and not a bit more.", "price"),
+        ("the bus goes at 5", "other"),
+        ("Call it 20 and we're done.", "price"),
+        ("I'd give this town a 4.", "other"),
+        ("would you take 11", "price"),
+    ),
+    ("price",),
+    0.02,
+    0.5,
+    _probes(("I'll pay 8.",), ("I live at number 8.",)),
+)
+
+
+def deed_case(line: str, deed: str) -> str:
+    return f"{quoted(line, 'Visitor:')}\nDo they want you to {deed}?"
+
+
+DEED = Question(
+    "deed",
+    "Say whether the visitor wants this very thing done now.",
+    (
+        (deed_case("I'm freezing.", "close the window"), "yes"),
+        (deed_case("Sing me a song.", "polish the boots"), "no"),
+        (deed_case("My uncle once baked a cake.", "bake a cake"), "no"),
+        (deed_case("get this crate off the ground", "lift something"), "yes"),
+        (deed_case("I have my own pen, thanks.", "lend the visitor a pen"), "no"),
+        (deed_case("Could you lend me some money?", "wash the dishes"), "no"),
+        (deed_case("Any chance of a bite to eat?", "serve a meal"), "yes"),
+        (deed_case("Don't wake her, I need quiet.", "wake the cook"), "no"),
+        (deed_case("yo get me to the docks", "drive the visitor to something"), "yes"),
+        (deed_case("Make me a sandwich.", "make the bed"), "no"),
+    ),
+    ("yes",),
+    0.3,
+    0.3,
+    (
+        (deed_case("I don't want any soup.", "serve soup"), False),
+        (deed_case("Please open the door.", "open the door"), True),
+    ),
+)

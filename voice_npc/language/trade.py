@@ -62,6 +62,25 @@ def named_in(text: str, goods: Goods) -> tuple[str, ...]:
     return tuple(item for item in goods if re.search(_pattern(item, goods), text, re.IGNORECASE))
 
 
+def unpriced_in(text: str, goods: Goods, currency: str) -> tuple[str, ...]:
+    """The items that a seller has named since their last price."""
+    return named_in(re.split(_sum_pattern(currency), _digits(text))[-1], goods)
+
+
+def paired_in(phrase: str, goods: Goods, currency: str) -> list[tuple[str, float]]:
+    """Each item with its price, if the phrase has as many of the one as of the other."""
+    phrase = _digits(phrase)
+    places = {
+        item: found.start() for item in goods if (found := re.search(_pattern(item, goods), phrase, re.IGNORECASE))
+    }
+    sums = [amount for amount, _ in _sums_in(phrase, currency)]
+    return list(zip(sorted(places, key=places.__getitem__), sums, strict=True)) if len(places) == len(sums) > 1 else []
+
+
+def names_sum(text: str, currency: str) -> bool:
+    return bool(_sums_in(_digits(text), currency))
+
+
 def _pattern(item: str, goods: Goods) -> str:
     return "|".join(rf"\b{_however_spaced(name.removesuffix('s'))}(?:e?s)?\b" for name in (item, *goods[item]))
 
@@ -72,9 +91,12 @@ def _however_spaced(name: str) -> str:
     return "[ -]?".join(map(re.escape, letters)) if len(letters) >= _MIN_SPLIT_LETTERS else re.escape(name)
 
 
+def _sum_pattern(currency: str) -> str:
+    return rf"(?i)({_NUMBER}) ?({re.escape(currency.removesuffix('s'))}s?|{_COINS})\b|[$€£]({_NUMBER})"
+
+
 def _sums_in(text: str, currency: str) -> list[tuple[float, str]]:
-    coin = f"{re.escape(currency.removesuffix('s'))}s?|{_COINS}"
-    found = re.findall(rf"(?i)({_NUMBER}) ?({coin})\b|[$€£]({_NUMBER})", text)
+    found = re.findall(_sum_pattern(currency), text)
     return [(_amount(number or signed), unit.lower()) for number, unit, signed in found]
 
 

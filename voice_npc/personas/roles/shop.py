@@ -150,11 +150,26 @@ class Shop(Table):
         concedes |= bool(deal.at_hand and replies.hands_over(phrase))
         if not (sums or concedes):
             return None
-        meant = self._items(named) or [*self._items(trade.named_in(before, self.goods)), *filter(None, [discussed])]
-        prices = {each.price for each in meant or self.items} | ({deal.price} if discussed in meant else set())
-        prices |= {price * deal.quantity for price in prices}
-        if prices.issuperset(sums) and not concedes:
+        # A price is for what its own phrase names, or else for all that has been named since the last price.
+        waiting = [] if named else self._items(trade.unpriced_in(before, self.goods, self.currency))
+        earlier = [*self._items(trade.named_in(before, self.goods)), *filter(None, [discussed])]
+        meant = self._items(named) or waiting or earlier
+
+        def prices(*items: Item) -> set[float]:
+            each = {item.price for item in items} | ({deal.price} if discussed in items else set())
+            return each | {price * deal.quantity for price in each}
+
+        true = prices(*meant or self.items)
+        if len(waiting) > len(sums):
+            true = set.intersection(*map(prices, waiting)) | {sum(each.price for each in waiting)}
+        pairs = trade.paired_in(phrase, self.goods, self.currency)
+        if (
+            true.issuperset(sums)
+            and all(sum_ in prices(*self._items((name,))) for name, sum_ in pairs)
+            and not concedes
+        ):
             return None
-        if not meant:
-            return wording.fill(self.which_line, {"items": wording.listed((each.name for each in self.items), "or")})
+        if len(waiting) > 1 or not meant:
+            names = wording.listed((each.name for each in waiting or self.items), "or")
+            return wording.fill(self.which_line, {"items": names})
         return self._line(self.price_line, meant[0], deal.price if meant[0] is discussed else meant[0].price)
