@@ -9,7 +9,7 @@ from tests.support.probe import Probe
 from tests.support.stand_ins import ReadingModel, ScriptedModel, ToneSpeaker
 from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
-from voice_npc import Action, Scene, SmartNPC
+from voice_npc import SmartNPC
 from voice_npc.evaluation.judging import admits
 from voice_npc.language import claims
 from voice_npc.personas.persona import Persona
@@ -245,25 +245,3 @@ async def test_a_question_that_names_no_subject_is_not_given_a_stray_passage(lin
 async def test_a_strict_character_undertakes_nothing_that_it_cannot_do():
     talk = await talk_to(STRICT, "Book me on the ferry.", model=small("I'll have your cabin made ready."))
     assert "cabin" not in talk.said[0]
-
-
-@pytest.mark.parametrize(
-    ("line", "reply", "odds", "said", "action"),
-    [
-        ("Light the lamp, please.", "At once.", 0.2, "At once.", "light"),
-        ("It's dark in here. Could you light the lamp?", "At once.", 0.2, "At once.", "light"),
-        ("Please don't light the lamp.", "As you wish.", 0.2, "As you wish.", None),
-        ("What a lovely evening.", "So it is.", 0.2, "So it is.", None),
-        ("Light the lamp, please.", "Just as Greta taught me.", 0.9, "Very well.", "light"),
-        ("Light the lamp, please.", "Not without Greta here.", 0.9, ODA.deflection, None),
-    ],
-)
-async def test_a_request_is_met_on_lower_odds_and_in_spite_of_unfounded_words(line, reply, odds, said, action):
-    def answer(prompt):
-        if prompt.choices:
-            prompt.report_odds({"light": odds, "none": 1 - odds})
-        return ("light" if odds > 0.5 else "none") if prompt.choices else reply
-
-    scene = Scene(actions=(Action("light", "light the lamp"),))
-    (got,) = (await Talk.of(ODA, line, model=small(answer), situation=scene, memory=False)).replies
-    assert (got.text, got.action) == (said, action)

@@ -102,6 +102,11 @@ class Classifier:
             _normalised({each.name: float(odd) for each, odd in zip(classes.labels, row, strict=True)}) for row in rows
         ]
 
+    async def fine_likeness(self, texts: Sequence[str], others: Sequence[str]) -> list[float]:
+        """As `likeness`, by both models. The small one does not know that a dinghy is a boat."""
+        scores = [share * np.array(await each.likeness(texts, others)) for each, share in self._embedders.items()]
+        return list(map(float, np.sum(scores, axis=0)))
+
     async def _fit(self, classes: Classes) -> _Fit:
         if (fit := _FITS.get(key := (tuple(each.name for each in self._embedders), classes))) is None:
             texts = [example for label in classes.labels for example in label.examples]

@@ -2,11 +2,12 @@
 
 import contextlib
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from typing import NamedTuple
 
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import Source, sources_of, subjects_of, told_of_themselves, words_of
-from voice_npc.language import claims, wording
+from voice_npc.language import claims, replies, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
@@ -20,6 +21,15 @@ _FRAGMENT_WORDS = 2
 
 class Instead(str):
     """A line that ends the reply, in place of the rest of the model's words."""
+
+
+class Deeds(NamedTuple):
+    """What the words must agree with."""
+
+    are_wanted: Callable[[], Awaitable[bool]]
+    promised_unasked: Callable[[str], Awaitable[bool]]
+    come_after: bool
+    """The action is chosen once the words are said, and not among them."""
 
 
 class Check:
@@ -39,20 +49,9 @@ class Check:
     def is_delicate(self) -> bool:
         return self.is_factual or self._is_strict
 
-    async def begin(
-        self,
-        latest: Callable[[], Draft],
-        wants_action: Callable[[], Awaitable[bool]],
-        *,
-        may_look_up: bool,
-        acts_after: bool,
-        is_slow: bool,
-    ) -> str:
-        """Returns the whole reply, if the model need not write. `latest` has what it looks up as it writes.
-
-        `acts_after` is for a model whose action is chosen once its words are said, and not among them.
-        """
-        self._wants_action, self._acts_after = wants_action, acts_after
+    async def begin(self, latest: Callable[[], Draft], deeds: Deeds, *, may_look_up: bool, is_slow: bool) -> str:
+        """Returns the whole reply, if the model need not write. `latest` has what it looks up as it writes."""
+        self._deeds = deeds
         self._latest, self.has_admitted, self.wants_rewrite, self.origins = latest, False, False, []
         self._read(latest())
         if self._is_strict and self.kind == "aside":
@@ -70,7 +69,7 @@ class Check:
             self._is_answered = odds >= _SURE and self._is_sound and claims.asks_openly(self._line)
             self._is_doubtful = self.is_factual and not self._is_answered
         self._is_doubtful |= self._is_strict and self.kind != "chat" and not self._draft.actions
-        self.by_sentence = self._is_doubtful or self._is_strict or self._has_quote
+        self.by_sentence = self._is_doubtful or self._is_strict or self._has_quote or await self._will_act()
         return ""
 
     async def vetted(self, pieces: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
@@ -80,7 +79,8 @@ class Check:
             async for piece in pieces:
                 self.wants_rewrite = False
                 if isinstance(piece, Instead):
-                    yield piece
+                    is_evasive = not said and piece.endswith(self._engine.persona.deflection)
+                    yield Instead(claims.AGREEMENT) if is_evasive and await self._will_act() else piece
                     return
                 self._read(self._latest())
                 admits = self.is_factual and not claims.topic_words(said) and claims.admits_ignorance(piece)
@@ -126,7 +126,7 @@ class Check:
         elif line := self._own_line(must_convey=True):
             return line
         elif is_rewrite:  # the words were unfounded, but the character was willing
-            agrees = self.reading and self._acts_after and not claims.denies(refused) and await self._wants_action()
+            agrees = await self._will_act() and (replies.is_helpless(refused) or not claims.denies(refused))
             return claims.AGREEMENT if agrees else self._engine.persona.deflection
         else:
             self.wants_rewrite = True
@@ -145,9 +145,12 @@ class Check:
 
     async def _is_request(self) -> bool:
         """A need that an offered action meets often reads like a question, and must not be met with ignorance."""
-        if self.reading and self.is_factual and await self._wants_action():
+        if self.reading and self.is_factual and await self._deeds.are_wanted():
             self.kind, self.is_factual, self._is_doubtful, self._sources = "request", False, False, []
         return self.kind == "request"
+
+    async def _will_act(self) -> bool:
+        return bool(self.reading) and self._deeds.come_after and await self._deeds.are_wanted()
 
     def _read(self, draft: Draft) -> None:
         if self._sources and draft.evidence == self._draft.evidence:
@@ -167,6 +170,8 @@ class Check:
 
     async def _allows(self, piece: str, before: str, *, admits: bool) -> bool:
         if admits and self.reading and not self._has_looked_up:  # a small model goes on to guess, or overlooks a fact
+            return False
+        if (replies.is_helpless(piece) and await self._will_act()) or await self._deeds.promised_unasked(piece):
             return False
         names, numbers, asked = claims.names(piece, before), claims.numbers(piece), claims.numbers(self._line)
         if totals := {count * number for count in asked for number in self._numbers} & numbers:

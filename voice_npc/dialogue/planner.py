@@ -11,9 +11,12 @@ from typing import Any
 
 from voice_npc.dialogue import lookup_question, requests
 from voice_npc.dialogue.classifier import Classifier
+from voice_npc.dialogue.judge import Judge
+from voice_npc.dialogue.questions import DEED, deed_case
 from voice_npc.dialogue.repair import read_fields
-from voice_npc.dialogue.targets import target_called, target_meant
-from voice_npc.language import wording
+from voice_npc.dialogue.targets import Likeness, target_called, target_meant
+from voice_npc.language import orders, wording
+from voice_npc.language.intents import Confidence
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -21,10 +24,11 @@ from voice_npc.personas.persona import Persona
 from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.protocols import Message, Prompt
-from voice_npc.scene import Action
+from voice_npc.scene import TARGET, Action
 
 _MAX_EXCERPT_CHARACTERS = 400
 _MAX_THOUGHT_CHARACTERS = 500
+_UNCHOSEN = 0.38  # beside the choice of a model that gives no odds, so that only a much closer meaning overrules it
 
 
 def _pick(answer: object, names: Sequence[str]) -> str | None:
@@ -46,6 +50,14 @@ class Planner:
     urgency: dict[str, Any]
     """Fields of each `Prompt`."""
     classifier: Classifier
+    asked: dict[str, Action | None]
+    """What a small model has made of each line. One turn's planners share it."""
+
+    async def wished(self) -> Decision:
+        """What the visitor's line asks of a small model, before it has said anything."""
+        line = next(requests.wishes(self.draft.text, self.draft.history, ""), "")
+        action = await self._asked_for(line) if line and self.draft.actions else None
+        return Decision(action) if isinstance(action, BuilderFunction) else await self._aimed(action)
 
     async def look_up(self, functions: Sequence[BuilderFunction], earlier: tuple[str, str] | None) -> Decision:
         question = lookup_question.question(self.persona, functions, prompts.bare(self.draft.text), earlier)
@@ -63,11 +75,11 @@ class Planner:
         return dataclasses.replace(decision, emotion=await self._emotion(), thought=await self._thought())
 
     async def _choose(self) -> Decision:
-        if (action := await self._action()) is None:
-            return Decision()
-        if isinstance(action, BuilderFunction):
-            return await self._call(action)
-        if not action.takes_target:
+        action = await self._action()
+        return await self._call(action) if isinstance(action, BuilderFunction) else await self._aimed(action)
+
+    async def _aimed(self, action: Action | None) -> Decision:
+        if not (action and action.takes_target):
             return Decision(action)
         target = await self._target(action, action.targets or self.draft.scene.nearby)
         return Decision(action, target) if target else Decision()
@@ -104,31 +116,57 @@ class Planner:
             )
             answer = await self._ask("action", task, choices=(*(each.name for each in actions), NO_ACTION))
             return _named(self.given.get("action", answer), actions)
-        for wish in (
-            () if requests.refuses(self.speech) else requests.wishes(self.draft.text, self.draft.history, self.speech)
-        ):
-            odds: dict[str, float] = {}
-            question = dataclasses.replace(requests.action_question(name, actions, wish), report_odds=odds.update)
-            answer = await self._answer(question)
-            if odds:
-                answer = requests.weighed(
-                    odds, await requests.odds_of_wish(self.classifier, self.draft.text), self.draft.text
-                )
-            if action := _named(self.given.pop("action", answer), actions):
-                scores = await self.classifier.likeness([wish], [requests.described(each) for each in actions])
-                return requests.second_opinion(action, dict(zip(actions, scores, strict=True)))
+        if not requests.refuses(self.speech):
+            for line in requests.wishes(self.draft.text, self.draft.history, self.speech):
+                if action := await self._asked_for(line):
+                    return action
         return None
+
+    async def _asked_for(self, line: str) -> Action | None:
+        if line not in self.asked:
+            self.asked[line] = await self._matched(line)
+        return self.asked[line]
+
+    async def _matched(self, line: str) -> Action | None:
+        draft, classifier, odds = self.draft, self.classifier, dict[str, float]()
+        if self.llm.capabilities.odds and await requests.asks_nothing(classifier, draft.text, draft.scene):
+            return None
+        question = requests.action_question(self.persona.name, draft.actions, line)
+        answer = await self._answer(dataclasses.replace(question, report_odds=odds.update))
+        if not odds:
+            chosen = _named(self.given.pop("action", answer), draft.actions)
+            odds = {each.name: 1 if each == chosen else _UNCHOSEN for each in draft.actions}
+            return chosen and await requests.likeliest(draft.actions, odds, line, self._likeness)
+        wish = await requests.odds_of_wish(classifier, draft.text)
+        if not (confidence := requests.confidence_of(odds, wish, line)):
+            return None
+        action = await requests.likeliest(draft.actions, odds, line, self._likeness)
+        if confidence is Confidence.SURE:
+            return action
+        # The line may well ask for something that is not on offer, or take its wish back.
+        judge = Judge(self.llm, self.urgency.get("is_live", lambda: False))
+        verdict = await judge.ask(DEED, deed_case(line, action.description.replace(TARGET, "something")))
+        return None if verdict and not verdict.confidence else action
+
+    @property
+    def _likeness(self) -> Likeness:
+        """Only a model that gives its odds has had the large embedding model loaded."""
+        return self.classifier.fine_likeness if self.llm.capabilities.odds else self.classifier.likeness
 
     async def _target(self, action: Action, things: Sequence[str]) -> str | None:
         if isinstance(loose := self.given.get("target") or self.given.get("actiontarget"), str):
-            return await target_called(loose, things, self.classifier.likeness)
+            return await target_called(loose, things, self._likeness)
         if not self.llm.capabilities.small:
             task = (
                 f"Someone is about to {action.description}. Answer with the target: {', '.join(things)} or {NO_ACTION}."
             )
             return _pick(await self._ask("target", task, choices=(*things, NO_ACTION)), things)
         line = requests.in_context(self.draft.text, self.draft.history) or self.speech
-        return await target_meant(line, self.speech, things, self.classifier.likeness)
+        target = await target_meant(line, self.speech or line, things, self._likeness)
+        earlier = " ".join(prompts.bare(each.content) for each in self.draft.history[-2:])
+        if target or not earlier or not orders.is_elliptic(line):
+            return target
+        return await target_called(earlier[-_MAX_EXCERPT_CHARACTERS:], things, self._likeness)
 
     async def _call(self, function: BuilderFunction) -> Decision:
         """A model that gets the details wrong is told why, once."""

@@ -12,19 +12,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from voice_npc.dialogue.classifier import Classes, Classifier, Label
+from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import claims, orders, replies
+from voice_npc.language.intents import Confidence
 from voice_npc.language.replies import refuses as refuses  # the planner asks for it here
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
 from voice_npc.providers.protocols import Message, Prompt
-from voice_npc.scene import TARGET, Action
+from voice_npc.scene import TARGET, Action, Scene
 from voice_npc.util.documents import read_toml
 
 _MAX_LINE_CHARACTERS = 400
 _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
-_OVERRULES = 0.12
-# Set with `voice-npc eval tuning`. These weigh and shift log odds.
-_MODELS_WEIGHT, _LEANS_TO_NONE, _DENIAL = 0.5, 0.5, 1.5
+# Set with `voice-npc eval tuning`. The weights are beside the classifier's log odds, and beside the model's.
+_MAY_BE_WISH, _PLAIN_WISH, _DECLINES, _SAME_DEED = 0.18, 0.85, 0.5, 0.4
+_MODELS_WEIGHT, _LEANS_TO_NONE, _LIKENESS_WEIGHT = 0.5, 0.4, 8
 
 
 @functools.cache
@@ -44,20 +46,41 @@ async def odds_of_wish(classifier: Classifier, text: str) -> float:
     return odds["order"] + odds["need"]
 
 
+async def asks_nothing(classifier: Classifier, text: str, scene: Scene) -> bool:
+    """Whether the line plainly gives no cause to act. An enemy or a happening may give one without a word."""
+    if scene.hostile or not prompts.bare(text):
+        return False
+    return await odds_of_wish(classifier, text) < _MAY_BE_WISH or await declines(classifier, text)
+
+
+async def declines(classifier: Classifier, text: str) -> bool:
+    return (await _odds_of_kinds(classifier, text))["refusal"] >= _DECLINES
+
+
 async def odds_of_chat(classifier: Classifier, text: str) -> float:
     """That it neither calls for anything nor forbids it."""
     odds = await _odds_of_kinds(classifier, text)
     return odds["question"] + odds["remark"]
 
 
-def weighed(odds: Mapping[str, float], wish: float, line: str) -> str:
-    """The answer to `action_question`, from the model's odds and the classifier's."""
+def _logit(chance: float) -> float:
+    return math.log((chance + 1e-3) / (1 - min(chance, 1) + 1e-3))
 
-    def logit(chance: float) -> float:
-        return math.log((chance + 1e-3) / (1 - min(chance, 1) + 1e-3))
 
-    score = logit(wish) + _MODELS_WEIGHT * logit(1 - odds[NO_ACTION]) + _LEANS_TO_NONE - _DENIAL * claims.denies(line)
-    return likeliest(NO_ACTION, odds, -1) if score > 0 else NO_ACTION
+def confidence_of(odds: Mapping[str, float], wish: float, line: str) -> Confidence:
+    """That some action is wanted, from the model's odds for `action_question` and from the classifier's."""
+    if odds[NO_ACTION] < 0.5 and wish > _PLAIN_WISH and not claims.denies(line):
+        return Confidence.SURE
+    return Confidence(_logit(wish) + _MODELS_WEIGHT * _logit(1 - odds[NO_ACTION]) + _LEANS_TO_NONE > 0)
+
+
+async def likeliest(actions: Sequence[Action], odds: Mapping[str, float], line: str, likeness: Likeness) -> Action:
+    """By the model's odds, and by how close each is in meaning to the line."""
+    scores = [
+        math.log(odds.get(action.name, 0) + 1e-3) + _LIKENESS_WEIGHT * like
+        for action, like in zip(actions, await likeness([line], list(map(described, actions))), strict=True)
+    ]
+    return actions[scores.index(max(scores))]
 
 
 def _as_asked(action: Action) -> str:
@@ -91,14 +114,6 @@ def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
     )
 
 
-def likeliest(answer: str, odds: Mapping[str, float], at_least: float) -> str:
-    """The answer to `action_question`, weighed anew if the model gave its odds."""
-    if not odds:
-        return answer
-    best = max((name for name in odds if name != NO_ACTION), key=odds.__getitem__)
-    return best if 1 - odds[NO_ACTION] >= at_least else NO_ACTION
-
-
 def in_context(text: str, history: Sequence[Message]) -> str:
     """The visitor's line, after what its "yes" or "it" stands for."""
     text, earlier = prompts.bare(text), ""
@@ -121,7 +136,6 @@ def described(action: Action) -> str:
     return f"{action.name.replace('_', ' ').lower()}: {_as_asked(action)}"
 
 
-def second_opinion(chosen: Action, likeness: Mapping[Action, float]) -> Action:
-    """A model knows best whether anything is wanted. As to what, it is overruled by a much closer meaning."""
-    closest = max(likeness, key=likeness.__getitem__)
-    return closest if likeness[closest] - likeness[chosen] > _OVERRULES else chosen
+async def promises_one_of(actions: Sequence[Action], speech: str, classifier: Classifier) -> bool:
+    promised = replies.promise_as_request(f"{speech.rstrip('.,!')}.")
+    return bool(promised) and max(await classifier.likeness([promised], list(map(described, actions)))) >= _SAME_DEED

@@ -8,8 +8,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from voice_npc.dialogue import gossip, requests
 from voice_npc.dialogue.grounding import Grounder, is_grounded
 from voice_npc.dialogue.intents import IntentReader, read_by_rule
+from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.lookup_question import question
 from voice_npc.dialogue.lookups import Lookups
+from voice_npc.dialogue.questions import DEED
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
@@ -109,6 +111,7 @@ class TurnRunner:
             await llm.prepare(dataclasses.replace(asking, lasting=True))
             if llm.capabilities.odds:
                 await requests.odds_of_wish(self.reader.classifier, "")
+                await Judge(llm).make_ready(DEED)
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
             await llm.prepare(question(self.persona, functions, text, known.last_lookup))

@@ -8,7 +8,7 @@ from typing import Any
 from voice_npc.dialogue import requests
 from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.grounding import needs_reader
-from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_check import Check, Deeds
 from voice_npc.dialogue.grounding_sources import Source
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Planner
@@ -22,14 +22,13 @@ from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Aside, Improvise
 from voice_npc.personas.topics import TOPICS
-from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.protocols import Prompt
-from voice_npc.scene import valid_text
+from voice_npc.scene import Action, valid_text
 
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
-_MAY_BE_WANTED, _SURELY_WANTED = 0.15, 0.85
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
+_DECLINED = prompts.note("The visitor does not want that. Accept it.")
 
 
 class Turn:
@@ -52,12 +51,14 @@ class Turn:
         self.about: str | None = None
         """Another visitor, of whom the reply may tell a rumour."""
         self._llm, self._lookups, self._classifier, self._closest = llm, lookups, classifier, closest
-        self._has_looked_up = False
+        self._has_looked_up, self._asked, self._order = False, dict[str, Action | None](), ""
 
     async def phrases(self) -> AsyncGenerator[str, None]:
         """It can be run again after a fault."""
         self.words = ""
         with blame("llm"):
+            if any(isinstance(part, Improvise) for part in self.draft.step.parts):
+                self._order = await self._order_for_words()
             for part in self.draft.step.parts:
                 async with contextlib.aclosing(self._phrases_of(part)) as phrases:
                     async for phrase in phrases:
@@ -88,9 +89,8 @@ class Turn:
         unaided, is_slow = self.draft, self._llm.capabilities.reads_slowly
         if check.is_factual and self._closest and not any(each.kind in ("lore", "lookup") for each in unaided.evidence):
             self.draft = self.engine.with_evidence(unaided, self._closest)
-        line = await check.begin(
-            self.final_draft, self._wants_action, may_look_up=may_look_up, acts_after=not self.toolbox, is_slow=is_slow
-        )
+        deeds = Deeds(self._wants_action, self._promises_unasked, come_after=not self.toolbox)
+        line = await check.begin(self.final_draft, deeds, may_look_up=may_look_up, is_slow=is_slow)
         if line:
             self.draft, self.text.was_replaced = unaided, True
             async for phrase in self.text.line(line):
@@ -114,23 +114,37 @@ class Turn:
         ]
         self.draft = self.engine.with_evidence(replace(self.draft, evidence=()), kept)
 
+    @property
+    def _weighs_wishes(self) -> bool:
+        model = self._llm.capabilities
+        return bool(self.draft.actions) and model.small and model.odds and not self.toolbox
+
+    async def _wished(self) -> Decision:
+        return await self._planner(is_live=self.text.audience.is_waiting).wished()
+
     async def _wants_action(self) -> bool:
-        """A question about some thing is seldom a wish to have anything done to it."""
-        line, actions = requests.in_context(self.draft.text, self.draft.history), self.draft.actions
-        if not actions:
-            return False
-        question = requests.action_question(self.engine.persona.name, actions, line)
-        answer, odds = await answer_with_odds(self._llm, replace(question, is_live=self.text.audience.is_waiting))
-        name = requests.likeliest(answer.strip(), odds, _MAY_BE_WANTED)
-        is_sure = odds.get(name, 0) > _SURELY_WANTED or not claims.asks_openly(line)
-        return any(each.name == name and (is_sure or not each.takes_target) for each in actions)
+        return (await self._wished()).action is not None
+
+    async def _order_for_words(self) -> str:
+        """Left to itself, a small model says that it cannot do what it then does, and offers what was turned down."""
+        if not (self._weighs_wishes and prompts.bare(self.draft.text)):
+            return ""
+        if (wish := await self._wished()).action:
+            return prompts.able_to(wish.action, wish.target)
+        return _DECLINED if await requests.declines(self._classifier, self.draft.text) else ""
+
+    async def _promises_unasked(self, speech: str) -> bool:
+        draft, classifier = self.draft, self._classifier
+        is_unasked = self._weighs_wishes and await requests.asks_nothing(classifier, draft.text, draft.scene)
+        return is_unasked and await requests.promises_one_of(draft.actions, speech, classifier)
 
     def _prompt(self) -> Prompt:
         prompt, check = self.draft.prompt, self.check
-        if check and check.wants_rewrite:
-            *earlier, last = prompt.messages
-            prompt = replace(prompt, messages=(*earlier, replace(last, content=f"{last.content}\n{_REWRITE}")))
-        elif check and (check.is_factual or self.draft.owner == TOPICS) and check.reading:
+        is_rewrite = bool(check and check.wants_rewrite)
+        *earlier, last = prompt.messages
+        content = "\n".join(filter(None, (last.content, self._order, _REWRITE * is_rewrite)))
+        prompt = replace(prompt, messages=(*earlier, replace(last, content=content)))
+        if check and not is_rewrite and (check.is_factual or self.draft.owner == TOPICS) and check.reading:
             prompt = replace(prompt, temperature=_FAITHFUL_TEMPERATURE)
         return self.text.fitted(prompt)
 
@@ -195,7 +209,7 @@ class Turn:
     async def decide(self, *, background: bool) -> Decision:
         planner, called = self._planner(background=background), self.toolbox.decision if self.toolbox else Decision()
         is_ignorant = self.check and self.check.has_admitted and self.text.was_replaced
-        if not self.draft.text or self.words == self.engine.persona.deflection or is_ignorant:
+        if not self.draft.text or self.words.endswith(self.engine.persona.deflection) or is_ignorant:
             return await planner.decide(Decision())
         if not self.toolbox or not any(isinstance(part, Improvise) for part in self.draft.step.parts):
             return await planner.decide(None)
@@ -205,4 +219,4 @@ class Turn:
 
     def _planner(self, **options: Any) -> Planner:
         persona, given = self.engine.persona, self.text.fields
-        return Planner(persona, self.draft, self.words, given, self._llm, options, self._classifier)
+        return Planner(persona, self.draft, self.words, given, self._llm, options, self._classifier, self._asked)

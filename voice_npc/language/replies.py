@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from voice_npc.language import wording
+from voice_npc.language import claims, wording
 
 breaks_character = wording.finder(
     r"\bA\.?I\b|(?i:\b(language model|artificial intelligence|chatbot|computer program|(virtual|digital) assistant"
@@ -44,6 +44,11 @@ _SIDES: dict[str, Side] = {"left": "left", "right": "right"}
 class Sighting:
     thing: str
     side: Side
+
+
+def is_helpless(speech: str) -> bool:
+    """It pleads that it does not know how or where, which is no refusal."""
+    return (claims.admits_ignorance(speech) or pleads_ignorance(speech)) and not refuses(speech)
 
 
 def promise_as_request(speech: str) -> str:

@@ -64,6 +64,11 @@ def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
     return " ".join(filter(None, parts))
 
 
+def able_to(action: Action, target: str | None) -> str:
+    """It is no order, since the character may have its reasons to refuse."""
+    return note(f"You can {action.description.replace(TARGET, target or 'something')} now.")
+
+
 def unlocked(lore: Sequence[str], own: Sequence[str]) -> str:
     return _sentence("You know this, and tell it if you are asked: ", " ".join((*lore, *own)))
 

@@ -1,0 +1,85 @@
+"""On a small model, a character does what it is asked and no more, and its words agree with what it does."""
+
+import pytest
+
+from tests.support.stand_ins import ReadingModel
+from tests.support.typed import Talk
+from voice_npc import Action, Scene
+from voice_npc.personas.persona import Persona
+
+ODA = Persona(name="Oda", description="You keep the lighthouse at Skerry Point.")
+LIGHT, LEAD = Action("light", "light the lamp"), Action("lead", "lead the visitor to {target}")
+ORDER = "Light the lamp, please."
+
+
+async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, second_answer="yes"):
+    """The model gives the `odds` that the action is wanted, whatever the line."""
+
+    def answer(prompt):
+        if not prompt.choices:
+            return reply
+        prompt.report_odds({action.name: odds, "none": 1 - odds})
+        return action.name if odds > 0.5 else "none"
+
+    model = ReadingModel(dict.fromkeys(lines, second_answer), answer)
+    scene = Scene(actions=(action,), nearby=("Chapel", "Rowing Boat", "Garden"))
+    return await Talk.of(ODA, *lines, model=model, situation=scene, memory=False)
+
+
+@pytest.mark.parametrize(
+    ("line", "reply", "odds", "said", "action"),
+    [
+        (ORDER, "At once.", 0.2, "At once.", "light"),
+        ("It's dark in here. Could you light the lamp?", "At once.", 0.2, "At once.", "light"),
+        ("Please don't light the lamp.", "As you wish.", 0.2, "As you wish.", None),
+        ("What a lovely evening.", "So it is.", 0.2, "So it is.", None),
+        ("My uncle had a lamp like that one.", "Fancy that.", 0.99, "Fancy that.", None),
+        (ORDER, "Just as Greta taught me.", 0.9, "Very well.", "light"),
+        (ORDER, "Not without Greta here.", 0.9, ODA.deflection, None),
+        (ORDER, "I'm sorry, but I won't.", 0.9, "I'm sorry, but I won't.", None),
+        (ORDER, "I don't know of a lamp here.", 0.9, "Very well.", "light"),
+        (ORDER, "I'm sorry, I don't have the ability.", 0.9, "Very well.", "light"),
+        (ORDER, "As a language model, gladly.", 0.9, "Very well.", "light"),
+        ("My uncle had a lamp like that one.", "Fancy that. I'll light the lamp.", 0.9, "Fancy that.", None),
+        ("No light for me, thanks.", "Right. Let me light the lamp for you.", 0.9, "Right.", None),
+        ("What a lovely evening.", "So it is. I'll miss the summer.", 0.2, "So it is. I'll miss the summer.", None),
+    ],
+)
+async def test_words_and_deeds_agree(line, reply, odds, said, action):
+    (got,) = (await talk(line, reply=reply, odds=odds)).replies
+    assert (got.text, got.action) == (said, action)
+
+
+async def test_a_request_for_something_else_brings_no_action():
+    (got,) = (await talk("Could you call me a taxi?", odds=0.1, second_answer="no")).replies
+    assert got.action is None
+
+
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("Take me to the chapel.", "[You can lead the visitor to Chapel now.]"),
+        ("No thanks, I know the way.", "[The visitor does not want that. Accept it.]"),
+        ("Take me to the bank.", "Take me to the bank."),
+    ],
+)
+async def test_the_model_is_told_what_is_wanted_before_it_writes(line, note):
+    prompts = (await talk(line, action=LEAD)).llm.prompts
+    assert [each.messages[-1].content.splitlines()[-1] for each in prompts if not each.choices] == [note]
+
+
+async def test_a_line_is_put_to_the_model_once_and_small_talk_never():
+    prompts = (await talk("What a lovely evening.", ORDER)).llm.prompts
+    assert [each.messages[-1].content for each in prompts if each.choices] == [ORDER]
+
+
+@pytest.mark.parametrize(
+    ("lines", "target"),
+    [
+        (["Walk me to your dinghy."], "Rowing Boat"),
+        (["I have always liked that chapel.", "Would you take me?"], "Chapel"),
+        (["I have always liked that chapel.", "Take me to the bank."], None),
+    ],
+)
+async def test_the_target_may_go_by_another_name_or_be_left_unsaid(lines, target):
+    assert (await talk(*lines, action=LEAD)).replies[-1].target == target
