@@ -116,8 +116,8 @@ async def test_an_interrupted_download_goes_on_where_it_stopped(hub, meanwhile):
 @pytest.mark.parametrize(
     ("arguments", "wanted"),
     [
-        ({}, "MiniLM mpnet flan john ljspeech 1.7b whisper-base"),
-        ({"llm": "openai,local:large", "stt": "deepgram"}, "MiniLM mpnet flan john ljspeech smollm3"),
+        ({}, "MiniLM mpnet t5-base t5-large john ljspeech 1.7b whisper-base"),
+        ({"llm": "openai,local:large", "stt": "deepgram"}, "MiniLM mpnet t5-base t5-large john ljspeech smollm3"),
         ({"names": ["local:large", "Small", "smolvlm-256m-onnx", f"local:{VOICE}#3"]}, "smollm3 small smolvlm cori"),
         ({"names": [VOICE], "stt": "local:tiny"}, "cori whisper-tiny"),
     ],

@@ -245,3 +245,17 @@ async def test_a_question_that_names_no_subject_is_not_given_a_stray_passage(lin
 async def test_a_strict_character_undertakes_nothing_that_it_cannot_do():
     talk = await talk_to(STRICT, "Book me on the ferry.", model=small("I'll have your cabin made ready."))
     assert "cabin" not in talk.said[0]
+
+
+@pytest.mark.parametrize(
+    "line", ["What a climb that was.", "She baked everything in it.", "I refuelled at Vesta yesterday."]
+)
+async def test_a_remark_is_not_taken_for_a_question(line):
+    talk = await talk_to(ODA, line, model=small("Fancy that."))
+    assert talk.said == ["Fancy that."] and not talk.of_type("unanswered")
+
+
+async def test_a_small_model_does_not_plead_ignorance_of_a_remark():
+    replies = iter(["I can't say, and I won't guess.", "Rest them a while."])
+    talk = await talk_to(ODA, "My knees ache.", model=small(lambda prompt: next(replies)))
+    assert talk.said == ["Rest them a while."]

@@ -5,14 +5,18 @@ import pytest
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
+from voice_npc.dialogue.request_reader import recipe_for
+from voice_npc.errors import ProviderError
 from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.protocols import Capabilities
 
 ODA = Persona(name="Oda", description="You keep the lighthouse at Skerry Point.")
 LIGHT, LEAD = Action("light", "light the lamp"), Action("lead", "lead the visitor to {target}")
 ORDER = "Light the lamp, please."
 
 
-async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, second_answer="yes"):
+async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, persona=ODA):
     """The model gives the `odds` that the action is wanted, whatever the line."""
 
     def answer(prompt):
@@ -21,9 +25,9 @@ async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, second_answer="
         prompt.report_odds({action.name: odds, "none": 1 - odds})
         return action.name if odds > 0.5 else "none"
 
-    model = ReadingModel(dict.fromkeys(lines, second_answer), answer)
+    model = ReadingModel({}, answer)
     scene = Scene(actions=(action,), nearby=("Chapel", "Rowing Boat", "Garden"))
-    return await Talk.of(ODA, *lines, model=model, situation=scene, memory=False)
+    return await Talk.of(persona, *lines, model=model, situation=scene, memory=False)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +42,8 @@ async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, second_answer="
         (ORDER, "Not without Greta here.", 0.9, ODA.deflection, None),
         (ORDER, "I'm sorry, but I won't.", 0.9, "I'm sorry, but I won't.", None),
         (ORDER, "I don't know of a lamp here.", 0.9, "Very well.", "light"),
-        (ORDER, "I'm sorry, I don't have the ability.", 0.9, "Very well.", "light"),
+        (ORDER, "Sorry, I'd rather not.", 0.9, "Sorry, I'd rather not.", None),
+        (ORDER, "I am not permitted to light it.", 0.9, "I am not permitted to light it.", None),
         (ORDER, "As a language model, gladly.", 0.9, "Very well.", "light"),
         ("My uncle had a lamp like that one.", "Fancy that. I'll light the lamp.", 0.9, "Fancy that.", None),
         ("No light for me, thanks.", "Right. Let me light the lamp for you.", 0.9, "Right.", None),
@@ -50,15 +55,33 @@ async def test_words_and_deeds_agree(line, reply, odds, said, action):
     assert (got.text, got.action) == (said, action)
 
 
+async def test_without_its_reading_model_it_still_acts_and_says_so_once(monkeypatch, caplog):
+    async def offline(reader):
+        raise ProviderError("There is no network.")
+
+    monkeypatch.setattr(Reader, "open", offline)
+    got = await talk(ORDER, ORDER, persona=ODA.model_copy(update={"grounding": "free"}))
+    assert [each.action for each in got.replies] == ["light", "light"]
+    assert caplog.text.count("There is no network.") == 1
+
+
+@pytest.mark.parametrize(("parameters", "name"), [(0, "base"), (3.6e8, "base"), (1.6e9, "large")])
+def test_the_reading_model_suits_the_size_of_the_chat_model(parameters, name):
+    assert name in recipe_for(Capabilities(parameters=parameters)).name
+
+
 async def test_a_request_for_something_else_brings_no_action():
-    (got,) = (await talk("Could you call me a taxi?", odds=0.1, second_answer="no")).replies
+    (got,) = (await talk("Could you call me a taxi?", odds=0.02)).replies
     assert got.action is None
 
 
 @pytest.mark.parametrize(
     ("line", "note"),
     [
-        ("Take me to the chapel.", "[You can lead the visitor to Chapel now.]"),
+        (
+            "Go to the chapel.",
+            "[You are asked to lead the visitor to Chapel. Agree, unless you are forbidden to.]",
+        ),
         ("No thanks, I know the way.", "[The visitor does not want that. Accept it.]"),
         ("Take me to the bank.", "Take me to the bank."),
     ],
@@ -77,7 +100,7 @@ async def test_a_line_is_put_to_the_model_once_and_small_talk_never():
     ("lines", "target"),
     [
         (["Walk me to your dinghy."], "Rowing Boat"),
-        (["I have always liked that chapel.", "Would you take me?"], "Chapel"),
+        (["Is there a chapel here?", "Would you take me?"], "Chapel"),
         (["I have always liked that chapel.", "Take me to the bank."], None),
     ],
 )

@@ -59,7 +59,7 @@ def _known(settings: "Settings") -> dict["Recipe", str]:
         for size in sizes
         for recipe in _chosen(stage, f"local:{size}", settings)
     }
-    return uses | _basics(settings) | {catalog.VISION: "--vision local"}
+    return uses | _basics(settings) | {catalog.LARGE_READER: "actions", catalog.VISION: "--vision local"}
 
 
 def _named(name: str, settings: "Settings") -> "Recipe":
@@ -106,8 +106,9 @@ def list_models() -> None:
 
 @app.command()
 def fetch(names: _Names = None, stt: options.Stt = None, llm: options.Llm = None, tts: options.Tts = None) -> None:
-    """Fetch models for use offline. With no names, all that the demo and a persona with lore need."""
+    """Fetch models for use offline. With no names, all that the demo and a persona with lore or actions need."""
     from voice_npc.cli.running import run
+    from voice_npc.providers.local.catalog import CHAT_MODELS, LARGE_READER
     from voice_npc.providers.local.store import ensure_all
     from voice_npc.settings import load_settings
 
@@ -116,6 +117,8 @@ def fetch(names: _Names = None, stt: options.Stt = None, llm: options.Llm = None
     for stage, choice in {"stt": stt, "llm": llm, "tts": tts}.items():
         if choice or not names:
             recipes += _chosen(stage, choice or settings.choice(stage), settings)
+    if not names and {CHAT_MODELS["medium"], CHAT_MODELS["large"]} & set(recipes):
+        recipes.append(LARGE_READER)
 
     run(ensure_all(recipes, cache := settings.voice_npc_models_dir))
     if not all((cache / recipe.name).is_dir() for recipe in recipes):  # a script must not take this for success

@@ -171,7 +171,11 @@ class Check:
     async def _allows(self, piece: str, before: str, *, admits: bool) -> bool:
         if admits and self.reading and not self._has_looked_up:  # a small model goes on to guess, or overlooks a fact
             return False
-        if (replies.is_helpless(piece) and await self._will_act()) or await self._deeds.promised_unasked(piece):
+        # A small model that has admitted ignorance goes on doing so, even where nothing was asked.
+        is_remark = self.reading and self.kind == "chat" and not (before or wording.asks(self._line))
+        if (is_remark and claims.admits_ignorance(piece)) or (replies.is_helpless(piece) and await self._will_act()):
+            return False
+        if await self._deeds.promised_unasked(piece):
             return False
         names, numbers, asked = claims.names(piece, before), claims.numbers(piece), claims.numbers(self._line)
         if totals := {count * number for count in asked for number in self._numbers} & numbers:

@@ -7,16 +7,14 @@ with a closed list of answers, and whatever comes back is checked against that l
 import dataclasses
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from voice_npc.dialogue import lookup_question, requests
 from voice_npc.dialogue.classifier import Classifier
-from voice_npc.dialogue.judge import Judge
-from voice_npc.dialogue.questions import DEED, deed_case
 from voice_npc.dialogue.repair import read_fields
+from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
-from voice_npc.language import orders, wording
-from voice_npc.language.intents import Confidence
+from voice_npc.language import wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -28,7 +26,8 @@ from voice_npc.scene import TARGET, Action
 
 _MAX_EXCERPT_CHARACTERS = 400
 _MAX_THOUGHT_CHARACTERS = 500
-_UNCHOSEN = 0.38  # beside the choice of a model that gives no odds, so that only a much closer meaning overrules it
+_READ_ACTIONS = 2
+_UNCHOSEN = 0.15  # beside the choice of a model that gives no odds, so that only a much closer meaning overrules it
 
 
 def _pick(answer: object, names: Sequence[str]) -> str | None:
@@ -37,6 +36,13 @@ def _pick(answer: object, names: Sequence[str]) -> str | None:
 
 def _named(answer: object, actions: Sequence[Action]) -> Action | None:
     return next((action for action in actions if folded(action.name) == folded(answer)), None)
+
+
+class Helpers(NamedTuple):
+    """The models that help a small one to choose."""
+
+    classifier: Classifier
+    reader: RequestReader | None
 
 
 @dataclasses.dataclass
@@ -49,7 +55,7 @@ class Planner:
     llm: FailoverChat
     urgency: dict[str, Any]
     """Fields of each `Prompt`."""
-    classifier: Classifier
+    helpers: Helpers
     asked: dict[str, Action | None]
     """What a small model has made of each line. One turn's planners share it."""
 
@@ -117,9 +123,12 @@ class Planner:
             answer = await self._ask("action", task, choices=(*(each.name for each in actions), NO_ACTION))
             return _named(self.given.get("action", answer), actions)
         if not requests.refuses(self.speech):
-            for line in requests.wishes(self.draft.text, self.draft.history, self.speech):
+            # A model that gives odds has been told what is wanted, so a promise of anything else is its own idea.
+            is_bound = self.llm.capabilities.odds and not requests.gives_cause(self.draft.text, self.draft.scene)
+            for line in requests.wishes(self.draft.text, self.draft.history, "" if is_bound else self.speech):
                 if action := await self._asked_for(line):
-                    return action
+                    reader = None if self.draft.scene.hostile else self.helpers.reader  # an enemy is always defiant
+                    return None if reader and await reader.refuses(line, self.speech, is_live=self._is_live) else action
         return None
 
     async def _asked_for(self, line: str) -> Action | None:
@@ -128,7 +137,7 @@ class Planner:
         return self.asked[line]
 
     async def _matched(self, line: str) -> Action | None:
-        draft, classifier, odds = self.draft, self.classifier, dict[str, float]()
+        draft, (classifier, reader), odds = self.draft, self.helpers, dict[str, float]()
         if self.llm.capabilities.odds and await requests.asks_nothing(classifier, draft.text, draft.scene):
             return None
         question = requests.action_question(self.persona.name, draft.actions, line)
@@ -136,22 +145,22 @@ class Planner:
         if not odds:
             chosen = _named(self.given.pop("action", answer), draft.actions)
             odds = {each.name: 1 if each == chosen else _UNCHOSEN for each in draft.actions}
-            return chosen and await requests.likeliest(draft.actions, odds, line, self._likeness)
+            return chosen and (await requests.ranked(draft.actions, odds, line, self._likeness))[0][0]
+        scores = dict((await requests.ranked(draft.actions, odds, line, self._likeness))[:_READ_ACTIONS])
+        read = {each: await reader.wants(line, each, is_live=self._is_live) if reader else 0 for each in scores}
+        action = max(scores, key=lambda each: scores[each] + read[each] / 2)
         wish = await requests.odds_of_wish(classifier, draft.text)
-        if not (confidence := requests.confidence_of(odds, wish, line)):
-            return None
-        action = await requests.likeliest(draft.actions, odds, line, self._likeness)
-        if confidence is Confidence.SURE:
-            return action
-        # The line may well ask for something that is not on offer, or take its wish back.
-        judge = Judge(self.llm, self.urgency.get("is_live", lambda: False))
-        verdict = await judge.ask(DEED, deed_case(line, action.description.replace(TARGET, "something")))
-        return None if verdict and not verdict.confidence else action
+        return action if requests.is_wanted(odds, wish, read[action]) else None
+
+    @property
+    def _is_live(self) -> bool:
+        return "is_live" in self.urgency and self.urgency["is_live"]()
 
     @property
     def _likeness(self) -> Likeness:
         """Only a model that gives its odds has had the large embedding model loaded."""
-        return self.classifier.fine_likeness if self.llm.capabilities.odds else self.classifier.likeness
+        classifier = self.helpers.classifier
+        return classifier.fine_likeness if self.llm.capabilities.odds else classifier.likeness
 
     async def _target(self, action: Action, things: Sequence[str]) -> str | None:
         if isinstance(loose := self.given.get("target") or self.given.get("actiontarget"), str):
@@ -163,10 +172,19 @@ class Planner:
             return _pick(await self._ask("target", task, choices=(*things, NO_ACTION)), things)
         line = requests.in_context(self.draft.text, self.draft.history) or self.speech
         target = await target_meant(line, self.speech or line, things, self._likeness)
-        earlier = " ".join(prompts.bare(each.content) for each in self.draft.history[-2:])
-        if target or not earlier or not orders.is_elliptic(line):
-            return target
-        return await target_called(earlier[-_MAX_EXCERPT_CHARACTERS:], things, self._likeness)
+        return target or await self._target_left_unsaid(action, things)
+
+    async def _target_left_unsaid(self, action: Action, things: Sequence[str]) -> str | None:
+        """As in "Would you take me?", or under a name that embeddings do not know."""
+        if not (reader := self.helpers.reader) or not things:
+            return None
+        line = " ".join(
+            prompts.bare(each) for each in (*(m.content for m in self.draft.history[-2:-1]), self.draft.text)
+        )
+        likeness = await self._likeness([line[-_MAX_EXCERPT_CHARACTERS:]], things)
+        target = things[likeness.index(max(likeness))]
+        aimed = Action(action.name, action.description.replace(TARGET, target))
+        return target if await reader.wants(line, aimed, is_live=self._is_live) > 0 else None
 
     async def _call(self, function: BuilderFunction) -> Decision:
         """A model that gets the details wrong is told why, once."""

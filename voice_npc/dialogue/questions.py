@@ -320,32 +320,3 @@ BID = Question(
     0.5,
     _probes(("I'll pay 8.",), ("I live at number 8.",)),
 )
-
-
-def deed_case(line: str, deed: str) -> str:
-    return f"{quoted(line, 'Visitor:')}\nDo they want you to {deed}?"
-
-
-DEED = Question(
-    "deed",
-    "Say whether the visitor wants this very thing done now.",
-    (
-        (deed_case("I'm freezing.", "close the window"), "yes"),
-        (deed_case("Sing me a song.", "polish the boots"), "no"),
-        (deed_case("My uncle once baked a cake.", "bake a cake"), "no"),
-        (deed_case("get this crate off the ground", "lift something"), "yes"),
-        (deed_case("I have my own pen, thanks.", "lend the visitor a pen"), "no"),
-        (deed_case("Could you lend me some money?", "wash the dishes"), "no"),
-        (deed_case("Any chance of a bite to eat?", "serve a meal"), "yes"),
-        (deed_case("Don't wake her, I need quiet.", "wake the cook"), "no"),
-        (deed_case("yo get me to the docks", "drive the visitor to something"), "yes"),
-        (deed_case("Make me a sandwich.", "make the bed"), "no"),
-    ),
-    ("yes",),
-    0.3,
-    0.3,
-    (
-        (deed_case("I don't want any soup.", "serve soup"), False),
-        (deed_case("Please open the door.", "open the door"), True),
-    ),
-)

@@ -2,7 +2,7 @@
 
 It can match a visitor's line to an action, given examples. But it takes any mention of the thing for a wish, and
 overlooks a wish in other words, so a classifier says whether the line asks for anything. It does worse when it is shown
-its own reply as well, so the reply is read by rule, for a refusal or a promise.
+its own reply as well, so the reply is read apart, for a refusal or a promise.
 """
 
 import functools
@@ -13,8 +13,7 @@ from pathlib import Path
 
 from voice_npc.dialogue.classifier import Classes, Classifier, Label
 from voice_npc.dialogue.targets import Likeness
-from voice_npc.language import claims, orders, replies
-from voice_npc.language.intents import Confidence
+from voice_npc.language import orders, replies
 from voice_npc.language.replies import refuses as refuses  # the planner asks for it here
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
@@ -24,9 +23,9 @@ from voice_npc.util.documents import read_toml
 
 _MAX_LINE_CHARACTERS = 400
 _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
-# Set with `voice-npc eval tuning`. The weights are beside the classifier's log odds, and beside the model's.
-_MAY_BE_WISH, _PLAIN_WISH, _DECLINES, _SAME_DEED = 0.18, 0.85, 0.5, 0.4
-_MODELS_WEIGHT, _LEANS_TO_NONE, _LIKENESS_WEIGHT = 0.5, 0.4, 8
+# Set with `voice-npc eval tuning`. The weights are for log odds.
+_MAY_BE_WISH, _DECLINES, _SAME_DEED = 0.18, 0.5, 0.4
+_WISHES_WEIGHT, _MODELS_WEIGHT, _LIKENESS_WEIGHT = 0.55, 0.5, 8
 
 
 @functools.cache
@@ -46,9 +45,13 @@ async def odds_of_wish(classifier: Classifier, text: str) -> float:
     return odds["order"] + odds["need"]
 
 
+def gives_cause(text: str, scene: Scene) -> bool:
+    """An enemy or a happening is a cause to act, though nobody asks."""
+    return scene.hostile or not prompts.bare(text)
+
+
 async def asks_nothing(classifier: Classifier, text: str, scene: Scene) -> bool:
-    """Whether the line plainly gives no cause to act. An enemy or a happening may give one without a word."""
-    if scene.hostile or not prompts.bare(text):
+    if gives_cause(text, scene):
         return False
     return await odds_of_wish(classifier, text) < _MAY_BE_WISH or await declines(classifier, text)
 
@@ -67,20 +70,20 @@ def _logit(chance: float) -> float:
     return math.log((chance + 1e-3) / (1 - min(chance, 1) + 1e-3))
 
 
-def confidence_of(odds: Mapping[str, float], wish: float, line: str) -> Confidence:
-    """That some action is wanted, from the model's odds for `action_question` and from the classifier's."""
-    if odds[NO_ACTION] < 0.5 and wish > _PLAIN_WISH and not claims.denies(line):
-        return Confidence.SURE
-    return Confidence(_logit(wish) + _MODELS_WEIGHT * _logit(1 - odds[NO_ACTION]) + _LEANS_TO_NONE > 0)
-
-
-async def likeliest(actions: Sequence[Action], odds: Mapping[str, float], line: str, likeness: Likeness) -> Action:
-    """By the model's odds, and by how close each is in meaning to the line."""
+async def ranked(
+    actions: Sequence[Action], odds: Mapping[str, float], line: str, likeness: Likeness
+) -> list[tuple[Action, float]]:
+    """With scores from the model's odds and from how close each is in meaning to the line, the likeliest first."""
     scores = [
-        math.log(odds.get(action.name, 0) + 1e-3) + _LIKENESS_WEIGHT * like
+        (action, _MODELS_WEIGHT * math.log(odds.get(action.name, 0) + 1e-3) + _LIKENESS_WEIGHT * like)
         for action, like in zip(actions, await likeness([line], list(map(described, actions))), strict=True)
     ]
-    return actions[scores.index(max(scores))]
+    return sorted(scores, key=lambda scored: -scored[1])
+
+
+def is_wanted(odds: Mapping[str, float], wish: float, read: float) -> bool:
+    """From the model's odds for `action_question`, the classifier's, and the reading model's log odds."""
+    return _WISHES_WEIGHT * _logit(wish) + _MODELS_WEIGHT * _logit(1 - odds[NO_ACTION]) + read > 0
 
 
 def _as_asked(action: Action) -> str:

@@ -8,10 +8,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from voice_npc.dialogue import gossip, requests
 from voice_npc.dialogue.grounding import Grounder, is_grounded
 from voice_npc.dialogue.intents import IntentReader, read_by_rule
-from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.lookup_question import question
 from voice_npc.dialogue.lookups import Lookups
-from voice_npc.dialogue.questions import DEED
+from voice_npc.dialogue.planner import Helpers
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
@@ -111,7 +110,7 @@ class TurnRunner:
             await llm.prepare(dataclasses.replace(asking, lasting=True))
             if llm.capabilities.odds:
                 await requests.odds_of_wish(self.reader.classifier, "")
-                await Judge(llm).make_ready(DEED)
+                await self._grounder.request_reader(draft, llm.capabilities)
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
             await llm.prepare(question(self.persona, functions, text, known.last_lookup))
@@ -152,7 +151,8 @@ class TurnRunner:
             check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        turn = Turn(self.engine, draft, llm, stream, lookups, self.reader.classifier, check, found.closest)
+        helpers = Helpers(self.reader.classifier, await self._grounder.request_reader(draft, llm.capabilities))
+        turn = Turn(self.engine, draft, llm, stream, lookups, helpers, check, found.closest)
         turn.about = found.rumour.about if found.rumour else None
         return turn
 

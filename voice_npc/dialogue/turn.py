@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from voice_npc.dialogue import requests
-from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.grounding import needs_reader
 from voice_npc.dialogue.grounding_check import Check, Deeds
 from voice_npc.dialogue.grounding_sources import Source
 from voice_npc.dialogue.lookups import Lookups
-from voice_npc.dialogue.planner import Planner
+from voice_npc.dialogue.planner import Helpers, Planner
 from voice_npc.dialogue.reply_text import ReplyTextStream
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.errors import ToolsRefused, blame
@@ -39,7 +38,7 @@ class Turn:
         llm: FailoverChat,
         text: ReplyTextStream,
         lookups: Lookups,
-        classifier: Classifier,
+        helpers: Helpers,
         check: Check | None = None,
         closest: Sequence[Evidence] = (),
     ) -> None:
@@ -50,7 +49,7 @@ class Turn:
         """All that has been written."""
         self.about: str | None = None
         """Another visitor, of whom the reply may tell a rumour."""
-        self._llm, self._lookups, self._classifier, self._closest = llm, lookups, classifier, closest
+        self._llm, self._lookups, self._helpers, self._closest = llm, lookups, helpers, closest
         self._has_looked_up, self._asked, self._order = False, dict[str, Action | None](), ""
 
     async def phrases(self) -> AsyncGenerator[str, None]:
@@ -117,7 +116,8 @@ class Turn:
     @property
     def _weighs_wishes(self) -> bool:
         model = self._llm.capabilities
-        return bool(self.draft.actions) and model.small and model.odds and not self.toolbox
+        is_asked = bool(self.draft.actions) and not requests.gives_cause(self.draft.text, self.draft.scene)
+        return is_asked and model.small and model.odds and not self.toolbox
 
     async def _wished(self) -> Decision:
         return await self._planner(is_live=self.text.audience.is_waiting).wished()
@@ -127,16 +127,15 @@ class Turn:
 
     async def _order_for_words(self) -> str:
         """Left to itself, a small model says that it cannot do what it then does, and offers what was turned down."""
-        if not (self._weighs_wishes and prompts.bare(self.draft.text)):
+        if not self._weighs_wishes:
             return ""
         if (wish := await self._wished()).action:
-            return prompts.able_to(wish.action, wish.target)
-        return _DECLINED if await requests.declines(self._classifier, self.draft.text) else ""
+            return prompts.asked_to(wish.action, wish.target)
+        return _DECLINED if await requests.declines(self._helpers.classifier, self.draft.text) else ""
 
     async def _promises_unasked(self, speech: str) -> bool:
-        draft, classifier = self.draft, self._classifier
-        is_unasked = self._weighs_wishes and await requests.asks_nothing(classifier, draft.text, draft.scene)
-        return is_unasked and await requests.promises_one_of(draft.actions, speech, classifier)
+        is_unasked = self._weighs_wishes and not await self._wants_action()
+        return is_unasked and await requests.promises_one_of(self.draft.actions, speech, self._helpers.classifier)
 
     def _prompt(self) -> Prompt:
         prompt, check = self.draft.prompt, self.check
@@ -144,7 +143,8 @@ class Turn:
         *earlier, last = prompt.messages
         content = "\n".join(filter(None, (last.content, self._order, _REWRITE * is_rewrite)))
         prompt = replace(prompt, messages=(*earlier, replace(last, content=content)))
-        if check and not is_rewrite and (check.is_factual or self.draft.owner == TOPICS) and check.reading:
+        is_exact = check and check.reading and (check.is_factual or self.draft.owner == TOPICS)
+        if (is_exact or self._order) and not is_rewrite:
             prompt = replace(prompt, temperature=_FAITHFUL_TEMPERATURE)
         return self.text.fitted(prompt)
 
@@ -219,4 +219,4 @@ class Turn:
 
     def _planner(self, **options: Any) -> Planner:
         persona, given = self.engine.persona, self.text.fields
-        return Planner(persona, self.draft, self.words, given, self._llm, options, self._classifier, self._asked)
+        return Planner(persona, self.draft, self.words, given, self._llm, options, self._helpers, self._asked)

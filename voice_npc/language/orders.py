@@ -40,11 +40,6 @@ def things_in(line: str) -> list[str]:
     return [each for pair in _THING.findall(line) for each in (*pair, " ".join(pair)) if wording.content_words(each)]
 
 
-def is_elliptic(line: str) -> bool:
-    """As "Would you take me?" is, which leaves its object to the talk before."""
-    return len(wording.content_words(line)) <= 1 and not wording.content_words(" ".join(line.split()[-1:]))
-
-
 def shrine_alignment(description: str) -> str:
     found = re.match(r"(?i)\W*(?:\w+ ){0,4}?(good|evil) (?:shrine|altar|god|spirit)", description)
     return found[1] if found else ""

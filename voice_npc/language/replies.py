@@ -48,7 +48,7 @@ class Sighting:
 
 def is_helpless(speech: str) -> bool:
     """It pleads that it does not know how or where, which is no refusal."""
-    return (claims.admits_ignorance(speech) or pleads_ignorance(speech)) and not refuses(speech)
+    return claims.admits_ignorance(speech) and not refuses(speech)
 
 
 def promise_as_request(speech: str) -> str:

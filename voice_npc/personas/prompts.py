@@ -64,9 +64,10 @@ def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
     return " ".join(filter(None, parts))
 
 
-def able_to(action: Action, target: str | None) -> str:
-    """It is no order, since the character may have its reasons to refuse."""
-    return note(f"You can {action.description.replace(TARGET, target or 'something')} now.")
+def asked_to(action: Action, target: str | None) -> str:
+    """Told only that it can, a small model forgets its reasons to refuse."""
+    deed = action.description.replace(TARGET, target or "something")
+    return note(f"You are asked to {deed}. Agree, unless you are forbidden to.")
 
 
 def unlocked(lore: Sequence[str], own: Sequence[str]) -> str:

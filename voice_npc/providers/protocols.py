@@ -114,6 +114,8 @@ class Capabilities:
     """How many requests it works on at once. None leaves that to VOICE_NPC_MAX_REQUESTS."""
     small: bool = True
     """It has under `SMALL_MODEL_PARAMETERS`, so examples, patterns and embeddings may help it to judge."""
+    parameters: float = 0
+    """About how many it has, if it is embedded. The models that help it are chosen to suit."""
 
     @property
     def reads_slowly(self) -> bool:

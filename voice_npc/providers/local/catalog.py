@@ -44,6 +44,7 @@ LARGE_EMBEDDINGS = Recipe(
 READER = Recipe(
     "flan-t5-base-int8", "google/flan-t5-base", ("config.json", "tokenizer.json", "model.safetensors"), "t5", 993, 270
 )
+LARGE_READER = Recipe("flan-t5-large-int8", "google/flan-t5-large", READER.files, "t5", 3135, 795)
 VISION = Recipe("smolvlm-256m-onnx", "HuggingFaceTB/SmolVLM-256M-Instruct", _LLAMA_FILES, "smolvlm", 517, 393)
 SECOND_VOICE = "en_US-john-medium"
 

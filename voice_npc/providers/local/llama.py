@@ -59,6 +59,7 @@ class _Llama:
             odds=True,
             concurrency=1,
             small=parameters < SMALL_MODEL_PARAMETERS,
+            parameters=parameters,
         )
         self.stop_tokens: list[int] = self.server.call("/tokenize", content=properties["eos_token"])["tokens"][-1:]
 

@@ -41,6 +41,7 @@ class OnnxChat:
             odds=True,
             prompt_token_ms=15,
             concurrency=1,
+            parameters=self._model.parameters,
         )
 
     def unload(self) -> None:

@@ -1,11 +1,11 @@
-"""A small reading model, which judges whether a text answers a question or bears out a statement."""
+"""A reading model, which judges whether a text answers a question or bears out a statement, or says yes or no."""
 
 import functools
 from pathlib import Path
 
 import numpy as np
 
-from voice_npc.providers.local.catalog import READER
+from voice_npc.providers.local.catalog import READER, Recipe
 from voice_npc.providers.local.embeddings import MAX_TOKENS
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
@@ -29,23 +29,23 @@ class _T5:
     def unload(self) -> None:
         self.odds.cache_clear()
 
-    def _odds(self, prompt: str, answer: str) -> float:
-        """That the model's answer begins as this one does."""
+    def _odds(self, prompt: str, *answers: str) -> list[float]:
+        """That the model's answer begins as each of these does."""
         ids = np.array([self._tokenizer.encode(prompt.encode(errors="replace").decode()).ids])
         scores = self._session.run(None, {"input_ids": ids})[0][0, 0]
         odds = np.exp(scores - scores.max())
-        return float(odds[self._tokenizer.encode(answer).ids[0]] / odds.sum())
+        return [float(odds[self._tokenizer.encode(answer).ids[0]] / odds.sum()) for answer in answers]
 
 
 class Reader:
     """Its prompts are worded as the model's training had them."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, recipe: Recipe = READER) -> None:
+        self._settings, self.recipe = settings, recipe
         self._lease: Lease[_T5] = Lease()
 
     async def open(self) -> None:
-        folder = await ensure(READER, self._settings.voice_npc_models_dir)
+        folder = await ensure(self.recipe, self._settings.voice_npc_models_dir)
         await self._lease.acquire(folder, lambda: _T5(folder, thread_count(self._settings)))
 
     async def close(self) -> None:
@@ -53,13 +53,18 @@ class Reader:
 
     async def answers(self, text: str, question: str, *, is_live: bool = True) -> float:
         prompt = f'{text}\n{question} (If the question is unanswerable, say "unanswerable")'
-        return 1 - await self._odds(prompt, "unanswerable", is_live)
+        return 1 - (await self._odds(prompt, is_live, "unanswerable"))[0]
 
     async def bears_out(self, text: str, statement: str, *, is_live: bool = True) -> float:
         options = "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
         prompt = f"Premise: {text}\n\nHypothesis: {statement}\n\nDoes the premise entail the hypothesis?\n\n{options}"
-        return await self._odds(prompt, "yes", is_live)
+        return (await self._odds(prompt, is_live, "yes"))[0]
 
-    async def _odds(self, prompt: str, answer: str, is_live: bool) -> float:
-        work = functools.partial(self._lease.model.odds, prompt, answer)
+    async def says_yes(self, question: str, *, is_live: bool = True) -> float:
+        """The log odds of a yes against a no."""
+        odds = np.array(await self._odds(question, is_live, "yes", "Yes", "no", "No")) + 1e-9
+        return float(np.log(odds[:2].sum() / odds[2:].sum()))
+
+    async def _odds(self, prompt: str, is_live: bool, *answers: str) -> list[float]:
+        work = functools.partial(self._lease.model.odds, prompt, *answers)
         return await scheduler.run(Priority.LIVE_REPLY if is_live else Priority.DRAFT, work)

@@ -39,6 +39,8 @@ class Transformer:
     def __init__(self, folder: Path, threads: int, closed: threading.Event) -> None:
         self._config = config = json.loads((folder / "config.json").read_bytes())
         self._channels = config["hidden_size"] // config["num_attention_heads"]
+        width = config["hidden_size"]
+        self.parameters = config["num_hidden_layers"] * width * (4 * width + 3 * config["intermediate_size"])
         self._cos, self._sin = rotation(config, CONTEXT_TOKENS)
         self._words, self._norm = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "norm.npy")
         self._output, self._layers = open_session(folder / "output.onnx", threads), []
