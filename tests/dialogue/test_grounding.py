@@ -259,3 +259,10 @@ async def test_a_small_model_does_not_plead_ignorance_of_a_remark():
     replies = iter(["I can't say, and I won't guess.", "Rest them a while."])
     talk = await talk_to(ODA, "My knees ache.", model=small(lambda prompt: next(replies)))
     assert talk.said == ["Rest them a while."]
+
+
+@pytest.mark.parametrize(
+    "line", ["What's your name, keeper?", "Who am I speaking to?", "Sorry, what was your name?", "What do I call you?"]
+)
+async def test_a_character_knows_its_own_name(line):
+    assert (await talk_to(ODA, line, model=slow("My name is Oda."))).said == ["My name is Oda."]

@@ -5,7 +5,7 @@ import pytest
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
-from voice_npc.dialogue.request_reader import recipe_for
+from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.errors import ProviderError
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.local.reader import Reader
@@ -42,6 +42,8 @@ async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, persona=ODA):
         (ORDER, "Not without Greta here.", 0.9, ODA.deflection, None),
         (ORDER, "I'm sorry, but I won't.", 0.9, "I'm sorry, but I won't.", None),
         (ORDER, "I don't know of a lamp here.", 0.9, "Very well.", "light"),
+        (ORDER, "I'm sorry, but as a keeper I don't have the ability.", 0.9, "Very well.", "light"),
+        ("No light for me, thanks.", "[Oda nods.]", 0.2, "Very well.", None),
         (ORDER, "Sorry, I'd rather not.", 0.9, "Sorry, I'd rather not.", None),
         (ORDER, "I am not permitted to light it.", 0.9, "I am not permitted to light it.", None),
         (ORDER, "As a language model, gladly.", 0.9, "Very well.", "light"),

@@ -1,7 +1,7 @@
 """Sorts a sentence into one of several classes, each of which is given by examples.
 
 Kernel ridge regression on the examples' embeddings does this better than a small language model, and ten times as fast.
-So a small model is only asked for a second opinion, while a capable one has the last word.
+So a small model is not asked, while a capable one has the last word.
 """
 
 import asyncio
@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
+from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.questions import UNSURE, Question, quoted
 from voice_npc.memory.lore.cache import embed_cached
 from voice_npc.providers.local.embeddings import Embedder, Vectors
 
 # Set with `python -m benchmarks.coach --set tuning`.
 _RIDGE, _SHARPNESS, _LARGE_SHARE = 0.3, 10, 0.7
-_SMALL_MODELS_WEIGHT = 0.3
+_IMPRESSIONS_SHARE = 0.45
 _SHOWN_EXAMPLES = 3
 
 Odds = dict[str, float]
@@ -56,6 +57,8 @@ class Classes:
 class _Fit(NamedTuple):
     examples: Vectors
     weights: Vectors
+    centre: Vectors
+    """Of the examples' impressions."""
 
 
 _FITS = LRUCache[tuple[tuple[str, ...], Classes], _Fit](32)
@@ -66,18 +69,19 @@ def _kernel(one: Vectors, other: Vectors) -> Vectors:
     return likeness
 
 
-def _fitted(examples: Vectors, numbers: list[int]) -> _Fit:
+def _fitted(examples: Vectors, numbers: list[int], centre: Vectors) -> _Fit:
     wanted = np.eye(max(numbers) + 1)[numbers]
     weights = np.linalg.solve(_kernel(examples, examples) + _RIDGE * np.eye(len(numbers)), wanted - wanted.mean(0))
-    return _Fit(examples, weights.astype(np.float32))
+    return _Fit(examples, weights.astype(np.float32), centre)
+
+
+def _beside(embedded: Vectors, impressions: Vectors) -> Vectors:
+    unit = impressions / (np.linalg.norm(impressions, axis=1, keepdims=True) + 1e-6)
+    return np.hstack([embedded * (1 - _IMPRESSIONS_SHARE) ** 0.5, unit * _IMPRESSIONS_SHARE**0.5])
 
 
 def _normalised(odds: Mapping[str, float]) -> Odds:
     return {name: each / sum(odds.values()) for name, each in odds.items()}
-
-
-def with_second_opinion(odds: Odds, of_small_model: Mapping[str, float]) -> Odds:
-    return _normalised({k: v * (of_small_model.get(k, 0) + 1e-4) ** _SMALL_MODELS_WEIGHT for k, v in odds.items()})
 
 
 def with_last_word(odds: Odds, answer: str) -> Odds:
@@ -92,11 +96,13 @@ class Classifier:
         self._embedders = {small: 1 - _LARGE_SHARE, large: _LARGE_SHARE} if large else {small: 1.0}
         self._cache, self.likeness = small.models_dir / "example-vectors.db", small.likeness
 
-    async def odds(self, classes: Classes, texts: Sequence[str]) -> list[Odds]:
-        fit = await self._fit(classes)
+    async def odds(self, classes: Classes, texts: Sequence[str], impressions: Impressions | None = None) -> list[Odds]:
+        fit = await self._fit(classes, impressions)
         if not texts:
             return []
         vectors = self._joined([await each.embed_cached(texts) for each in self._embedders])
+        if impressions:
+            vectors = _beside(vectors, await impressions.of(texts) - fit.centre)
         rows = np.exp(_SHARPNESS * np.einsum("nm,mc->nc", _kernel(vectors, fit.examples), fit.weights))
         return [
             _normalised({each.name: float(odd) for each, odd in zip(classes.labels, row, strict=True)}) for row in rows
@@ -107,12 +113,17 @@ class Classifier:
         scores = [share * np.array(await each.likeness(texts, others)) for each, share in self._embedders.items()]
         return list(map(float, np.sum(scores, axis=0)))
 
-    async def _fit(self, classes: Classes) -> _Fit:
-        if (fit := _FITS.get(key := (tuple(each.name for each in self._embedders), classes))) is None:
+    async def _fit(self, classes: Classes, impressions: Impressions | None) -> _Fit:
+        models = (*(each.name for each in self._embedders), impressions.name if impressions else "")
+        if (fit := _FITS.get((models, classes))) is None:
             texts = [example for label in classes.labels for example in label.examples]
             numbers = [number for number, label in enumerate(classes.labels) for _ in label.examples]
-            vectors = [np.array(await embed_cached(texts, each, self._cache)) for each in self._embedders]
-            fit = _FITS[key] = await asyncio.to_thread(_fitted, self._joined(vectors), numbers)
+            vectors = self._joined([np.array(await embed_cached(texts, each, self._cache)) for each in self._embedders])
+            centre = np.zeros(0, np.float32)
+            if impressions:
+                centre = (read := await impressions.of(texts)).mean(axis=0)
+                vectors = _beside(vectors, read - centre)
+            fit = _FITS[models, classes] = await asyncio.to_thread(_fitted, vectors, numbers, centre)
         return fit
 
     def _joined(self, vectors: Sequence[Vectors]) -> Vectors:

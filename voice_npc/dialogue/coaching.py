@@ -12,10 +12,12 @@ from dataclasses import replace
 from cachetools import LRUCache
 
 from voice_npc.dialogue import briefing
-from voice_npc.dialogue.classifier import Classes, Classifier, Label, Odds, with_last_word, with_second_opinion
+from voice_npc.dialogue.classifier import Classes, Classifier, Label, Odds, with_last_word
+from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.likeness import Examples
 from voice_npc.dialogue.questions import INSULT, quoted
+from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
 from voice_npc.errors import ProviderError
 from voice_npc.language import claims, figures, readers, wording
 from voice_npc.language.intents import Confidence, Intent, Mention, RehearsalIntent, Remark, Setup
@@ -24,11 +26,12 @@ from voice_npc.personas.coaching.coach import RETRYING, Coach
 from voice_npc.personas.phases.flow import Flow
 from voice_npc.personas.phases.position import Position
 from voice_npc.personas.steps import State
+from voice_npc.providers.local.catalog import LARGE_READER
 from voice_npc.scene import Scene
 from voice_npc.util.documents import read_toml
 
 # Odds and cosines, set with `python -m benchmarks.coach --set tuning`.
-_DOUBTED, _ACCUSES, _BEYOND_DOUBT = 0.4, 0.7, 0.9  # for all serious moves together
+_SUSPECTED, _ACCUSES = 0.5, 0.7  # for all serious moves together
 _NO_INSULT = 0.1
 _MADE, _HALF_MADE, _SURE = 0.4, 0.2, 0.75
 _FITS_QUESTION, _FITS_STATEMENT, _COVERS, _NAMES_MOMENT = 0.5, 0.6, 0.55, 0.35
@@ -62,8 +65,8 @@ def _best(odds: Odds) -> str:
 
 
 class CoachingReader:
-    def __init__(self, classifier: Classifier, examples: Examples) -> None:
-        self._classifier, self._examples = classifier, examples
+    def __init__(self, classifier: Classifier, examples: Examples, readers: ReadingModels) -> None:
+        self._classifier, self._examples, self._readers = classifier, examples, readers
         self._judged = LRUCache[tuple[Classes, str], Odds](1024)
         self._objections = LRUCache[tuple[str, str], tuple[str, ...]](32)
 
@@ -74,15 +77,15 @@ class CoachingReader:
             brief = flow.coach(at).brief
             finished = [each for each in wording.sentences(text) if claims.is_finished(each)]
             await self._remarks(brief, " ".join(finished), judge)
-            await judge.make_ready(_moves(brief).question)
             if judge.llm.capabilities.small and not (text or brief.objections or flow.coach(at).rehearsal.turns):
                 await judge.llm.prepare(replace(flow.coach(at).improvising(), lasting=True))
         elif not state:
             for name in _TASKS:
                 await self._classifier.odds(await asyncio.to_thread(_classes, name), [])
-            await self._classifier.odds(moves := _moves(flow.scenario.brief or ready_briefs()[GENERAL]), [])
-            await judge.make_ready(moves.question)
-            await judge.make_ready(INSULT)
+            impressions = await self._impressions(judge)
+            await self._classifier.odds(_moves(flow.scenario.brief or ready_briefs()[GENERAL]), [], impressions)
+            if not impressions:
+                await judge.make_ready(INSULT)
 
     async def read(self, flow: Flow, text: str, intent: Intent, scene: Scene, state: State, judge: Judge) -> Intent:
         at, phase = Position.model_validate(state), flow.current(state)
@@ -97,23 +100,21 @@ class CoachingReader:
             return replace(intent, rehearsal=replace(intent.rehearsal, setup=setup))
         return intent
 
-    async def _sorted(
-        self, classes: Classes, texts: Sequence[str], judge: Judge, doubted: Sequence[str] = ()
-    ) -> list[Odds]:
-        """A small model is asked only where the odds of the `doubted` classes leave it open."""
+    async def _impressions(self, judge: Judge) -> Impressions | None:
+        is_large = recipe_for(judge.llm.capabilities) == LARGE_READER
+        reader = await self._readers.optional(LARGE_READER) if is_large else None
+        return Impressions(reader, judge.is_live) if reader else None
 
+    async def _sorted(
+        self, classes: Classes, texts: Sequence[str], judge: Judge, impressions: Impressions | None = None
+    ) -> list[Odds]:
         async def judged(text: str, odds: Odds) -> Odds:
-            is_open = _DOUBTED < sum(odds[each] for each in doubted) < _BEYOND_DOUBT
-            if (classes, text) not in self._judged and (is_open or not judge.llm.capabilities.small):
-                if verdict := await judge.ask(classes.question, quoted(text)):
-                    if not verdict.by_small_model:
-                        odds = with_last_word(odds, verdict.answer)
-                    elif verdict.odds:
-                        odds = with_second_opinion(odds, verdict.odds)
-                self._judged[classes, text] = odds
+            if (classes, text) not in self._judged and not judge.llm.capabilities.small:
+                verdict = await judge.ask(classes.question, quoted(text))
+                self._judged[classes, text] = with_last_word(odds, verdict.answer) if verdict else odds
             return self._judged.get((classes, text), odds)
 
-        pairs = list(zip(texts, await self._classifier.odds(classes, texts), strict=True))
+        pairs = list(zip(texts, await self._classifier.odds(classes, texts, impressions), strict=True))
         if judge.llm.capabilities.concurrency == 1:
             return [await judged(*pair) for pair in pairs]
         return await asyncio.gather(*(judged(*pair) for pair in pairs))
@@ -121,8 +122,10 @@ class CoachingReader:
     async def _remarks(self, brief: Brief, text: str, judge: Judge) -> list[Remark]:
         parts, remarks = wording.remarks_in(text, _MAX_REMARK_WORDS, _MAX_REMARKS), []
         serious = [name for name, move in brief.rubric.items() if move.kind == "serious" and move.examples]
-        for part, odds in zip(parts, await self._sorted(_moves(brief), parts, judge, serious), strict=True):
-            if _best(odds) == "insult" and judge.llm.capabilities.small:  # embeddings miss who said it of whom
+        impressions = await self._impressions(judge)
+        for part, odds in zip(parts, await self._sorted(_moves(brief), parts, judge, impressions), strict=True):
+            # Embeddings alone miss who said it of whom.
+            if _best(odds) == "insult" and judge.llm.capabilities.small and not impressions:
                 verdict = await judge.ask(INSULT, quoted(part))
                 odds = odds | {"insult": 0} if verdict and verdict.odds.get("insult", 1) < _NO_INSULT else odds
             chance = sum(odds[name] for name in serious)
@@ -130,7 +133,7 @@ class CoachingReader:
             if chance >= _ACCUSES:
                 remarks.append(Remark(part, max(serious, key=odds.__getitem__), chance))
             else:  # what is suspected of being a mistake earns no praise
-                move = _best(rest) if rest[_best(rest)] >= _MADE and chance < _DOUBTED + 0.1 else "other"
+                move = _best(rest) if rest[_best(rest)] >= _MADE and chance < _SUSPECTED else "other"
                 also = tuple(name for name, each in rest.items() if each >= _HALF_MADE and name != move)
                 remarks.append(Remark(part, move, odds[move], also))
         return remarks

@@ -1,9 +1,7 @@
 """Keeps a character to what it was given: the models that this takes, and the check that each reply gets."""
 
-import asyncio
 import contextlib
 import dataclasses
-import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,15 +9,14 @@ import numpy as np
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import sources_of
-from voice_npc.dialogue.request_reader import RequestReader, recipe_for
-from voice_npc.errors import ProviderError
+from voice_npc.dialogue.reading_models import ReadingModels
 from voice_npc.language import claims, line_kinds, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
-from voice_npc.providers.local.catalog import READER, Recipe
+from voice_npc.providers.local.catalog import READER
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
@@ -28,7 +25,6 @@ from voice_npc.settings import Settings
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
-_log = logging.getLogger("voice_npc")
 
 
 def is_grounded(persona: Persona) -> bool:
@@ -46,19 +42,17 @@ def _question_odds(odds: dict[Kind, float]) -> float:
 
 
 class Grounder:
-    """Characters may share one. It loads nothing for those that are `free` and have no actions."""
+    """Characters may share one. It loads nothing for those that are `free`."""
 
     def __init__(self, settings: Settings) -> None:
         # The weights that tell kinds of line apart fit the default embeddings alone.
         self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}))
-        self._settings, self._readers, self._missing = settings, dict[Recipe, Reader](), set[Recipe]()
-        self._opening = asyncio.Lock()
+        self.readers = ReadingModels(settings)
 
     async def close(self) -> None:
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self._embedder.close)
-            while self._readers:
-                stack.push_async_callback(self._readers.popitem()[1].close)
+            await self.readers.close()
 
     async def prepare(self, engine: PersonaEngine, draft: Draft, model: Capabilities) -> None:
         if is_grounded(engine.persona):
@@ -98,27 +92,8 @@ class Grounder:
         is_own_news = draft.intent.statements and claims.speaks_of_self(line) and odds["claim"] < _SURELY_CLAIM
         return "chat" if is_own_news else "claim"
 
-    async def request_reader(self, draft: Draft, model: Capabilities) -> RequestReader | None:
-        """For an embedded model that has actions to choose from. It can do without, as on a machine that is offline."""
-        recipe = recipe_for(model)
-        if not (draft.actions and model.small and model.odds) or model.tools or recipe in self._missing:
-            return None
-        try:
-            return RequestReader(await self._opened(recipe))
-        except ProviderError as fault:
-            self._missing.add(recipe)
-            _log.warning("Actions are chosen less well without %s. %s", recipe.name, fault)
-            return None
-
     async def _reader_for(self, model: Capabilities) -> Reader | None:
-        return await self._opened(READER) if needs_reader(model) else None
-
-    async def _opened(self, recipe: Recipe) -> Reader:
-        async with self._opening:
-            if recipe not in self._readers:
-                await (reader := Reader(self._settings, recipe)).open()
-                self._readers[recipe] = reader
-        return self._readers[recipe]
+        return await self.readers.required(READER) if needs_reader(model) else None
 
     async def _likeness(self, text: str, others: Sequence[str]) -> list[float]:
         vectors = await self._embedder.embed_cached([text, *others])

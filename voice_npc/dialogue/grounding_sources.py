@@ -58,7 +58,7 @@ def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
     notes = (part.note for part in draft.step.parts if isinstance(part, Improvise))
     for text in (*prompts.traits(persona), *engine.unlocked_for(visitor), *notes):
         yield "persona", wording.turned_around(text)
-    yield "persona", persona.greeting
+    yield "persona", f"My name is {persona.name}.\n{persona.greeting}"
     yield from (("persona", f"{example.visitor} {example.reply}") for example in persona.examples)
     yield "scene", f"{draft.situation}\n{f'The visitor is called {visitor.name}.' if visitor.name else ''}"
     yield "scene", " ".join(f"I can {each.description} {', '.join(each.targets)}." for each in draft.actions)

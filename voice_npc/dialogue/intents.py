@@ -11,6 +11,7 @@ from voice_npc.dialogue.coaching import CoachingReader
 from voice_npc.dialogue.concerns import concern_in
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.likeness import Examples
+from voice_npc.dialogue.reading_models import ReadingModels
 from voice_npc.dialogue.reply_text import Audience
 from voice_npc.dialogue.topics import Option, TopicFinder
 from voice_npc.errors import ProviderError
@@ -38,10 +39,10 @@ _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition h
 
 
 class IntentReader:
-    def __init__(self, embedder: Embedder, large: Embedder | None) -> None:
+    def __init__(self, embedder: Embedder, large: Embedder | None, readers: ReadingModels) -> None:
         self._embedder, self._examples = embedder, Examples(embedder)
         self.classifier = Classifier(embedder, large)
-        self._coaching = CoachingReader(self.classifier, Examples(large or embedder))
+        self._coaching = CoachingReader(self.classifier, Examples(large or embedder), readers)
         self._finder = TopicFinder(self._examples, Examples(large) if large else None)
 
     async def prepare(self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat) -> None:

@@ -64,7 +64,7 @@ class ReplyTextStream:
         self, persona: Persona, operator_filter: SentenceFilter | None, emit: Callable[[Event], object], to: Audience
     ) -> None:
         self.fields: dict[str, Any] = {}
-        self.was_replaced = self.has_acted = False
+        self.was_replaced = self.may_just_agree = False
         self._persona, self._filter, self._emit, self.audience = persona, operator_filter, emit, to
 
     def fitted(self, prompt: Prompt) -> Prompt:
@@ -103,8 +103,8 @@ class ReplyTextStream:
         if not written and not (check and check.wants_rewrite):
             line = part.otherwise
             if not line and len(draft.step.parts) == 1 and not self.audience.accepts_silence:
-                line = "Very well." if self.fields or self.has_acted else self._persona.fault_line
-                if not (self.fields or self.has_acted):
+                line = "Very well." if self.fields or self.may_just_agree else self._persona.fault_line
+                if not (self.fields or self.may_just_agree):
                     self._emit(Error(message="The model wrote nothing that can be said aloud.", source="reply"))
             async for phrase in self.line(line):
                 yield phrase

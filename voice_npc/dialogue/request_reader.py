@@ -1,18 +1,17 @@
 """Has a reading model say whether a line asks for an action, and whether a reply turns it down.
 
-It follows an unusual wording far better than a small chat model does. The large one is too slow to check every fact,
-and takes too much memory to stand beside a tiny chat model.
+It follows an unusual wording far better than a small chat model does.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from voice_npc.providers.local.catalog import LARGE_READER, READER, Recipe
+from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
+from voice_npc.providers.local.catalog import LARGE_READER, READER
 from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import TARGET, Action
 
-_LARGE_FROM_PARAMETERS = 1e9
 _MAX_CHARACTERS = 300
 
 
@@ -25,10 +24,6 @@ class _Scale(NamedTuple):
 
 
 _SCALES = {READER: _Scale(1.45, -0.5, 0.25), LARGE_READER: _Scale(2.1, -1.05, 0)}
-
-
-def recipe_for(model: Capabilities) -> Recipe:
-    return LARGE_READER if model.parameters >= _LARGE_FROM_PARAMETERS else READER
 
 
 @dataclass(frozen=True)
@@ -44,3 +39,9 @@ class RequestReader:
     async def refuses(self, line: str, speech: str, *, is_live: bool) -> bool:
         question = f"A: {line[-_MAX_CHARACTERS:]}\nB: {speech[:_MAX_CHARACTERS]}\nDoes B refuse what A asks for?"
         return await self.reader.says_yes(question, is_live=is_live) > _SCALES[self.reader.recipe].refused_from
+
+
+async def request_reader(readers: ReadingModels, model: Capabilities) -> RequestReader | None:
+    """For an embedded model that cannot call tools."""
+    reader = await readers.optional(recipe_for(model)) if model.small and model.odds and not model.tools else None
+    return RequestReader(reader) if reader else None

@@ -13,6 +13,7 @@ from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
+from voice_npc.dialogue.request_reader import request_reader
 from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.dialogue.turn import Turn
@@ -60,7 +61,8 @@ class TurnRunner:
     ) -> None:
         self.engine, self.retriever, self._grounder = engine, retriever, grounder
         self.filter: SentenceFilter | None = None
-        self.lookups, self.reader = Lookups(log.emit), IntentReader(retriever.embedder, retriever.large_embedder)
+        self.lookups = Lookups(log.emit)
+        self.reader = IntentReader(retriever.embedder, retriever.large_embedder, grounder.readers)
         self.decisions, self.actions = BackgroundTasks(), BackgroundTasks()
         self._log, self._reports = log, reports
         self._notices: deque[tuple[Evidence, float]] = deque(maxlen=MAX_NOTICES)
@@ -110,7 +112,7 @@ class TurnRunner:
             await llm.prepare(dataclasses.replace(asking, lasting=True))
             if llm.capabilities.odds:
                 await requests.odds_of_wish(self.reader.classifier, "")
-                await self._grounder.request_reader(draft, llm.capabilities)
+                await request_reader(self._grounder.readers, llm.capabilities)
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
             await llm.prepare(question(self.persona, functions, text, known.last_lookup))
@@ -151,7 +153,8 @@ class TurnRunner:
             check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        helpers = Helpers(self.reader.classifier, await self._grounder.request_reader(draft, llm.capabilities))
+        reader = await request_reader(self._grounder.readers, llm.capabilities) if draft.actions else None
+        helpers = Helpers(self.reader.classifier, reader)
         turn = Turn(self.engine, draft, llm, stream, lookups, helpers, check, found.closest)
         turn.about = found.rumour.about if found.rumour else None
         return turn

@@ -58,6 +58,7 @@ class Turn:
         with blame("llm"):
             if any(isinstance(part, Improvise) for part in self.draft.step.parts):
                 self._order = await self._order_for_words()
+                self.text.may_just_agree = bool(self._order)
             for part in self.draft.step.parts:
                 async with contextlib.aclosing(self._phrases_of(part)) as phrases:
                     async for phrase in phrases:
@@ -156,7 +157,7 @@ class Turn:
                 async with contextlib.aclosing(pieces):
                     async for piece in pieces:
                         yield piece
-                self.text.has_acted = self.toolbox.decision.action is not None
+                self.text.may_just_agree = self.toolbox.decision.action is not None
                 return
             except ToolsRefused:
                 self.toolbox = None

@@ -18,6 +18,7 @@ pleads_ignorance = wording.finder(
     r"(?i)^(i'm|i am) (sorry|afraid)\b"
     r"|\bi (don't|do not|can't|cannot) (know|recall|remember|have)|\bno idea\b|not sure\b"
 )
+_lacks_ability = wording.finder(r"(?i)(n't|\bnot) have the (ability|capability)\b")  # as assistants are taught to say
 hands_over = wording.finder(
     r"(?i)\b(here(?:'s| is| are| you go)|take (?:this|these|it|them)|i(?:'ll)? give you|is yours)\b"
 )
@@ -48,7 +49,7 @@ class Sighting:
 
 def is_helpless(speech: str) -> bool:
     """It pleads that it does not know how or where, which is no refusal."""
-    return claims.admits_ignorance(speech) and not refuses(speech)
+    return (claims.admits_ignorance(speech) and not refuses(speech)) or _lacks_ability(speech)
 
 
 def promise_as_request(speech: str) -> str:

@@ -6,18 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from voice_npc.providers.local.catalog import READER, Recipe
-from voice_npc.providers.local.embeddings import MAX_TOKENS
+from voice_npc.providers.local.embeddings import MAX_TOKENS, Vectors
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.settings import Settings
 
+_IMPRESSION_STRIDE = 64  # every so many words' scores say as much as all of them
+
 
 class _T5:
     def __init__(self, folder: Path, threads: int) -> None:
         self._folder, self._threads = folder, threads
         self.odds = functools.lru_cache(256)(self._odds)  # a reply is often drafted more than once
+        self.impression = functools.lru_cache(256)(self._impression)
 
     def load(self) -> None:
         from tokenizers import Tokenizer
@@ -28,11 +31,20 @@ class _T5:
 
     def unload(self) -> None:
         self.odds.cache_clear()
+        self.impression.cache_clear()
+
+    def _scores(self, prompt: str) -> Vectors:
+        """For the first word of its answer."""
+        ids = np.array([self._tokenizer.encode(prompt.encode(errors="replace").decode()).ids])
+        return np.asarray(self._session.run(None, {"input_ids": ids})[0][0, 0])
+
+    def _impression(self, prompt: str) -> Vectors:
+        scores = self._scores(prompt)[::_IMPRESSION_STRIDE]
+        return np.asarray(scores - scores.mean())
 
     def _odds(self, prompt: str, *answers: str) -> list[float]:
         """That the model's answer begins as each of these does."""
-        ids = np.array([self._tokenizer.encode(prompt.encode(errors="replace").decode()).ids])
-        scores = self._session.run(None, {"input_ids": ids})[0][0, 0]
+        scores = self._scores(prompt)
         odds = np.exp(scores - scores.max())
         return [float(odds[self._tokenizer.encode(answer).ids[0]] / odds.sum()) for answer in answers]
 
@@ -64,6 +76,12 @@ class Reader:
         """The log odds of a yes against a no."""
         odds = np.array(await self._odds(question, is_live, "yes", "Yes", "no", "No")) + 1e-9
         return float(np.log(odds[:2].sum() / odds[2:].sum()))
+
+    async def impression(self, words: str, *, is_live: bool = True) -> Vectors:
+        """How the words come across, as a vector. An embedding says only what they are about."""
+        prompt = f'"{words}"\nIn one word, the attitude of the speaker is'
+        work = functools.partial(self._lease.model.impression, prompt)
+        return await scheduler.run(Priority.LIVE_REPLY if is_live else Priority.DRAFT, work)
 
     async def _odds(self, prompt: str, is_live: bool, *answers: str) -> list[float]:
         work = functools.partial(self._lease.model.odds, prompt, *answers)
