@@ -68,8 +68,6 @@ LINES = {
         ||how do I jump
         wanderer||thanks for the dance wanderer
         hostile||hostile you look angry
-    """,
-    "held_out": """
         ally|come|ally run to me
         wanderer|come|wanderer, over this way please
         hostile|come|hostile come and get me
@@ -110,6 +108,108 @@ LINES = {
         wanderer||wanderer, tell me about yourself
         ||who built this place
         ally||good work ally
+        ally|come|ally, I could use you over here
+        wanderer|come|wanderer get a move on and come to me
+        hostile|come|over here hostile, if you dare
+        |come|everybody close in on me
+        ally|come|have ally walk back to me
+        wanderer|come|wanderer stick close
+        ally|come|ally come hear a second
+        hostile|flee|hostile clear out of here
+        hostile|flee|oi hostile, hop it
+        hostile|flee|hostile would you kindly leave me in peace
+        ally|flee|ally you're standing on my toes, back away
+        wanderer|flee|tell wanderer to go away
+        |flee|everyone keep away from me please
+        hostile|flee|quit breathing down my neck hostile
+        ally|stop|ally that's far enough
+        wanderer|stop|wanderer, stand perfectly still
+        hostile|stop|hostile freeze right now or else
+        |stop|nobody take another step
+        ally|stop|ally can you wait there for a bit
+        |stop|all of you stop dead
+        wanderer|stop|hold your horses wanderer
+        ally|dance|ally, how about a dance
+        wanderer|dance|wanderer do the moonwalk
+        |dance|everyone start boogying
+        hostile|dance|i want to see hostile dance
+        ally|jump|ally jump as high as the wall
+        wanderer|jump|wanderer give us a big bounce
+        |jump|everybody leap
+        hostile|jump|hostile hop on one leg
+        ally|collect|ally go and grab that gold by the wall
+        wanderer|collect|wanderer make yourself useful and find coins
+        |collect|everyone get as many coins as possible
+        ally|collect|quick ally the coin
+        hostile|collect|hostile why not pick up a coin instead
+        ally|go blue zone|ally take yourself off to the blue zone
+        wanderer|go orange zone|wanderer, wait for me in the orange area
+        hostile|go pink zone|hostile get in the pink bit
+        |go blue zone|everybody head for blue
+        ally|go orange zone|ally go two the orange sown
+        wanderer|go pink zone|can wanderer go over to pink
+        ally||ally you're doing great
+        hostile||hostile what did I ever do to you
+        wanderer||wanderer where have you been
+        ||the orange zone looks warm
+        ||I nearly had that coin
+        ally||ally do you know any dances
+        hostile||you jump like a frog hostile
+        ||how many points do I need
+        wanderer||sorry wanderer I bumped into you
+        ||I think I'll go and stand in the corner
+    """,
+    "held_out": """
+        ally|come|ally get back here this instant
+        wanderer|come|wanderer would you come and stand next to me
+        hostile|come|come on then hostile, chase me
+        |come|everyone follow me
+        ally|come|I'd like ally to come over
+        wanderer|come|wanderer this way, hurry
+        ally|come|ally don't wander off, come to me
+        hostile|flee|hostile go away and stay away
+        hostile|flee|hostile I've had enough of you, leave
+        hostile|flee|get the hell away from me hostile
+        ally|flee|ally move, you're blocking me
+        wanderer|flee|wanderer run before he gets you
+        |flee|everybody back away slowly
+        hostile|flee|hostile stop running after me
+        ally|stop|ally stop right where you're standing
+        wanderer|stop|wanderer don't move an inch
+        hostile|stop|hostile, time out, stand still
+        |stop|everyone hold on a second
+        ally|stop|ally wait there until I say
+        |stop|freeze, the lot of you
+        wanderer|stop|ask wanderer to stop walking around
+        ally|dance|ally show off your dancing
+        wanderer|dance|wanderer do a silly dance for us
+        |dance|dance party everybody
+        hostile|dance|go on hostile, shake a leg and dance
+        ally|jump|ally do a couple of jumps
+        wanderer|jump|wanderer can you leap for me
+        |jump|everybody jump on three
+        hostile|jump|hostile bounce around a bit
+        ally|collect|ally pick up that coin in front of you
+        wanderer|collect|wanderer go find us some gold
+        |collect|grab all the coins guys
+        ally|collect|ally we need points, get a coin
+        hostile|collect|hostile go chase coins
+        ally|go blue zone|ally run across to the blue zone
+        wanderer|go orange zone|wanderer I want you on the orange square
+        hostile|go pink zone|hostile go and wait in pink
+        |go orange zone|all of you into the orange zone now
+        ally|go pink zone|ally walk to the pink sown
+        wanderer|go blue zone|wanderer could you check the blue corner
+        ally||ally thanks for your help
+        hostile||hostile do you ever give up
+        wanderer||wanderer what are you looking for
+        ||I can see the pink zone from here
+        ||that was my coin
+        ally||ally where did you learn those moves
+        hostile||you're too slow to catch me hostile
+        ||is there a time limit
+        wanderer||wanderer you look lost
+        ||I keep jumping by accident
     """,
 }
 

@@ -19,7 +19,6 @@ from voice_npc.providers.local.embeddings import Embedder, Vectors
 
 # Set with `python -m benchmarks.coach --set tuning`.
 _RIDGE, _SHARPNESS, _LARGE_SHARE = 0.3, 10, 0.7
-_IMPRESSIONS_SHARE = 0.45
 _SHOWN_EXAMPLES = 3
 
 Odds = dict[str, float]
@@ -75,9 +74,9 @@ def _fitted(examples: Vectors, numbers: list[int], centre: Vectors) -> _Fit:
     return _Fit(examples, weights.astype(np.float32), centre)
 
 
-def _beside(embedded: Vectors, impressions: Vectors) -> Vectors:
+def _beside(embedded: Vectors, impressions: Vectors, share: float) -> Vectors:
     unit = impressions / (np.linalg.norm(impressions, axis=1, keepdims=True) + 1e-6)
-    return np.hstack([embedded * (1 - _IMPRESSIONS_SHARE) ** 0.5, unit * _IMPRESSIONS_SHARE**0.5])
+    return np.hstack([embedded * (1 - share) ** 0.5, unit * share**0.5])
 
 
 def _normalised(odds: Mapping[str, float]) -> Odds:
@@ -102,7 +101,7 @@ class Classifier:
             return []
         vectors = self._joined([await each.embed_cached(texts) for each in self._embedders])
         if impressions:
-            vectors = _beside(vectors, await impressions.of(texts) - fit.centre)
+            vectors = _beside(vectors, await impressions.of(texts) - fit.centre, impressions.aspect.share)
         rows = np.exp(_SHARPNESS * np.einsum("nm,mc->nc", _kernel(vectors, fit.examples), fit.weights))
         return [
             _normalised({each.name: float(odd) for each, odd in zip(classes.labels, row, strict=True)}) for row in rows
@@ -122,7 +121,7 @@ class Classifier:
             centre = np.zeros(0, np.float32)
             if impressions:
                 centre = (read := await impressions.of(texts)).mean(axis=0)
-                vectors = _beside(vectors, read - centre)
+                vectors = _beside(vectors, read - centre, impressions.aspect.share)
             fit = _FITS[models, classes] = await asyncio.to_thread(_fitted, vectors, numbers, centre)
         return fit
 

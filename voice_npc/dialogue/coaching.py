@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from voice_npc.dialogue import briefing
 from voice_npc.dialogue.classifier import Classes, Classifier, Label, Odds, with_last_word
-from voice_npc.dialogue.impressions import Impressions
+from voice_npc.dialogue.impressions import ATTITUDE, Impressions
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.likeness import Examples
 from voice_npc.dialogue.questions import INSULT, quoted
@@ -103,7 +103,7 @@ class CoachingReader:
     async def _impressions(self, judge: Judge) -> Impressions | None:
         is_large = recipe_for(judge.llm.capabilities) == LARGE_READER
         reader = await self._readers.optional(LARGE_READER) if is_large else None
-        return Impressions(reader, judge.is_live) if reader else None
+        return Impressions(reader, ATTITUDE, judge.is_live) if reader else None
 
     async def _sorted(
         self, classes: Classes, texts: Sequence[str], judge: Judge, impressions: Impressions | None = None

@@ -1,6 +1,6 @@
-"""How sentences come across to a reading model, for a classifier that must tell a taunt from sympathy.
+"""What a reading model is inclined to say of a sentence. A classifier learns from that what embeddings leave out.
 
-The coach's examples would take minutes to read, so theirs are shipped. `python -m benchmarks.coach.read` makes them.
+Hundreds of examples would take minutes to read, so theirs are shipped. `python -m benchmarks.impressions` makes them.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,18 @@ FOLDER = Path(__file__).parent
 STEP = 0.25  # of a shipped score, which is kept in one byte
 
 
-def key_of(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+class Aspect(NamedTuple):
+    prompt: str
+    """The sentence takes the place of `{}`."""
+    share: float
+    """Of a classifier's likeness. The rest is the embeddings'."""
+
+    def key_of(self, text: str) -> int:
+        return zlib.crc32(self.prompt.format(text).encode(errors="replace"))
+
+
+ATTITUDE = Aspect('"{}"\nIn one word, the attitude of the speaker is', 0.45)
+WISH = Aspect('In a game, a player says to you: "{}"\nWhat does the player want you to do?', 0.3)
 
 
 @functools.cache
@@ -34,16 +45,18 @@ def shipped(model: str) -> dict[int, Vectors]:
 @dataclass(frozen=True)
 class Impressions:
     reader: Reader
-    is_live: Callable[[], bool]
+    aspect: Aspect
+    is_live: Callable[[], bool] = lambda: True
 
     @property
     def name(self) -> str:
-        return self.reader.recipe.name
+        return f"{self.reader.recipe.name}: {self.aspect.prompt}"
 
     async def of(self, texts: Sequence[str]) -> Vectors:
-        known = await asyncio.to_thread(shipped, self.name)
+        known = await asyncio.to_thread(shipped, self.reader.recipe.name)
         return np.array([await self._read(text, known) for text in texts])
 
     async def _read(self, text: str, known: dict[int, Vectors]) -> Vectors:
-        key = key_of(text)
-        return known[key] if key in known else await self.reader.impression(text, is_live=self.is_live())
+        if (key := self.aspect.key_of(text)) in known:
+            return known[key]
+        return await self.reader.impression(self.aspect.prompt.format(text), is_live=self.is_live())

@@ -60,12 +60,6 @@ async def declines(classifier: Classifier, text: str) -> bool:
     return (await _odds_of_kinds(classifier, text))["refusal"] >= _DECLINES
 
 
-async def odds_of_chat(classifier: Classifier, text: str) -> float:
-    """That it neither calls for anything nor forbids it."""
-    odds = await _odds_of_kinds(classifier, text)
-    return odds["question"] + odds["remark"]
-
-
 def _logit(chance: float) -> float:
     return math.log((chance + 1e-3) / (1 - min(chance, 1) + 1e-3))
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import cast
 
 from voice_npc.dialogue.classifier import Classes, Classifier, Label
-from voice_npc.dialogue.requests import odds_of_chat
+from voice_npc.dialogue.impressions import WISH, Impressions
 from voice_npc.language.commands import Verb, place_in, read_command
+from voice_npc.providers.local.reader import Reader
 from voice_npc.sight.chart import Point
 from voice_npc.util.documents import read_toml
 
 OVERRIDE_S = 6.0
 MAX_WALK_S = 60.0
-_MEANT, _PLAINLY, _ONLY_MENTIONED = 0.5, 0.95, 0.5  # set with `python -m benchmarks.commands --set tuning`
+_MEANT = 0.35  # set with `python -m benchmarks.commands --set tuning`
 _MAX_WORDS = 24
 
 
@@ -42,27 +43,22 @@ def command_in(words: str, places: Mapping[str, Point], speaker_at: Point | None
 
 
 @functools.cache
-def _verbs() -> Classes:
+def verbs() -> Classes:
     examples = read_toml(Path(__file__).with_suffix(".toml"), "examples")
     return Classes("command", "", tuple(Label(name, "", tuple(lines)) for name, lines in examples.items()))
 
 
 async def command_meant(
-    text: str, words: str, places: Mapping[str, Point], speaker_at: Point | None, classifier: Classifier
+    words: str, places: Mapping[str, Point], speaker_at: Point | None, classifier: Classifier, reader: Reader | None
 ) -> Command | None:
-    """`words` are the `text` without names and courtesies. Only the whole of it shows whether it is a question."""
+    """`words` are all that was said but the names. Its little words tell a command from a remark."""
+    if not 0 < len(words.split()) <= _MAX_WORDS:
+        return None
     place, general = place_in(words, places)
-    [odds] = await classifier.odds(_verbs(), [general])
+    [odds] = await classifier.odds(verbs(), [general], Impressions(reader, WISH) if reader else None)
     verb = max(odds, key=odds.__getitem__)
     if place and verb in ("come", "stop"):  # "wait in the blue zone"
         verb, odds = "go", {"go": odds["go"] + odds[verb]}
-    if (
-        verb == "chat"
-        or odds[verb] < _MEANT
-        or (verb == "go" and not place)
-        or not 0 < len(words.split()) <= _MAX_WORDS
-    ):
-        return None
-    if odds[verb] < _PLAINLY and await odds_of_chat(classifier, text) > _ONLY_MENTIONED:
+    if verb == "chat" or odds[verb] < _MEANT or (verb == "go" and not place):
         return None
     return _command(cast(Verb, verb), place if verb == "go" else "", words, places, speaker_at)

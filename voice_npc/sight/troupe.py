@@ -10,10 +10,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from voice_npc.dialogue.classifier import Classifier
+from voice_npc.dialogue.reading_models import ReadingModels
 from voice_npc.errors import InputError, ProviderError, VoiceNPCError
+from voice_npc.language import wording
 from voice_npc.language.commands import addressed
 from voice_npc.providers import defaults, registry
 from voice_npc.providers.context import Context
+from voice_npc.providers.local.catalog import READER
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.protocols import Capabilities, LanguageModel
 from voice_npc.runtime.runtime import Runtime
@@ -88,7 +91,7 @@ class Troupe:
         self.director = direction.Director(registry.create("llm", director, context), scoreboard) if director else None
         self._commanded = asyncio.Event()
         self._embedders = Embedder(settings), Embedder(settings, large=True)
-        self._classifier = Classifier(*self._embedders)
+        self._classifier, self._readers = Classifier(*self._embedders), ReadingModels(settings)
         self.outages: dict[str, str] = {}
         """Why the `vision` model or the `director` is failing, for as long as it is."""
 
@@ -96,8 +99,8 @@ class Troupe:
         self._runtime = Runtime.current()
         self._context.shared = self._runtime.shared
         async with contextlib.AsyncExitStack() as stack:
-            for embedder in self._embedders:
-                stack.push_async_callback(embedder.close)
+            for helper in (*self._embedders, self._readers):
+                stack.push_async_callback(helper.close)
             for model in (self.vision, *([self.director.llm] if self.director else [])):
                 await model.open()
                 stack.push_async_callback(model.close)
@@ -135,11 +138,13 @@ class Troupe:
 
     async def understand(self, text: str, speaker_at: Point | None = None) -> tuple[list[str], Command | None]:
         """As `read`, but in any words."""
-        names, words = addressed(text, [each.name for each in self.agents])
-        places = self.board.chart.places
-        return names, command_in(words, places, speaker_at) or await command_meant(
-            text, words, places, speaker_at, self._classifier
-        )
+        names, command = self.read(text, speaker_at)
+        if not command:
+            called = {each.name.casefold() for each in self.agents}
+            words = " ".join(word for word in wording.words(text) if word not in called)
+            reader = await self._readers.optional(READER)
+            command = await command_meant(words, self.board.chart.places, speaker_at, self._classifier, reader)
+        return names, command
 
     def give(self, command: Command, names: Collection[str]) -> None:
         for agent in self.agents:

@@ -77,9 +77,8 @@ class Reader:
         odds = np.array(await self._odds(question, is_live, "yes", "Yes", "no", "No")) + 1e-9
         return float(np.log(odds[:2].sum() / odds[2:].sum()))
 
-    async def impression(self, words: str, *, is_live: bool = True) -> Vectors:
-        """How the words come across, as a vector. An embedding says only what they are about."""
-        prompt = f'"{words}"\nIn one word, the attitude of the speaker is'
+    async def impression(self, prompt: str, *, is_live: bool = True) -> Vectors:
+        """All that it is inclined to answer, as a vector."""
         work = functools.partial(self._lease.model.impression, prompt)
         return await scheduler.run(Priority.LIVE_REPLY if is_live else Priority.DRAFT, work)
 
