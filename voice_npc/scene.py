@@ -55,6 +55,8 @@ class Action:
     """What it can be done to, if not the things nearby."""
     on_request: bool = field(default=False, kw_only=True)
     """Only for a persona that lists it by name."""
+    incidental: bool = field(default=False, kw_only=True)
+    """It comes with the place, so unless a persona lists its actions, no large reading model is loaded for it."""
 
     @property
     def takes_target(self) -> bool:

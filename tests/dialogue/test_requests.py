@@ -5,7 +5,7 @@ import pytest
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
-from voice_npc.dialogue.reading_models import recipe_for
+from voice_npc.dialogue.request_reader import recipe_for_actions
 from voice_npc.errors import ProviderError
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.local.reader import Reader
@@ -67,9 +67,26 @@ async def test_without_its_reading_model_it_still_acts_and_says_so_once(monkeypa
     assert caplog.text.count("There is no network.") == 1
 
 
-@pytest.mark.parametrize(("parameters", "name"), [(0, "base"), (3.6e8, "base"), (1.6e9, "large")])
-def test_the_reading_model_suits_the_size_of_the_chat_model(parameters, name):
-    assert name in recipe_for(Capabilities(parameters=parameters)).name
+@pytest.mark.parametrize(
+    ("parameters", "listed", "incidental", "size"),
+    [
+        (3.6e8, None, False, "base"),
+        (1.6e9, None, False, "large"),
+        (1.6e9, None, True, "base"),
+        (1.6e9, ("wave",), True, "large"),
+    ],
+)
+def test_the_large_reading_model_is_for_a_larger_chat_model_with_actions_of_its_own(
+    parameters, listed, incidental, size
+):
+    persona, actions = ODA.model_copy(update={"actions": listed}), [Action("wave", "wave", incidental=incidental)]
+    assert size in recipe_for_actions(persona, actions, Capabilities(odds=True, parameters=parameters)).name
+
+
+async def test_the_answer_to_a_question_does_not_wait_for_the_choice_of_an_action():
+    persona = ODA.model_copy(update={"lore_text": "Beds are to be had at the Cormorant."})
+    got = await talk("Where can I find a bed for the night?", reply="At the Cormorant.", action=LEAD, persona=persona)
+    assert got.said == ["At the Cormorant."] and not got.llm.prompts[0].choices
 
 
 async def test_a_request_for_something_else_brings_no_action():

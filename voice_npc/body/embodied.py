@@ -50,7 +50,7 @@ def actions_at(post: Spot, places: Mapping[str, Spot]) -> tuple[Action, ...]:
     near = tuple(_landmarks(post, places))
     targets = {"go_to": near, "point_at": near, "teleport": tuple({**places, **PLACES})}
     return tuple(
-        Action(name, description, targets=targets.get(name, ()), on_request=name in _ON_REQUEST)
+        Action(name, description, targets=targets.get(name, ()), on_request=name in _ON_REQUEST, incidental=True)
         for name, description in (_USUAL | _ON_REQUEST).items()
         if near or name != "tour"
     )

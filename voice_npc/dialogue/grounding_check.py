@@ -150,7 +150,7 @@ class Check:
         return self.kind == "request"
 
     async def _will_act(self) -> bool:
-        return bool(self.reading) and self._deeds.come_after and await self._deeds.are_wanted()
+        return bool(self.reading) and not self.is_factual and self._deeds.come_after and await self._deeds.are_wanted()
 
     def _read(self, draft: Draft) -> None:
         if self._sources and draft.evidence == self._draft.evidence:

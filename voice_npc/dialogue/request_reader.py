@@ -3,11 +3,13 @@
 It follows an unusual wording far better than a small chat model does.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
-from voice_npc.providers.local.catalog import LARGE_READER, READER
+from voice_npc.dialogue.reading_models import recipe_for
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.catalog import LARGE_READER, READER, Recipe
 from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import TARGET, Action
@@ -41,7 +43,8 @@ class RequestReader:
         return await self.reader.says_yes(question, is_live=is_live) > _SCALES[self.reader.recipe].refused_from
 
 
-async def request_reader(readers: ReadingModels, model: Capabilities) -> RequestReader | None:
-    """For an embedded model that cannot call tools."""
-    reader = await readers.optional(recipe_for(model)) if model.small and model.odds and not model.tools else None
-    return RequestReader(reader) if reader else None
+def recipe_for_actions(persona: Persona, actions: Sequence[Action], model: Capabilities) -> Recipe | None:
+    """Only an embedded model that cannot call tools is helped."""
+    if not (actions and model.small and model.odds) or model.tools:
+        return None
+    return READER if persona.actions is None and all(each.incidental for each in actions) else recipe_for(model)

@@ -13,7 +13,7 @@ from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
-from voice_npc.dialogue.request_reader import request_reader
+from voice_npc.dialogue.request_reader import RequestReader, recipe_for_actions
 from voice_npc.dialogue.retrieval import EvidenceRetriever, Found
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.dialogue.turn import Turn
@@ -112,7 +112,7 @@ class TurnRunner:
             await llm.prepare(dataclasses.replace(asking, lasting=True))
             if llm.capabilities.odds:
                 await requests.odds_of_wish(self.reader.classifier, "")
-                await request_reader(self._grounder.readers, llm.capabilities)
+                await self._helpers(draft, llm)
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
             await llm.prepare(question(self.persona, functions, text, known.last_lookup))
@@ -153,11 +153,14 @@ class TurnRunner:
             check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        reader = await request_reader(self._grounder.readers, llm.capabilities) if draft.actions else None
-        helpers = Helpers(self.reader.classifier, reader)
-        turn = Turn(self.engine, draft, llm, stream, lookups, helpers, check, found.closest)
+        turn = Turn(self.engine, draft, llm, stream, lookups, await self._helpers(draft, llm), check, found.closest)
         turn.about = found.rumour.about if found.rumour else None
         return turn
+
+    async def _helpers(self, draft: Draft, llm: FailoverChat) -> Helpers:
+        recipe = recipe_for_actions(self.persona, draft.actions, llm.capabilities)
+        reader = await self._grounder.readers.optional(recipe) if recipe else None
+        return Helpers(self.reader.classifier, RequestReader(reader) if reader else None)
 
     def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""

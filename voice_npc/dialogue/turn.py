@@ -96,6 +96,7 @@ class Turn:
             async for phrase in self.text.line(line):
                 yield phrase
             return
+        self._order = await self._order_for_words()  # a question may have turned out to be a request
         if check.reading and check.reading.answer and is_slow:
             self._shorten_evidence(check.reading.answer.source)
         for _ in range(2):
@@ -128,15 +129,16 @@ class Turn:
 
     async def _order_for_words(self) -> str:
         """Left to itself, a small model says that it cannot do what it then does, and offers what was turned down."""
-        if not self._weighs_wishes:
+        if not self._weighs_wishes or (self.check and self.check.is_factual):  # an answer must not wait for this
             return ""
         if (wish := await self._wished()).action:
             return prompts.asked_to(wish.action, wish.target)
         return _DECLINED if await requests.declines(self._helpers.classifier, self.draft.text) else ""
 
     async def _promises_unasked(self, speech: str) -> bool:
-        is_unasked = self._weighs_wishes and not await self._wants_action()
-        return is_unasked and await requests.promises_one_of(self.draft.actions, speech, self._helpers.classifier)
+        actions, classifier = self.draft.actions, self._helpers.classifier
+        is_promise = self._weighs_wishes and await requests.promises_one_of(actions, speech, classifier)
+        return is_promise and not await self._wants_action()
 
     def _prompt(self) -> Prompt:
         prompt, check = self.draft.prompt, self.check
