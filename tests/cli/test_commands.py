@@ -102,6 +102,8 @@ def test_the_spawn_sample():
         (("talk", "--text", "--mode", "mime"), "Unknown mode 'mime'"),
         (("talk", "--input", "missing.wav"), "missing.wav: No such file"),
         (("talk", "--input", "a.wav", "--output", "a.wav"), "would be overwritten"),
+        (("eval", "s.toml", "--transcript", "s.toml"), "would be overwritten"),
+        (("demo", "--lore", "x.md", "--events", "x.md"), "would be overwritten"),
         (("talk", "--text", "--events", "no/folder/e.jsonl"), "Cannot write"),
         (("spawn", "assistant", "--at", "Atlantis"), "Unknown place"),
         (("spawn", "assistant", "--world", "ws://world.invalid"), "plain ws://"),

@@ -89,6 +89,12 @@ async def test_the_answer_to_a_question_does_not_wait_for_the_choice_of_an_actio
     assert got.said == ["At the Cormorant."] and not got.llm.prompts[0].choices
 
 
+async def test_a_refusal_that_would_tell_a_secret_does_not_become_consent():
+    persona = ODA.model_copy(update={"secret": "Smugglers are landing brandy tonight."})
+    (got,) = (await talk(ORDER, reply="Smugglers are landing, so I won't.", persona=persona)).replies
+    assert (got.text, got.action) == (ODA.deflection, None)
+
+
 async def test_a_request_for_something_else_brings_no_action():
     (got,) = (await talk("Could you call me a taxi?", odds=0.02)).replies
     assert got.action is None

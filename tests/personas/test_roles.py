@@ -56,6 +56,7 @@ async def test_the_model_cannot_name_a_price_of_its_own(written):
         ("I have a lantern and a rope. They are {rope} silver each.", False),
         ("The rope is 12 silver and the lantern is {rope} silver.", False),
         ("The lantern is 12 silver. Then there is the rope. It is 12 silver.", False),
+        ("The lantern costs 12. Then there is the rope. It is {rope} silver.", True),
         ("I have a lantern and a rope. Both for {both} silver.", True),
         ("The rope is {rope} silver and the lantern is 12 silver.", True),
         ("The lantern is 12 silver. Then there is the rope. It is {rope} silver.", True),

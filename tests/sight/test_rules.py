@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.stand_ins import ScriptedModel
-from voice_npc.arena.game import CHART, ROLES, THINGS
+from voice_npc.arena.game import CHART, PLAYER, ROLES, THINGS, Game
 from voice_npc.language.commands import addressed
 from voice_npc.language.replies import Sighting
 from voice_npc.sight import Agent, Troupe
 from voice_npc.sight.chart import MOVES, Pose
-from voice_npc.sight.commands import command_in
+from voice_npc.sight.commands import Command, command_in
 from voice_npc.sight.conduct import STATES, Directive, StateMachine, checked
 from voice_npc.sight.director import read_orders
 from voice_npc.sight.looking import read_look
@@ -124,3 +124,19 @@ def test_a_move_and_an_order_are_read_in_a_models_own_words():
     ]
     order = read_orders("ally: COLLECT, 20 seconds, priority 3, Get coins.", ["ally"])
     assert order == {"ally": Directive("COLLECT", "Get coins.", 20, 3)}
+
+
+@pytest.mark.parametrize("away_m", [1.6, 2.2, 3.1, 4.6])
+def test_an_agent_that_is_called_stops_short_of_the_player(away_m):
+    agent = Agent("ally", None, None)
+    agent.pose = Game().poses[PLAYER]
+    player = agent.pose.ahead(away_m)
+    agent.obey(Command("come", player), math.inf)
+    for _ in range(10):
+        agent.pose = CHART.after(agent.pose, agent.commanded_move(CHART))
+    assert 0.8 <= math.dist(agent.pose.point, player) <= 2.3
+
+
+def test_the_director_can_be_switched_off_by_its_variable(monkeypatch):
+    monkeypatch.setenv("VOICE_NPC_DIRECTOR", "Off")
+    assert Troupe([Agent("ally", None, None)], vision=ScriptedModel()).director is None

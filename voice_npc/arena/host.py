@@ -21,6 +21,7 @@ from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Speaking
 from voice_npc.language.visemes import as_track
 from voice_npc.language.wording import listed
+from voice_npc.sight.board import Board
 from voice_npc.sight.chart import Pose
 from voice_npc.sight.commands import Command
 from voice_npc.sight.frames import Frame, read_frame
@@ -29,7 +30,7 @@ from voice_npc.util.tasks import task_group
 from voice_npc.web.messages import Message, Microphone, Stand, Typed, Uplink, read, tell
 from voice_npc.web.page import add_files
 from voice_npc.world.port import Port
-from voice_npc.world.sockets import Client, Sockets, TokenBucket
+from voice_npc.world.sockets import ENDED, Client, Sockets, TokenBucket
 
 _FRAME_DEADLINE_S = 1.0
 _STATE_EVERY_S = 0.1
@@ -85,7 +86,7 @@ class Arena:
         async with self._sockets.accept(request) as (client, socket):
             await self._ready.wait()
             if self._client:
-                await socket.close(code=4000, message=b"Somebody is playing. The arena takes one player at a time.")
+                await socket.close(code=ENDED, message=b"Somebody is playing. The arena takes one player at a time.")
                 return socket
             self._client = client
             try:
@@ -130,6 +131,7 @@ class Arena:
 
     def _start_over(self) -> None:
         self.game.start()
+        self.troupe.board = Board(CHART)
         for agent in self.troupe.agents:
             agent.start_over(self.game.poses[agent.name])
         self._tell_arena()

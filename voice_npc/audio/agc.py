@@ -32,13 +32,9 @@ class AutomaticGain:
     """
 
     def __init__(self, gain: float = 1.0) -> None:
-        self._initial_gain = gain
         self._size = round(_BLOCK_S * RECOGNITION_RATE_HZ)
         self._ramp = np.arange(self._size, dtype=np.float32) / self._size
-        self.reset()
-
-    def reset(self) -> None:
-        self.gain = self._applied = self._initial_gain
+        self.gain = self._applied = gain
         self._power = 0.0
         self._speech_blocks = 0
         self._input, self._input_is_speech = silence(self._size), True  # one block is always held back

@@ -19,6 +19,3 @@ class Slicer:
     def flush(self) -> list[Samples]:
         """The last partial slice, if there is one, padded with silence."""
         return self.push(silence(-len(self._rest) % self._size))
-
-    def reset(self) -> None:
-        self._rest = silence(0)

@@ -186,7 +186,7 @@ class Embodied:
                 self.perform(acted.action, acted.target, self._attending)
             except InputError as error:
                 return self.avatar.complain(f"Could not {acted.action}: {error}")
-            if acted.action in ("follow", "go_to", "stay", "tour"):
+            if acted.action in ("follow", "go_to", "stay", "tour", "point_at"):
                 self._alone_ticks = 0
 
     def _idle(self) -> None:

@@ -38,9 +38,7 @@ def arena(
     """Play among NPCs that act from pixels, or score a vision model."""
     from voice_npc.arena.host import Arena
 
-    chosen = director or llm
-    is_off = str(chosen).strip().lower() == "off"
-    sight = {"vision": vision, "director": False if is_off else chosen, "compact": compact}
+    sight = {"vision": vision, "director": director or llm, "compact": compact}
     if trials or report:
         return _score(trials or _TRIALS, report, seed, skip_below, sight)
 

@@ -65,7 +65,7 @@ def demo(
             raise VoiceNPCError(f"The visitor heard no answer from {npc.name}. What {npc.name} heard is in {output}.")
         show(f"The visitor heard {heard_s:.1f} s of speech over the wire. The conversation is in {output}.")
 
-    options.refuse_overwriting(inputs, output, events)
+    options.refuse_overwriting([*(inputs or ()), *(lore or ())], output, events)
     run(play())
 
 

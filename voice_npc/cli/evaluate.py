@@ -33,6 +33,7 @@ def evaluate(
     from voice_npc.evaluation.scoring import scores
     from voice_npc.evaluation.script import load_scripts, with_skills
 
+    options.refuse_overwriting([Path(script)], transcript)
     scripts = with_skills(load_scripts(script, persona), skill or ())
 
     def write(text: str, mode: str) -> None:

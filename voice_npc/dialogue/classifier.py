@@ -38,9 +38,8 @@ class Classes:
 
     @property
     def question(self) -> Question:
-        """Its probes are examples that it does not show."""
-        labels, first, last = self.labels, self.labels[0], self.labels[-1]
-        # Each round takes the classes in another order, or a small model would go by the order.
+        labels = self.labels
+        # Each round takes the classes in another order, or a model might go by the order.
         rounds = (
             sorted(labels, key=lambda each: each.examples[at % len(each.examples)][::-1])
             for at in range(_SHOWN_EXAMPLES)
@@ -49,8 +48,7 @@ class Classes:
             (quoted(each.examples[at % len(each.examples)]), each.name) for at, row in enumerate(rounds) for each in row
         ]
         task = " ".join((self.task, *(f"{each.name}: {each.means}." for each in labels)))
-        probes = (quoted(first.examples[0]), True), (quoted(last.examples[0]), False)
-        return Question(self.name, task, tuple(shown), (first.name,), 0.5, 0.5, probes)
+        return Question(self.name, task, tuple(shown), (labels[0].name,), 0.5, 0.5)
 
 
 class _Fit(NamedTuple):

@@ -228,7 +228,7 @@ class CoachingReader:
         mentions = await self._mentions(sentences, judge) if brief.figure or side else []
         priced = {sentences[each.sentence] for each in mentions if each.role != "other"}
         lines = [each for each in papers if len(each.split()) in _HIGHLIGHT_WORDS and each not in priced]
-        ranked = zip(await self._classifier.odds(_moves(brief), lines), lines, strict=True)
+        ranked = zip(await self._classifier.odds(_moves(brief), lines) if lines else [], lines, strict=True)
         highlights = [
             line for odds, line in sorted(ranked, key=lambda each: -each[0]["evidence"]) if _best(odds) == "evidence"
         ]

@@ -42,7 +42,7 @@ def _question_odds(odds: dict[Kind, float]) -> float:
 
 
 class Grounder:
-    """Characters may share one. It loads nothing for those that are `free`."""
+    """Characters may share one. Its `readers` also serve actions and the coach."""
 
     def __init__(self, settings: Settings) -> None:
         # The weights that tell kinds of line apart fit the default embeddings alone.

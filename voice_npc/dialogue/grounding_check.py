@@ -11,6 +11,7 @@ from voice_npc.language import claims, replies, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
+from voice_npc.personas.guards import out_of_character_line
 from voice_npc.personas.steps import Improvise
 
 _UNKNOWN, _SURE = 0.06, 0.75  # the reader's odds that the sources answer a question
@@ -29,7 +30,7 @@ class Deeds(NamedTuple):
     are_wanted: Callable[[], Awaitable[bool]]
     promised_unasked: Callable[[str], Awaitable[bool]]
     come_after: bool
-    """The action is chosen once the words are said, and not among them."""
+    """What is wanted is known before the words are written, and done once they are said."""
 
 
 class Check:
@@ -79,7 +80,7 @@ class Check:
             async for piece in pieces:
                 self.wants_rewrite = False
                 if isinstance(piece, Instead):
-                    is_evasive = not said and piece.endswith(self._engine.persona.deflection)
+                    is_evasive = not said and piece == out_of_character_line(self._engine.persona)
                     yield Instead(claims.AGREEMENT) if is_evasive and await self._will_act() else piece
                     return
                 self._read(self._latest())

@@ -60,6 +60,7 @@ class IntentReader:
             await self._finder.prepare(options)
         for question, wanted in (
             (questions.ORDER, persona.shop),
+            (questions.BID, persona.shop),
             (questions.ANSWER, persona.shop or persona.all_quests or any(topic.confirm for topic in persona.topics)),
             (questions.DONE, persona.all_quests),
             (questions.SAME, options),

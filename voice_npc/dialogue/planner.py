@@ -14,7 +14,7 @@ from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
-from voice_npc.language import wording
+from voice_npc.language import replies, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -122,7 +122,7 @@ class Planner:
             )
             answer = await self._ask("action", task, choices=(*(each.name for each in actions), NO_ACTION))
             return _named(self.given.get("action", answer), actions)
-        if not requests.refuses(self.speech):
+        if not replies.refuses(self.speech):
             # A model that gives odds has been told what is wanted, so a promise of anything else is its own idea.
             is_bound = self.llm.capabilities.odds and not requests.gives_cause(self.draft.text, self.draft.scene)
             for line in requests.wishes(self.draft.text, self.draft.history, "" if is_bound else self.speech):

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections import defaultdict
 
 from voice_npc.errors import ProviderError
 from voice_npc.providers.local.catalog import LARGE_READER, READER, Recipe
@@ -21,7 +22,7 @@ def recipe_for(model: Capabilities) -> Recipe:
 class ReadingModels:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._open, self._missing = settings, dict[Recipe, Reader](), set[Recipe]()
-        self._opening = asyncio.Lock()
+        self._opening = defaultdict[Recipe, asyncio.Lock](asyncio.Lock)
 
     async def close(self) -> None:
         async with contextlib.AsyncExitStack() as stack:
@@ -29,7 +30,7 @@ class ReadingModels:
                 stack.push_async_callback(self._open.popitem()[1].close)
 
     async def required(self, recipe: Recipe) -> Reader:
-        async with self._opening:
+        async with self._opening[recipe]:
             if recipe not in self._open:
                 await (reader := Reader(self._settings, recipe)).open()
                 self._open[recipe] = reader

@@ -14,7 +14,6 @@ from pathlib import Path
 from voice_npc.dialogue.classifier import Classes, Classifier, Label
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import orders, replies
-from voice_npc.language.replies import refuses as refuses  # the planner asks for it here
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
 from voice_npc.providers.protocols import Message, Prompt

@@ -23,10 +23,9 @@ from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import State
 from voice_npc.providers.context import Context
-from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.local.embeddings import embedders
 from voice_npc.providers.protocols import Capabilities, Message
 from voice_npc.scene import Scene, Visitor
-from voice_npc.settings import Settings
 
 if TYPE_CHECKING:
     from voice_npc.memory.visitors.database import Database
@@ -48,7 +47,7 @@ class EvidenceRetriever:
     """`lore` is added to each persona's own. `memory` is as the option; None leaves it to the settings."""
 
     def __init__(self, lore: Sequence[Path], memory: bool | str | None, context: Context, log: EventLog) -> None:
-        self.embedder, self.large_embedder = _embedders(context.settings)
+        self.embedder, self.large_embedder = embedders(context.settings)
         self._shared_lore, self._store, self._context, self._log = (
             lore,
             context.settings.memory_store(memory),
@@ -91,7 +90,7 @@ class EvidenceRetriever:
     async def _load_lore(self, paths: Sequence[Path], inline: str, stack: contextlib.AsyncExitStack) -> Lore:
         """With embedders of its own, since it may outlive the NPC that loaded it."""
         settings = self._context.settings
-        small, large = _embedders(settings)
+        small, large = embedders(settings)
         lore = Lore(paths, inline, small, settings.voice_npc_data_dir / "lore-cache.db", large)
         for close in (small.close, (large or small).close, lore.close):
             stack.push_async_callback(close)
@@ -214,11 +213,6 @@ class EvidenceRetriever:
             self._log.emit(Error(message=message, source=source))
 
         return complain
-
-
-def _embedders(settings: Settings) -> tuple[Embedder, Embedder | None]:
-    """A model that the user has chosen works alone."""
-    return Embedder(settings), None if settings.voice_npc_embeddings else Embedder(settings, large=True)
 
 
 def _changed(states: dict[str, State], before: dict[str, State]) -> dict[str, State]:

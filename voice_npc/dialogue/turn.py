@@ -57,8 +57,7 @@ class Turn:
         self.words = ""
         with blame("llm"):
             if any(isinstance(part, Improvise) for part in self.draft.step.parts):
-                self._order = await self._order_for_words()
-                self.text.may_just_agree = bool(self._order)
+                await self._read_wish()
             for part in self.draft.step.parts:
                 async with contextlib.aclosing(self._phrases_of(part)) as phrases:
                     async for phrase in phrases:
@@ -89,14 +88,14 @@ class Turn:
         unaided, is_slow = self.draft, self._llm.capabilities.reads_slowly
         if check.is_factual and self._closest and not any(each.kind in ("lore", "lookup") for each in unaided.evidence):
             self.draft = self.engine.with_evidence(unaided, self._closest)
-        deeds = Deeds(self._wants_action, self._promises_unasked, come_after=not self.toolbox)
+        deeds = Deeds(self._wants_action, self._promises_unasked, come_after=self._weighs_wishes)
         line = await check.begin(self.final_draft, deeds, may_look_up=may_look_up, is_slow=is_slow)
         if line:
             self.draft, self.text.was_replaced = unaided, True
             async for phrase in self.text.line(line):
                 yield phrase
             return
-        self._order = await self._order_for_words()  # a question may have turned out to be a request
+        await self._read_wish()  # a question may have turned out to be a request
         if check.reading and check.reading.answer and is_slow:
             self._shorten_evidence(check.reading.answer.source)
         for _ in range(2):
@@ -126,6 +125,10 @@ class Turn:
 
     async def _wants_action(self) -> bool:
         return (await self._wished()).action is not None
+
+    async def _read_wish(self) -> None:
+        self._order = await self._order_for_words()
+        self.text.may_just_agree = bool(self._order)
 
     async def _order_for_words(self) -> str:
         """Left to itself, a small model says that it cannot do what it then does, and offers what was turned down."""

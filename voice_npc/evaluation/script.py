@@ -97,7 +97,11 @@ def load_scripts(name_or_path: str, persona: str | None = None) -> dict[str, Scr
     """A file, a folder of them, or the name of a shipped set. `persona` takes the place of each script's own."""
     path = Path(name_or_path)
     path = path if path.exists() or path.suffix else SHIPPED / name_or_path.lower()
-    files = [path] if path.suffix else sorted(file for file in path.glob("*") if file.suffix.lower() == ".toml")
+    files = (
+        [path]
+        if path.suffix and not path.is_dir()
+        else sorted(file for file in path.glob("*") if file.suffix.lower() == ".toml")
+    )
     if not files:
         shipped = ", ".join(sorted(folder.name for folder in SHIPPED.iterdir()))
         raise InputError(f"There is no script in {name_or_path!r}. Give a TOML file, a folder, or one of: {shipped}.")

@@ -19,6 +19,7 @@ _HAGGLES = re.compile(
 _CONCEDES = re.compile(rf"(?i){_GIVEAWAY}|{_CHEAPER}|\b(?:it's|they're) yours\b|\ba gift\b|^\W*(?:deal|sold)\b")
 _ABOUT_MONEY = re.compile(r"(?i)\b(?:how much|price\w*|costs?|pay|cheap\w*|owe|afford|charge)\b")
 _BARE_NUMBER = re.compile(rf"(?i)({_NUMBER})(?= ?(?:[^\w\s%]|$|(?:for|and|then|please|each)\b))")  # no noun follows
+_BARE_PRICE = rf"\b(?:for|take|make it|it's|costs?) ({_NUMBER})"
 _COUNTED_ALONE = re.compile(r"(?i)\b(?:i(?:'?ll| will) (?:take|have|buy)|me) (\d{1,9})\b")
 
 
@@ -54,7 +55,7 @@ def read_quote(phrase: str, goods: Goods, currency: str) -> tuple[tuple[str, ...
     """The items and the prices that a seller names, and whether they give anything away."""
     phrase = _digits(phrase)
     sums = [amount for amount, _ in _sums_in(phrase, currency)]
-    sums += map(_amount, re.findall(rf"(?i)\b(?:for|take|make it|it's|costs?) ({_NUMBER})\W*$", phrase))
+    sums += map(_amount, re.findall(rf"(?i){_BARE_PRICE}\W*$", phrase))
     return named_in(phrase, goods), sums, bool(_CONCEDES.search(phrase)) and not wording.declines(phrase)
 
 
@@ -64,7 +65,7 @@ def named_in(text: str, goods: Goods) -> tuple[str, ...]:
 
 def unpriced_in(text: str, goods: Goods, currency: str) -> tuple[str, ...]:
     """The items that a seller has named since their last price."""
-    return named_in(re.split(_sum_pattern(currency), _digits(text))[-1], goods)
+    return named_in(re.split(rf"{_sum_pattern(currency)}|{_BARE_PRICE}(?=[.,!?])", _digits(text))[-1], goods)
 
 
 def paired_in(phrase: str, goods: Goods, currency: str) -> list[tuple[str, float]]:

@@ -106,7 +106,10 @@ class Bridge:
             await asyncio.sleep(_TICK_S)
             # Under a steady overload, starting what is nearly due would see every line fail just short of its reply.
             for job in self._schedule.take_overdue(self._clock() + min(self._usual_s, self._deadline_s / 2)):
-                self._complain("The model is too slow for so much talk, so some lines got the busy gesture.", "town")
+                if job.is_line:
+                    self._complain(
+                        "The model is too slow for so much talk, so some lines got the busy gesture.", "town"
+                    )
                 await self._give_up(job)
 
     async def _work(self, job: Job) -> None:

@@ -24,9 +24,13 @@ def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
     if not persona.phases:
         step = _with(step, lambda phrase, before: persona.disclosure if _claims_humanity(phrase) else None)
     if not replies.names_machine(public) and not persona.phases:  # a roleplay may well be about AI
-        line = f"I am {persona.name}. {persona.deflection}"
+        line = out_of_character_line(persona)
         step = _with(step, lambda phrase, before: line if replies.breaks_character(phrase) else None)
     return _keeping_secret(step, persona, public, text, intent) if persona.secret and not step.conveys else step
+
+
+def out_of_character_line(persona: Persona) -> str:
+    return f"I am {persona.name}. {persona.deflection}"
 
 
 def remembering(step: Step, told: str) -> Step:

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from voice_npc.errors import ProviderError, ToolsRefused, provider_faults
+from voice_npc.errors import InputError, ProviderError, ToolsRefused, provider_faults
 from voice_npc.events import Error
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import Capabilities, Clip, LanguageModel, Message, Prompt, Provider, TextToSpeech
@@ -159,7 +159,13 @@ def _taking_turns(messages: Iterable[Message]) -> tuple[Message, ...]:
 
 class CheckedSpeaker(_Checked[TextToSpeech]):
     async def prepare(self, voice: VoiceChoice) -> None:
-        await self.provider.prepare(voice)
+        try:
+            await self.provider.prepare(voice)
+        except InputError:  # a voice that does not exist is the builder's to mend, and no cause for a fallback
+            raise
+        except Exception:
+            with provider_faults(self._name):
+                raise
 
     async def speak(self, text: str, voice: VoiceChoice) -> AsyncGenerator[Clip, None]:
         length_s, began = 0.0, asyncio.get_running_loop().time()

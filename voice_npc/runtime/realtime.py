@@ -13,7 +13,7 @@ from voice_npc.errors import ProviderError, blame
 from voice_npc.events import Event
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.steps import Improvise
-from voice_npc.providers.failover import RETRY_PAUSES_S, FailoverChat
+from voice_npc.providers.failover import MAX_RETRY_PAUSE_S, RETRY_PAUSES_S, FailoverChat
 from voice_npc.providers.remote.realtime.model import Briefing, RealtimeModel
 from voice_npc.providers.remote.realtime.response import Response
 from voice_npc.scene import Scene, without_markup
@@ -98,7 +98,7 @@ class RealtimeResponder:
                 if pause_s is None or fault.retry_after_s is None or reply.first_audio is not None:
                     raise
                 reply.playout.cut_phrase()
-                await asyncio.sleep(max(pause_s, min(fault.retry_after_s, 3)))
+                await asyncio.sleep(max(pause_s, min(fault.retry_after_s, MAX_RETRY_PAUSE_S)))
 
     async def _play_rounds(self, reply: SpokenReply, response: Response | None, toolbox: Toolbox | None) -> None:
         """A response that calls tools is followed by another, once it has their results."""

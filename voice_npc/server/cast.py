@@ -28,7 +28,7 @@ def personas_named(names: Sequence[str]) -> dict[str, Persona]:
     """By the id that a game uses. With no names, all that can be found."""
     personas = {}
     for name in [member for each in names for member in members(each)] or available():
-        path = Path(name)
+        path = Path(name).absolute()
         key = (path.parent.name if path.name.lower() == "persona.toml" else path.stem).lower()
         if key in personas:
             raise InputError(f"Two personas would be served as {key!r}. Rename one of the files.")
@@ -82,7 +82,7 @@ class Cast:
         """From a persona's first session on, so that the next one need not load the recogniser and the voice."""
         await self.resident(key)
         async with self._opening[key]:
-            if key in self._voiced or self._options.get("mode") == "realtime":
+            if key in self._voiced or str(self._options.get("mode")).lower() == "realtime":
                 return
             context = Context(load_settings(self._options.get("data_dir")))
             for stage in ("stt", "tts"):

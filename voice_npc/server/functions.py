@@ -1,6 +1,7 @@
 """Turns the actions and look-ups that a game declares in JSON Schema into the typed functions that models call."""
 
 import builtins
+import math
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal
 
@@ -16,7 +17,7 @@ _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
 
 
 class Schema(BaseModel):
-    """The part of JSON Schema that is enforced. Any other keyword is refused, so that none is ignored unseen."""
+    """The part of JSON Schema that is understood. Any other keyword is refused."""
 
     model_config = ConfigDict(extra="forbid", alias_generator=to_camel, str_max_length=1000)
 
@@ -62,7 +63,8 @@ class Schema(BaseModel):
         elif kind is str:
             limits = {"min_length": self.min_length, "max_length": self.max_length, "pattern": self.pattern}
         elif kind is not bool:
-            limits = {key: kind(each) for key, each in (("ge", self.minimum), ("le", self.maximum)) if each is not None}
+            bounds = ("ge", self.minimum, math.ceil), ("le", self.maximum, math.floor)
+            limits = {key: whole(each) if kind is int else each for key, each, whole in bounds if each is not None}
         return Annotated[kind, Field(description=self.description, **limits)]
 
 

@@ -13,13 +13,12 @@ from voice_npc.server.cast import Cast
 from voice_npc.server.session import GameSession
 from voice_npc.util.documents import first_problem
 from voice_npc.util.tasks import stop, task_group
-from voice_npc.world.sockets import Client, Misbehaving, Sockets, TokenBucket
+from voice_npc.world.sockets import ENDED, Client, Misbehaving, Sockets, TokenBucket
 
 MAX_SESSIONS = 128
 MAX_MESSAGE_BYTES = 1 << 20
 KEPT_S = 120
 OPEN_DEADLINE_S = 10
-ENDED = 4000  # the code of a close after which there is no use in reconnecting
 _FROM_GAME = TypeAdapter[messages.FromGame](messages.FromGame)
 
 

@@ -13,6 +13,7 @@ from voice_npc.sight.looking import Look
 
 KEPT_EVENTS = 3
 MAX_REPEATS = 3
+_ARMS_LENGTH_M = 0.8  # any nearer, and the figure fills the player's view
 
 
 @dataclass(eq=False)
@@ -65,7 +66,9 @@ class Agent:
     def commanded_move(self, chart: Chart) -> Move:
         match self._command:
             case Command("come" | "go" | "collect" as verb, (x, y)):
-                if (move := chart.towards(self.pose, (x, y))) != "stop":
+                move = chart.towards(self.pose, (x, y))
+                is_too_near = verb == "come" and math.dist(chart.after(self.pose, move).point, (x, y)) < _ARMS_LENGTH_M
+                if move != "stop" and not is_too_near:
                     return move
                 was_on_its_way, self._is_on_its_way = self._is_on_its_way, False
                 return "pick_up" if verb == "collect" and was_on_its_way else "stop"

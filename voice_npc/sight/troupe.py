@@ -17,7 +17,7 @@ from voice_npc.language.commands import addressed
 from voice_npc.providers import defaults, registry
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import READER
-from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.local.embeddings import embedders
 from voice_npc.providers.protocols import Capabilities, LanguageModel
 from voice_npc.runtime.runtime import Runtime
 from voice_npc.settings import load_settings
@@ -86,11 +86,13 @@ class Troupe:
             director = settings.voice_npc_director or (
                 f"nim:{defaults.NIM_DIRECTOR}" if on_nim else settings.voice_npc_llm
             )
+        if isinstance(director, str) and director.strip().lower() == "off":
+            director = False
         self.vision: LanguageModel = registry.create("vision", vision, context)
         self.is_embedded = isinstance(vision, str) and registry.names_in({"vision": vision}) == {"local"}
         self.director = direction.Director(registry.create("llm", director, context), scoreboard) if director else None
         self._commanded = asyncio.Event()
-        self._embedders = Embedder(settings), Embedder(settings, large=True)
+        self._embedders = embedders(settings)
         self._classifier, self._readers = Classifier(*self._embedders), ReadingModels(settings)
         self.outages: dict[str, str] = {}
         """Why the `vision` model or the `director` is failing, for as long as it is."""
@@ -99,8 +101,9 @@ class Troupe:
         self._runtime = Runtime.current()
         self._context.shared = self._runtime.shared
         async with contextlib.AsyncExitStack() as stack:
-            for helper in (*self._embedders, self._readers):
-                stack.push_async_callback(helper.close)
+            stack.push_async_callback(self._readers.close)
+            for embedder in filter(None, self._embedders):
+                stack.push_async_callback(embedder.close)
             for model in (self.vision, *([self.director.llm] if self.director else [])):
                 await model.open()
                 stack.push_async_callback(model.close)

@@ -9,7 +9,21 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from voice_npc.events import Error, Event, Timing
 
 _STAGES = ("stt", "llm", "tts")
-_SOURCES = (*_STAGES, "realtime", "reply", "action", "lookup", "filter", "lore", "memory", "transport", "connection")
+_SOURCES = (
+    *_STAGES,
+    "realtime",
+    "reply",
+    "action",
+    "lookup",
+    "filter",
+    "lore",
+    "memory",
+    "transport",
+    "connection",
+    "story",
+    "report",
+    "fleet",
+)
 _RESPONSE_BUCKETS_S = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30)
 
 

@@ -25,7 +25,7 @@ from voice_npc.web.outline import outline
 from voice_npc.world.accounts import index_for
 from voice_npc.world.server import LocalWorld
 from voice_npc.world.services import PLAZA_CENTRE
-from voice_npc.world.sockets import Client, Sockets, TokenBucket
+from voice_npc.world.sockets import ENDED, Client, Sockets, TokenBucket
 from voice_npc.world.space import Presence
 
 MAX_VISITORS = 32
@@ -66,7 +66,7 @@ class VisitorSockets:
                 entry = read(_ENTER, message)
                 name = plain_name(entry.name) or "Visitor"
                 if (index := self._index_for(entry.secret, name)) in self._world.space.present:
-                    await socket.close(code=4000, message=b"You are already here under that name, in another tab.")
+                    await socket.close(code=ENDED, message=b"You are already here under that name, in another tab.")
                     break
                 visit = _Visit(self._world, client, index, name, self._npcs)
                 stack.callback(visit.leave)

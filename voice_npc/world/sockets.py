@@ -11,6 +11,7 @@ from voice_npc.audio import TICKS_PER_S
 from voice_npc.transports.rp1.wire.packets import MAX_PACKET_BYTES
 from voice_npc.util.tasks import stop
 
+ENDED = 4000  # the code of a close after which there is no use in reconnecting
 MAX_MESSAGES_PER_S = 256
 MAX_BURST_MESSAGES = 2048  # half a minute of slices, from a client that was stalled
 _BEHIND_AT = TICKS_PER_S // 2

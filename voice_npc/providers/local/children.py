@@ -10,7 +10,7 @@ _HUB_DEFAULTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_ETAG_TIMEOUT": "30"}
 
 
 def start_child(module: str, *arguments: str, stderr: int | None = None) -> "subprocess.Popen[str]":
-    """Runs a sibling module. It ends when its standard input closes, so it cannot outlive this process."""
+    """Runs a sibling module. One that runs for long ends when its input closes, so as not to outlive this process."""
     return subprocess.Popen(
         # -P: a builder's own file in the working directory must not shadow a library.
         [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments],

@@ -93,3 +93,8 @@ class Embedder:
         vectors = await self.embed([*texts, *names])
         closest = np.einsum("nd,td->nt", vectors[len(texts) :], vectors[: len(texts)]).max(axis=1, initial=0)
         return list(map(float, closest))
+
+
+def embedders(settings: Settings) -> tuple[Embedder, Embedder | None]:
+    """The small one and the large one. A model that the user has chosen works alone."""
+    return Embedder(settings), None if settings.voice_npc_embeddings else Embedder(settings, large=True)

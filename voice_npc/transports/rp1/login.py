@@ -85,7 +85,8 @@ def choose_account(
     if is_guest_address(email):
         return Account.guest(name)
     if email and password and email != ANONYMOUS:
-        return Account(email, password, avatar or settings.rp1_avatar, ask_code=ask_code)
+        is_own = email.lower() == (settings.rp1_email or email).lower()  # another account has other avatars
+        return Account(email, password, avatar or (settings.rp1_avatar if is_own else None), ask_code=ask_code)
     if is_local(url):
         return Account.made_up(name)
     raise InputError("This world needs an account. Set RP1_EMAIL and RP1_PASSWORD.")

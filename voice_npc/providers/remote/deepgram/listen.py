@@ -137,6 +137,6 @@ class DeepgramRecogniser:
             **(flux_options if self._flux else _NOVA_OPTIONS),
         }
         if names:  # models before Nova-3 have the older parameter
-            options["keyterm" if self._flux or self.service.model >= "nova-3" else "keywords"] = list(names)
+            options["keyterm" if self._flux or self.service.model.startswith("nova-3") else "keywords"] = list(names)
         async with deepgram_socket(self._api, self.service, **options) as socket:
             yield _Stream(socket, self.service, flux=self._flux)

@@ -38,7 +38,8 @@ class AuraSpeaker:
     def __init__(self, voice: str, settings: Settings) -> None:
         self._voice, self._settings, self._budget = voice, settings, Budget(settings)
         endpoint = settings.deepgram_tts_endpoint or settings.deepgram_api_endpoint
-        self.service = deepgram_service(endpoint, "DEEPGRAM_TTS_ENDPOINT", voice, settings)
+        variable = "DEEPGRAM_TTS_ENDPOINT" if settings.deepgram_tts_endpoint else "DEEPGRAM_API_ENDPOINT"
+        self.service = deepgram_service(endpoint, variable, voice, settings)
         self._rate_hz = settings.deepgram_tts_sample_rate_default
         if self._rate_hz not in _RATES_HZ:
             raise InputError(f"DEEPGRAM_TTS_SAMPLE_RATE_DEFAULT must be one of {_RATES_HZ}.")
