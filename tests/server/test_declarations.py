@@ -10,7 +10,7 @@ from voice_npc.server.functions import Schema
 @pytest.mark.parametrize("name", [".", "persona.toml"])
 def test_a_persona_is_served_by_its_folders_name_from_inside_it(name, monkeypatch):
     (folder := Path("tom")).mkdir()
-    (folder / "persona.toml").write_text('name = "Tom"')
+    (folder / "persona.toml").write_text('name = "Tom"\ndescription = "You fish."')
     monkeypatch.chdir(folder)
     assert list(personas_named([name])) == ["tom"]
 
