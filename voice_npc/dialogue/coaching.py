@@ -26,7 +26,7 @@ from voice_npc.personas.coaching.coach import RETRYING, Coach
 from voice_npc.personas.phases.flow import Flow
 from voice_npc.personas.phases.position import Position
 from voice_npc.personas.steps import State
-from voice_npc.providers.local.catalog import LARGE_READER
+from voice_npc.providers.local.reader import LARGE_READER
 from voice_npc.scene import Scene
 from voice_npc.util.documents import read_toml
 

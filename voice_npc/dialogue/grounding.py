@@ -16,9 +16,8 @@ from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
-from voice_npc.providers.local.catalog import READER
 from voice_npc.providers.local.embeddings import Embedder
-from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.local.reader import READER, Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 

@@ -6,8 +6,7 @@ import logging
 from collections import defaultdict
 
 from voice_npc.errors import ProviderError
-from voice_npc.providers.local.catalog import LARGE_READER, READER, Recipe
-from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recipe
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.personas.persona import Persona
-from voice_npc.providers.local.catalog import LARGE_READER, READER, Recipe
-from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recipe
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import TARGET, Action
 

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_npc.providers.local.catalog import READER, Recipe
+from voice_npc.providers.local.catalog import LARGE_READER, READER, Recipe
 from voice_npc.providers.local.embeddings import MAX_TOKENS, Vectors
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.settings import Settings
+
+__all__ = ["LARGE_READER", "READER", "Reader", "Recipe"]  # a dialogue chooses its reader without knowing the catalogue
 
 _IMPRESSION_STRIDE = 64  # every so many words' scores say as much as all of them
 
