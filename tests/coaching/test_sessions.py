@@ -126,11 +126,19 @@ async def test_a_practice_in_an_answer_is_not_what_they_want_to_practise(role):
     assert f"receptionist's job. I play {role}." in talk.said[-1]
 
 
-@pytest.mark.parametrize(("chance", "admits"), [(0.72, True), (0.97, False)])
+@pytest.mark.parametrize(("chance", "admits"), [(0.82, True), (0.97, False)])
 def test_it_admits_that_it_may_have_misread_a_doubtful_mistake(chance, admits):
     turn = LearnerTurn(heard="Well?", remarks=[Remark("Nice work, genius.", "insult", chance)], before=Stance())
     [moment] = feedback_on(Rehearsal(brief=GENERAL, turns=[turn]), ready_briefs()[GENERAL]).moments
     assert ("may have misread" in moment.told) == admits
+
+
+@pytest.mark.parametrize(("other", "named"), [(("other", 0.9), []), (("threat", 0.95), ["threat", "blame"])])
+def test_a_faint_mistake_is_named_only_beside_a_clear_one(other, named):
+    remarks = [Remark("We shall see.", *other), Remark("That can't have helped.", "blame", 0.75)]
+    turn = LearnerTurn(heard="Well?", remarks=remarks, before=Stance())
+    moments = feedback_on(Rehearsal(brief=GENERAL, turns=[turn]), ready_briefs()[GENERAL]).moments
+    assert sorted(each.move for each in moments) == sorted(named)
 
 
 async def test_an_insult_that_is_only_retold_is_no_mistake():

@@ -203,7 +203,7 @@ class CoachingReader:
     async def _setup(self, flow: Flow, at: Position, judge: Judge) -> Setup:
         scenario, role, own = at.answers.get("scenario", ""), at.answers.get("role", ""), flow.scenario.brief
         case = f"{scenario}. You play {role}" if role and role != flow.default("role") else scenario
-        [kinds] = await self._sorted(_classes("setup"), [case], judge)
+        [kinds] = await self._sorted(_classes("setup"), [figures.without_amounts(case)], judge)
         name = _best(kinds) if kinds[_best(kinds)] >= _MADE and not own else GENERAL
         if name != GENERAL and case != scenario:  # embeddings hardly tell who does what to whom
             plays, faces = await self._examples.closest(

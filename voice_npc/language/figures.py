@@ -47,6 +47,10 @@ def amounts_in(sentence: str) -> list[Amount]:
     return found
 
 
+def without_amounts(text: str) -> str:
+    return " ".join(_AMOUNT.sub("", text).split())
+
+
 def count_fillers(text: str) -> int:
     return len(_FILLER.findall(text))
 

@@ -11,6 +11,7 @@ from voice_npc.personas.coaching.rehearsal import Rehearsal
 
 _MOMENTS, _MAX_QUOTE_WORDS = 3, 40
 _PRAISED = 0.6  # the odds that a sentence is the good move that it is taken for
+_STANDS_ALONE = 0.8  # a fainter mistake is named only in a round that has one as clear as this
 _CERTAIN = 0.85  # below this, it admits that what it takes for a serious mistake may be none
 _SLOW_WPM, _FAST_WPM, _MIN_SPEECH_S = 110, 190, 8
 LONG_SILENCE_S = 2.5
@@ -53,7 +54,7 @@ class Feedback:
 
 
 def feedback_on(rehearsal: Rehearsal, brief: Brief, aim: str = "") -> Feedback:
-    remarks = _judged(rehearsal)
+    remarks = _with_benefit_of_doubt(_judged(rehearsal), brief)
     moments = _moments(remarks, rehearsal, brief)
     mistakes = [each for each in moments if each.is_mistake]
     good = [each for each in moments if not each.is_mistake]
@@ -94,6 +95,14 @@ def _judged(rehearsal: Rehearsal) -> list[tuple[int, Remark]]:
     turn, remark = remarks[at := (naming or closing)[-1]]
     remarks[at] = turn, dataclasses.replace(remark, move="undersell", chance=1)
     return remarks
+
+
+def _with_benefit_of_doubt(remarks: list[tuple[int, Remark]], brief: Brief) -> list[tuple[int, Remark]]:
+    """Sympathy and frank facts often read faintly like blame. From a learner who is civil otherwise, they are not."""
+    serious = [each for _, each in remarks if brief.rubric[each.move].kind == "serious"]
+    if any(each.chance >= _STANDS_ALONE for each in serious):
+        return remarks
+    return [(turn, dataclasses.replace(each, move="other") if each in serious else each) for turn, each in remarks]
 
 
 def _undersold_at(rehearsal: Rehearsal) -> float | None:
