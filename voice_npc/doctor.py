@@ -3,18 +3,21 @@
 import asyncio
 import contextlib
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from voice_npc.errors import InputError, ProviderError, TransportError, VoiceNPCError
+from voice_npc.language import languages
+from voice_npc.personas.advice import missing_for_language, unspoken
+from voice_npc.personas.persona import Persona
 from voice_npc.providers import registry
 from voice_npc.providers.answers import whole_answer
 from voice_npc.providers.context import Context
 from voice_npc.providers.local import catalog
 from voice_npc.providers.local.devices import chosen_gpu
 from voice_npc.providers.local.shared import thread_count
-from voice_npc.providers.protocols import Message, Prompt
+from voice_npc.providers.protocols import Capabilities, Message, Prompt
 from voice_npc.providers.remote.realtime.model import RealtimeModel
 from voice_npc.providers.voices import VoiceChoice
 from voice_npc.runtime.avatar_controller import destinations_of
@@ -65,6 +68,24 @@ async def examine(settings: Settings, mode: str, choices: dict[str, str | None])
         yield await _attempt("realtime", lambda: _use(RealtimeModel(settings)))
     if unused := registry.unused_keys(named, settings):
         yield Finding("note", "keys", f"{unused} Give doctor those options to check them.")
+
+
+def declared_by(llm: str | None, settings: Settings) -> Capabilities:
+    """Without loading it. One that cannot be used declares nothing."""
+    try:
+        model = registry.create("llm", llm or settings.choice("llm"), Context(settings)).members[0].provider
+    except InputError:
+        return Capabilities()
+    capabilities: Capabilities = model.capabilities
+    return capabilities
+
+
+def examine_language(persona: Persona, settings: Settings, mode: str, llm: str | None) -> Iterator[Finding]:
+    subject = f"language {languages.load(persona.language).name}"
+    findings = [Finding("note", subject, remark) for remark in missing_for_language(persona)]
+    if "llm" in STAGES[check_mode(mode)] and (remark := unspoken(persona, declared_by(llm, settings))):
+        findings.append(Finding("problem", subject, remark))
+    yield from findings or [Finding("ok", subject, "it has its rules, lines and voices")]
 
 
 async def examine_login(

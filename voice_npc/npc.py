@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+import functools
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from voice_npc.audio.recorder import Recorder
 from voice_npc.conversation.addressing.tracker import AddresseeTracker
@@ -17,6 +18,7 @@ from voice_npc.dialogue.runner import TurnRunner
 from voice_npc.dialogue.text import Reply, TextConversation, reply_of
 from voice_npc.errors import InputError, ProviderError, VoiceNPCError
 from voice_npc.events import Error, Event, EventLog, Said, Timeline
+from voice_npc.language import languages
 from voice_npc.personas.actions import BuilderFunction, Decision, folded
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.personas.files import load_persona
@@ -41,6 +43,18 @@ if TYPE_CHECKING:
     from voice_npc.transports.rp1.login import AskCode
 
 F = TypeVar("F", bound=Callable[..., Any])
+A = TypeVar("A", bound=Callable[..., Coroutine[Any, Any, Any]])
+
+
+def _in_its_language(method: A) -> A:
+    """For a method that reads or speaks, or starts a task that does."""
+
+    @functools.wraps(method)
+    async def wrapper(npc: "SmartNPC", /, *arguments: Any, **options: Any) -> Any:
+        with languages.speaking(lambda: npc._runner.persona.language):
+            return await method(npc, *arguments, **options)
+
+    return cast(A, wrapper)
 
 
 class SmartNPC:
@@ -131,6 +145,7 @@ class SmartNPC:
         """State, input level and the transcript so far, for a meter."""
         return self._session.status if self._session else Status("listening", 0.0, 1.0, "")
 
+    @_in_its_language
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
             self._runtime = Runtime.current()
@@ -154,6 +169,7 @@ class SmartNPC:
             self._closing = stack.pop_all()
         return self
 
+    @_in_its_language
     async def __aexit__(self, *exception: object) -> None:
         if self._closing is not None:
             closing, self._closing = self._closing, None
@@ -169,6 +185,7 @@ class SmartNPC:
             if self._failure and event is self._failure[0] and not through_faults:
                 raise self._failure[1]
 
+    @_in_its_language
     async def ask(
         self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene | None = ""
     ) -> Reply:
@@ -176,12 +193,14 @@ class SmartNPC:
         self._require_open()
         return await self._text.answer(check_text(text), scene_for("text", speaker, situation))
 
+    @_in_its_language
     async def greet(self, *, speaker: str | Visitor | None = None) -> Reply | None:
         """In text, the opening line of a persona that speaks first. None if it does not, or already has."""
         self._require_open()
         scene = scene_for("text", speaker, "")
         return await self._text.answer("", scene) if self._runner.owes_greeting(scene.speaker) else None
 
+    @_in_its_language
     async def notice(
         self, text: str, *, speaker: str | Visitor | None = None, situation: str | Scene | None = ""
     ) -> Reply:
@@ -217,22 +236,28 @@ class SmartNPC:
         self._runner.filter = function
         return function
 
+    @_in_its_language
     async def set_persona(self, persona: str | Path | Persona) -> None:
         """Becomes another character, in its voice. If that cannot be loaded, nothing changes."""
         self._require_open()
         character = await asyncio.to_thread(load_persona, persona)
         async with self._changing:
             engine = self._engine_for(character, Scenario())
-            await self._retriever.make_ready_for(engine)
-            await self._pipeline.make_ready_for(character)
+            is_other_language = character.language != self._runner.persona.language
+            with languages.speaking(character.language):
+                await self._retriever.make_ready_for(engine)
+                await self._pipeline.make_ready_for(character)
             async with self._text.paused():
                 await self.interrupt()
                 self._runner.engine, self._log.npc = engine, character.name
+            if is_other_language and self._session_runner and self._session:  # a recogniser is told at its start
+                await self._session_runner.change_mode(await self._pipeline.spoken())
             if self.controller:
                 self.controller.body.avatar.rename(character.name)
                 self.controller.show_as(character)
             await self._pipeline.warm(self._usual_scene())
 
+    @_in_its_language
     async def set_mode(self, mode: str) -> None:
         """Changes mode without leaving the world. If the new one cannot be opened, nothing changes."""
         self._require_open()
@@ -256,6 +281,7 @@ class SmartNPC:
             self._session.drop_lines()
             await self.interrupt()
 
+    @_in_its_language
     async def spawn(
         self,
         world: str | None = None,
@@ -302,6 +328,7 @@ class SmartNPC:
         """Starts any of a world's actions, such as `wave`, `wander` or `return_to_post`."""
         self._controller().perform(action, place)
 
+    @_in_its_language
     async def join(self, transport: Transport) -> None:
         """Starts listening and speaking on any transport. Returns once it is open."""
         async with contextlib.AsyncExitStack() as stack:
@@ -341,6 +368,7 @@ class SmartNPC:
         if self._failure:
             raise self._failure[1]
 
+    @_in_its_language
     async def say(self, text: str) -> Said:
         """Speaks a line as soon as nobody has the floor, and returns when it is over."""
         if self._session is None:
@@ -348,6 +376,7 @@ class SmartNPC:
         said, _ = await self._session.say(check_text(text))
         return said
 
+    @_in_its_language
     async def interrupt(self) -> None:
         """Stops the reply that is being made or spoken."""
         if self._session:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voice_npc.language import line_kinds
+from voice_npc.language import languages, line_kinds
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.settings import load_settings
 
@@ -25,21 +25,39 @@ def fitted(features, kinds):
     return weights
 
 
-async def main():
-    labelled = tomllib.loads(await asyncio.to_thread(Path(__file__).with_name("lines.toml").read_text, "utf-8"))
-    lines = [line for kind in line_kinds.KINDS for line in labelled[kind]]
-    kinds = np.array([number for number, kind in enumerate(line_kinds.KINDS) for _ in labelled[kind]])
-    embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
-    vectors = await embedder.embed([line_kinds.as_heard(line) for line in lines])
-    await embedder.close()
-    features, guesses = np.array(list(map(line_kinds.features, lines, vectors))), np.zeros_like(kinds)
+def labelled(name):
+    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+
+
+async def described(table, embedder, code, embedded_as):
+    """The lines' features, and their kinds."""
+    lines = [line for kind in line_kinds.KINDS for line in table[kind]]
+    with languages.speaking(embedded_as):
+        vectors = await embedder.embed([line_kinds.as_heard(line) for line in lines])
+    with languages.speaking(code):
+        describe = line_kinds.features if embedded_as == "en" else line_kinds.multilingual_features
+        features = list(map(describe, lines, vectors))
+    return features, [number for number, kind in enumerate(line_kinds.KINDS) for _ in table[kind]]
+
+
+def fit(file, groups):
+    features, kinds = (np.concatenate(each) for each in zip(*groups, strict=True))
+    guesses = np.zeros_like(kinds)
     for fold in range(FOLDS):
-        held = np.arange(len(lines)) % FOLDS == fold
+        held = np.arange(len(kinds)) % FOLDS == fold
         guesses[held] = (features[held] @ fitted(features[~held], kinds[~held])).argmax(axis=1)
-    print(f"{len(lines)} lines. Right kind: {np.mean(guesses == kinds):.0%}.", end=" ")
+    print(f"{file.name}: {len(kinds)} lines. Right kind: {np.mean(guesses == kinds):.0%}.", end=" ")
     print(f"Right as to whether a fact is at stake: {np.mean((guesses < 2) == (kinds < 2)):.0%}.")
-    np.save(line_kinds.WEIGHTS, fitted(features, kinds))
+    np.save(file, fitted(features, kinds))
+
+
+async def main(english, others):
+    embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
+    fit(line_kinds.WEIGHTS, [await described(english, embedder, "en", "en")])
+    tables = {"en": english, **others}
+    fit(line_kinds.MULTILINGUAL_WEIGHTS, [await described(tables[code], embedder, code, "es") for code in tables])
+    await embedder.close()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(main(labelled("lines.toml"), labelled("other_languages.toml")))

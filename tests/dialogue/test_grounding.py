@@ -11,10 +11,11 @@ from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
 from voice_npc import SmartNPC
 from voice_npc.evaluation.judging import admits
-from voice_npc.language import claims
+from voice_npc.language import languages
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Capabilities
 
+UNKNOWN = tuple(languages.current().lists["unknown"])
 ODA = Persona(
     name="Oda",
     description="You keep the lighthouse at Skerry Point.",
@@ -107,7 +108,7 @@ async def test_a_persona_has_its_own_words_for_not_knowing():
 
 async def test_a_small_model_is_not_asked_what_no_source_answers():
     talk = await talk_to(ODA, "How many people live here?", model=small("Not a great many."))
-    assert talk.said[0] in claims.UNKNOWN and not talk.llm.prompts
+    assert talk.said[0] in UNKNOWN and not talk.llm.prompts
 
 
 async def test_a_capable_model_admits_ignorance_in_its_own_words():
@@ -143,7 +144,7 @@ async def test_nothing_unfounded_reaches_the_voice(monkeypatch):
         await probe.say(stt.speech("is there a bank?"))
         await probe.say(quiet(0.1))
         await probe.until(lambda: probe.of_type("said"))
-    assert " ".join(tts.spoken).startswith(claims.UNKNOWN) and "Griffin" not in " ".join(tts.spoken)
+    assert " ".join(tts.spoken).startswith(UNKNOWN) and "Griffin" not in " ".join(tts.spoken)
 
 
 async def test_a_shopkeeper_always_knows_the_price():

@@ -8,7 +8,7 @@ from voice_npc import Action, Scene
 from voice_npc.dialogue.request_reader import recipe_for_actions
 from voice_npc.errors import ProviderError
 from voice_npc.personas.persona import Persona
-from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.local.reader import READER, Reader
 from voice_npc.providers.protocols import Capabilities
 
 ODA = Persona(name="Oda", description="You keep the lighthouse at Skerry Point.")
@@ -55,6 +55,23 @@ async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, persona=ODA):
 async def test_words_and_deeds_agree(line, reply, odds, said, action):
     (got,) = (await talk(line, reply=reply, odds=odds)).replies
     assert (got.text, got.action) == (said, action)
+
+
+@pytest.mark.parametrize(
+    ("description", "is_free", "action"),
+    [("You keep the light.", True, "light"), ("You keep the light.", False, None), ("You never light it.", True, None)],
+)
+async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeypatch, description, is_free, action):
+    says_yes = Reader.says_yes
+
+    async def judged(reader, question, **options):
+        return (3 if is_free else 0) if "willing and allowed" in question else await says_yes(reader, question)
+
+    monkeypatch.setattr("voice_npc.dialogue.request_reader.LARGE_READER", READER)
+    monkeypatch.setattr(Reader, "says_yes", judged)
+    refusal, persona = "I'm sorry, but I won't.", ODA.model_copy(update={"description": description})
+    (got,) = (await talk(ORDER, reply=refusal, persona=persona)).replies
+    assert (got.text, got.action) == ("Very well." if action else refusal, action)
 
 
 async def test_without_its_reading_model_it_still_acts_and_says_so_once(monkeypatch, caplog):

@@ -59,7 +59,15 @@ def _known(settings: "Settings") -> dict["Recipe", str]:
         for size in sizes
         for recipe in _chosen(stage, f"local:{size}", settings)
     }
-    return uses | _basics(settings) | {catalog.LARGE_READER: "actions", catalog.VISION: "--vision local"}
+    return (
+        uses
+        | _basics(settings)
+        | {
+            catalog.LARGE_READER: "actions",
+            catalog.MULTILINGUAL_EMBEDDINGS: "other languages",
+            catalog.VISION: "--vision local",
+        }
+    )
 
 
 def _named(name: str, settings: "Settings") -> "Recipe":

@@ -85,18 +85,29 @@ def _announce(file: Path) -> None:
 
 
 @app.command()
-def check(personas: Annotated[list[str] | None, Argument(metavar="[PERSONA]...", help="Default: all.")] = None) -> None:
+def check(
+    personas: Annotated[list[str] | None, Argument(metavar="[PERSONA]...", help="Default: all.")] = None,
+    llm: options.Llm = None,
+) -> None:
     """Find mistakes in personas, without loading a model."""
-    from voice_npc.personas.advice import advice
+    from voice_npc.language import languages
+    from voice_npc.personas.advice import advice, unspoken
     from voice_npc.personas.files import available, casts, load_persona, members
     from voice_npc.personas.story_check import StoryCheck
+    from voice_npc.settings import load_settings
 
     failed = False
     names = [member for name in personas or (*sorted(available()), *casts()) for member in members(name)]
     story = StoryCheck(names)
     for name in names:
         try:
-            remarks = list(advice(load_persona(name)))
+            persona = load_persona(name)
+            with languages.speaking(persona.language):
+                remarks = list(advice(persona))
+            if not languages.load(persona.language).is_english:
+                from voice_npc.doctor import declared_by
+
+                remarks += filter(None, [unspoken(persona, declared_by(llm, load_settings()))])
             faults, doubts = story.findings(name)
         except InputError as error:
             note(str(error), "red")
@@ -122,24 +133,33 @@ def preview(
 ) -> None:
     """Hear a persona's voice."""
     from voice_npc.cli.running import run
+    from voice_npc.language import languages
     from voice_npc.personas.files import load_persona
     from voice_npc.personas.persona import Persona
+    from voice_npc.providers.voices import PRESETS, language_of
     from voice_npc.scene import check_text
 
     loaded = None
-    with contextlib.suppress(ValueError):
-        loaded = Persona(name="Voice", description="-", voice=persona, greeting="Hello. This is how I sound.")
+    with contextlib.suppress(ValueError, InputError):
+        code = (persona.lower() not in PRESETS and language_of(persona)) or languages.ENGLISH
+        sample = languages.load(code).lines["sample"]
+        loaded = Persona(name="Voice", description="-", language=code, voice=persona, greeting=sample)
     changes = {key: value for key, value in (("pace", pace), ("pitch", pitch)) if value is not None}
     loaded = (loaded or load_persona(persona)).model_copy(update=changes)
-    run(_say(loaded, check_text(text or loaded.greeting), tts, output))
+    with languages.speaking(loaded.language):
+        run(_say(loaded, check_text(text or loaded.greeting), tts, output))
 
 
 async def _say(persona: "Persona", line: str, choice: str | None, output: Path | None) -> None:
+    import asyncio
+    import dataclasses
+
     import numpy as np
 
     from voice_npc.audio import SAMPLE_RATE_HZ, silence
     from voice_npc.audio.files import write_recording
     from voice_npc.audio.resampler import resample
+    from voice_npc.memory.lore.files import files_in, read_lore
     from voice_npc.providers import registry
     from voice_npc.providers.context import Context
     from voice_npc.settings import load_settings
@@ -153,7 +173,9 @@ async def _say(persona: "Persona", line: str, choice: str | None, output: Path |
     await tts.open()
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(tts.close)
-        clips = [clip async for clip in tts.speak(line, persona.voice_choice)]
+        lore = await asyncio.to_thread(lambda: read_lore(files_in(persona.lore), persona.lore_text, persona.lore))
+        said = tuple((word.casefold(), sound) for word, sound in (lore.pronunciations | persona.pronunciations).items())
+        clips = [clip async for clip in tts.speak(line, dataclasses.replace(persona.voice_choice, pronunciations=said))]
     rate_hz = device.rate_hz if device else SAMPLE_RATE_HZ
     speech = np.concatenate([silence(0), *(clip.samples for clip in clips)])
     speech = resample(speech, clips[0].rate_hz, rate_hz) if clips else speech

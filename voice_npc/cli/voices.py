@@ -24,5 +24,5 @@ def voices(
             speaker_of(voice)  # so that a misspelt voice is not looked for as a persona
         return preview(voice, text, tts=tts, output=output)
     for row in listed_voices():
-        show("{:22} {:9} {:5} {}".format(*row))
+        show("{:24} {:9} {:5} {}".format(*row))
     note("Any other Piper voice works too. Read its MODEL_CARD first, since many are not free for commercial use.")

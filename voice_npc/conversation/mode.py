@@ -18,5 +18,5 @@ class Mode:
     runner: TurnRunner
     transcripts: Transcripts
     names: list[str]
-    """For the recogniser to expect: the NPC's own, then those of the NPCs around it."""
+    """For the recogniser to expect: the NPC's own, those of the NPCs around it, and those with a pronunciation."""
     echo: bool

@@ -246,7 +246,8 @@ class Session:
             self._signals.append(item)
             if isinstance(item, signals.VoiceBegan) and not self._core.is_in_turn:
                 addressing.begin_turn()
-                self._mode.names[1:] = [peer.name() for peer in addressing.peers().values()]
+                peers = (peer.name() for peer in addressing.peers().values())
+                self._mode.names[1:] = [*peers, *self._mode.runner.rare_names]
             if isinstance(item, signals.VoiceSustained):
                 self._note_speaker()
                 self._core.config = self._config(self._turn_scene.speaker)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from voice_npc.dialogue.judge import Verdict
 from voice_npc.dialogue.questions import ANSWER, BID, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
-from voice_npc.language import readers, trade, wording
+from voice_npc.language import languages, readers, trade, wording
 from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent, TopicIntent
 from voice_npc.personas.roles.quest import Progress, Quest
 from voice_npc.personas.roles.shop import Bargain, Shop
@@ -78,9 +78,9 @@ async def _answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool
     """How surely it is a yes, and whether it is a refusal. Asked `again`, only what sounds like a yes is doubtful."""
     if readers.is_bare_yes(line) or readers.is_bare_no(line):
         return (NO, True) if readers.is_bare_no(line) else (SURE, False)
-    if verdict := await ask(
-        REPEATED_YES if again and wording.agrees(line) else ANSWER, quoted(line[-_MAX_CHARACTERS:])
-    ):
+    # The lower bar was set on English. In the other languages it would pass "Yes, I know that it is a good room".
+    is_repeated = again and wording.agrees(line) and languages.current().is_english
+    if verdict := await ask(REPEATED_YES if is_repeated else ANSWER, quoted(line[-_MAX_CHARACTERS:])):
         return _capped(verdict, line), not verdict.confidence and verdict.answer == "decline"
     return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False
 

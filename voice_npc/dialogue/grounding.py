@@ -6,16 +6,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import sources_of
+from voice_npc.dialogue.judge import Judge, judges_well
+from voice_npc.dialogue.questions import ANSWERED, BORNE_OUT
 from voice_npc.dialogue.reading_models import ReadingModels
-from voice_npc.language import claims, line_kinds, wording
+from voice_npc.language import claims, languages, line_kinds, readers, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
+from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.local.reader import READER, Reader
 from voice_npc.providers.protocols import Capabilities
@@ -27,8 +31,8 @@ _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 
 
 def is_grounded(persona: Persona) -> bool:
-    """In phases the character plays a part, which it has to make up."""
-    return persona.grounding != "free" and not persona.phases
+    """In phases the character plays a part, which it has to make up. Checking needs a language file."""
+    return persona.grounding != "free" and not persona.phases and languages.load(persona.language).has_file
 
 
 def needs_reader(model: Capabilities) -> bool:
@@ -53,27 +57,31 @@ class Grounder:
             stack.push_async_callback(self._embedder.close)
             await self.readers.close()
 
-    async def prepare(self, engine: PersonaEngine, draft: Draft, model: Capabilities) -> None:
+    async def prepare(self, engine: PersonaEngine, draft: Draft, llm: FailoverChat) -> None:
         if is_grounded(engine.persona):
             await self._embedder.open()
-            if await self._reader_for(model):
+            if judges_well(llm.capabilities) and not draft.text:
+                for question in (ANSWERED, *[BORNE_OUT] * (not languages.current().is_english)):
+                    await Judge(llm).make_ready(question)
+            if await self._reader_for(llm.capabilities):
                 await self._embedder.embed_cached([source.text for source in sources_of(engine, draft)])
 
     async def check(
-        self, engine: PersonaEngine, draft: Draft, model: Capabilities, is_live: Callable[[], bool], is_cue: bool
+        self, engine: PersonaEngine, draft: Draft, llm: FailoverChat, is_live: Callable[[], bool], is_cue: bool
     ) -> Check | None:
         """None if the model's words are free, or if it has none to write."""
         if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
             return None
         kind = "chat" if is_cue or draft.step.conveys else await self._kind(prompts.bare(draft.text), draft)
-        reader = await self._reader_for(model)
+        reader = await self._reader_for(llm.capabilities)
+        chat = ChatReader(Judge(llm, is_live)) if judges_well(llm.capabilities) else None
         if reader and kind == "request" and engine.persona.grounding == "strict" and not draft.actions:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
-        reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live) if reader else None
+        reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
         return Check(engine, draft, kind, reading)
 
     async def _kind(self, line: str, draft: Draft) -> Kind:
-        if not line:
+        if not line or readers.exclaims(line):
             return "chat"
         parts = [line, *line_kinds.endings(line)]
         vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))

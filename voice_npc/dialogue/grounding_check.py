@@ -7,7 +7,7 @@ from typing import NamedTuple
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import Source, sources_of, subjects_of, told_of_themselves, words_of
-from voice_npc.language import claims, replies, wording
+from voice_npc.language import claims, languages, replies, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
@@ -29,6 +29,7 @@ class Deeds(NamedTuple):
 
     are_wanted: Callable[[], Awaitable[bool]]
     promised_unasked: Callable[[str], Awaitable[bool]]
+    refused_idly: Callable[[str], Awaitable[bool]]
     come_after: bool
     """What is wanted is known before the words are written, and done once they are said."""
 
@@ -43,7 +44,7 @@ class Check:
         """Of what an answer rests on, where that was not looked up for it."""
         self._engine, self._draft = engine, draft
         self._line, self._is_strict = prompts.bare(draft.text), engine.persona.grounding == "strict"
-        self._is_doubtful = self._is_answered = False
+        self._is_doubtful = self._is_answered = self._has_refused_idly = False
         self._sources: list[Source] = []
 
     @property
@@ -81,7 +82,7 @@ class Check:
                 self.wants_rewrite = False
                 if isinstance(piece, Instead):
                     is_evasive = not said and piece == out_of_character_line(self._engine.persona)
-                    yield Instead(claims.AGREEMENT) if is_evasive and await self._will_act() else piece
+                    yield Instead(languages.line("agreement")) if is_evasive and await self._will_act() else piece
                     return
                 self._read(self._latest())
                 admits = self.is_factual and not claims.topic_words(said) and claims.admits_ignorance(piece)
@@ -115,9 +116,9 @@ class Check:
             if likeness >= _RETOLD and is_new and self._can_quote(source):
                 return self._quoted(source)
         if self.has_admitted or (claims.topic_words(said) and is_finished) or (said and not self.is_factual):
-            return "" if is_finished else claims.TRAILING_OFF
+            return "" if is_finished else languages.line("trailing_off")
         facts = await reading.nearest_facts(self._can_quote, refused) if reading else []
-        opening = "" if is_finished else f"{claims.TRAILING_OFF} "
+        opening = "" if is_finished else f"{languages.line('trailing_off')} "
         if self._is_sound and (answer := fallback.answer_among(facts, self._line, refused)):
             return f"{opening}{self._quoted(answer)}"
         if not (said or is_rewrite) and await self._is_request():
@@ -127,8 +128,9 @@ class Check:
         elif line := self._own_line(must_convey=True):
             return line
         elif is_rewrite:  # the words were unfounded, but the character was willing
-            agrees = await self._will_act() and (replies.is_helpless(refused) or not claims.denies(refused))
-            return claims.AGREEMENT if agrees else self._engine.persona.deflection
+            is_willing = self._has_refused_idly or replies.is_helpless(refused) or not claims.denies(refused)
+            agrees = is_willing and await self._will_act()
+            return languages.line("agreement") if agrees else self._engine.persona.deflection
         else:
             self.wants_rewrite = True
         return ""
@@ -175,6 +177,9 @@ class Check:
         # A small model that has admitted ignorance goes on doing so, even where nothing was asked.
         is_remark = self.reading and self.kind == "chat" and not (before or wording.asks(self._line))
         if (is_remark and claims.admits_ignorance(piece)) or (replies.is_helpless(piece) and await self._will_act()):
+            return False
+        if await self._will_act() and await self._deeds.refused_idly(piece):
+            self._has_refused_idly = True
             return False
         if await self._deeds.promised_unasked(piece):
             return False

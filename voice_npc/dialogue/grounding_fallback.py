@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from voice_npc.dialogue.grounding_sources import Source
-from voice_npc.language import claims
+from voice_npc.language import claims, languages, trade
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.persona import Persona
@@ -56,8 +56,8 @@ def admission(persona: Persona, draft: Draft, facts: Sequence[Fact], *, is_claim
     best = max((each for each in facts if each.likeness >= _ALIKE), key=_relevance, default=None)
     best = best if best and best.relevance >= _MAY_HELP else None
     leads = bool(best and best.relevance >= _RELATED and not is_claim)
-    built_in = claims.UNHEARD if is_claim else claims.NO_MORE if leads else claims.UNSURE if best else claims.UNKNOWN
-    lines = persona.unknown_lines or built_in
+    kind = "unheard" if is_claim else "no_more" if leads else "unsure" if best else "unknown"
+    lines = persona.unknown_lines or languages.current().lists[kind]
     first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
     line = min((*lines[first:], *lines[:first]), key=history.rfind)
     if not best:
@@ -85,5 +85,8 @@ def can_quote(source: Source, persona: Persona, draft: Draft) -> bool:
     """Only lore is written so that it can be said as it stands, and only where it is about somebody else."""
     text = source.spoken
     is_own = persona.name in text or (claims.addresses_reader(text) and persona.grounding != "strict")
-    is_allowed = all(guard(text, "") is None for guard in draft.step.guards)
+    # A shop corrects every price that its model names, but the lore may tell what other things cost.
+    is_other_price = persona.shop and not trade.named_in(text, persona.shop.goods)
+    shown = trade.without_sums(text, persona.shop.currency) if persona.shop and is_other_price else text
+    is_allowed = all(guard(shown, "") is None for guard in draft.step.guards)
     return source.origin.startswith("lore") and text.endswith(".") and is_allowed and not is_own

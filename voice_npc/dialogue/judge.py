@@ -8,16 +8,23 @@ from dataclasses import dataclass, field, replace
 
 from voice_npc.dialogue.questions import UNSURE, Question
 from voice_npc.errors import ProviderError
-from voice_npc.language import wording
+from voice_npc.language import languages, wording
 from voice_npc.language.intents import Confidence
 from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.checked import CheckedChat
 from voice_npc.providers.failover import FailoverChat
+from voice_npc.providers.protocols import Capabilities
 
 DEADLINE_S = 5.0  # for a model that reads quickly; a slow machine is no fault
+_WELL_FROM_PARAMETERS, _LEAST_LIKELY = 2.5e9, 0.1
 
 # For each model, whether it was right about each probe that it has been given.
 _PROBED = weakref.WeakKeyDictionary[CheckedChat, dict[tuple[str, str], bool]]()
+
+
+def judges_well(model: Capabilities) -> bool:
+    """Its odds can be taken nearly as they are, where a smaller model's faintest yes must be heeded."""
+    return model.odds and model.parameters >= _WELL_FROM_PARAMETERS
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,8 @@ class Judge:
 
     async def make_ready(self, question: Question) -> None:
         with contextlib.suppress(ProviderError):
-            await self._can_answer(question)
+            if await self._can_answer(question) and languages.current().examples.get(question.name):
+                await self.llm.prepare(replace(question.prompt("", odds=self.llm.capabilities.odds), lasting=True))
 
     async def prepare(self, question: Question, case: str) -> None:
         """`case` may yet grow."""
@@ -59,12 +67,15 @@ class Judge:
     async def _can_answer(self, question: Question) -> bool:
         """A capable model is trusted. A small one must keep to the choices, and get the question's probes right."""
         model = self.llm.capabilities
+        if not model.speaks(languages.current().code):
+            return False
         if not (model.small and (model.odds or model.schemas)):
             return not model.small
         results = _PROBED.setdefault(asked := self._model, {})
         for case, is_yes in question.probes:
             if (key := (question.name, case)) not in results:
-                verdict = await self._verdict(question.as_probed, case, lasting=True)
+                with languages.speaking(languages.ENGLISH):  # as the probes are
+                    verdict = await self._verdict(question.as_probed, case, lasting=True)
                 if self._model is not asked and not verdict:
                     return False
                 results[key] = verdict is not None and bool(verdict.confidence) == is_yes
@@ -88,4 +99,6 @@ class Judge:
             )
         else:  # without its odds, a small model's word is worth no more than a question back
             chance = (answer in question.yes) * (question.likely if model.small else 1)
-        return Verdict(Confidence((chance >= question.likely) + (chance >= question.sure)), answer, model.small, odds)
+        least = _LEAST_LIKELY if judges_well(model) else 0
+        confidence = sum(chance >= max(least, each) for each in (question.likely, question.sure))
+        return Verdict(Confidence(confidence), answer, model.small, odds)

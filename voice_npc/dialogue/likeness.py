@@ -43,7 +43,7 @@ class Examples:
         return found
 
     async def _cosines(self, parts: Sequence[str], examples: Sequence[str]) -> Vectors:
-        if (vectors := self._vectors.get(key := tuple(examples))) is None:
+        if (vectors := self._vectors.get(key := (self._embedder.name, *examples))) is None:
             vectors = self._vectors[key] = await self._embedder.embed_cached(examples)
         cosines: Vectors = np.einsum("nd,td->nt", vectors, await self._embedder.embed_cached(parts))
         return cosines

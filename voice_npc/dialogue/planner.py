@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from voice_npc.dialogue import lookup_question, requests
 from voice_npc.dialogue.classifier import Classifier
+from voice_npc.dialogue.emotions import known_as
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
-from voice_npc.language import replies, wording
+from voice_npc.language import languages, replies, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -78,7 +79,8 @@ class Planner:
     async def decide(self, chosen: Decision | None) -> Decision:
         """`chosen` is the action, if that is settled."""
         decision = chosen or await self._choose()
-        return dataclasses.replace(decision, emotion=await self._emotion(), thought=await self._thought())
+        emotion, odds = await self._emotion()
+        return dataclasses.replace(decision, emotion=emotion, emotion_odds=odds, thought=await self._thought())
 
     async def _choose(self) -> Decision:
         action = await self._action()
@@ -206,14 +208,19 @@ class Planner:
                 )
         return Decision.invalid(function.name, problem)
 
-    async def _emotion(self) -> str | None:
-        emotions, answer = self.persona.emotions, ""
+    async def _emotion(self) -> tuple[str | None, float]:
+        """With the model's odds for it, if it gives any."""
+        emotions, answer, odds = self.persona.emotions, "", dict[str, float]()
+        names = dict(zip(emotions, emotions, strict=True))
         if emotions and "emotion" not in self.given:
-            task = f"Say how {self.persona.name} feels, in one word: {wording.listed(emotions, 'or')}."
-            answer = await self._ask("emotion", task, choices=emotions)
-        given = self.given.get("emotion", answer)
+            if self.llm.capabilities.odds and not languages.current().is_english:  # it would go by the first syllable
+                known = {await known_as(each, self.helpers.classifier.likeness): each for each in emotions}
+                names = known if len(known) == len(names) else names
+            task = f"Say how {self.persona.name} feels, in one word: {wording.listed(names, 'or')}."
+            answer = await self._ask("emotion", task, choices=tuple(names), report_odds=odds.update)
+        given = self.given.get("emotion", names.get(answer, answer))
         word = folded(given)[:20] if isinstance(given, str) and len(given.split()) == 1 else ""
-        return _pick(given, emotions) if emotions else word or None
+        return _pick(given, emotions) if emotions else word or None, odds.get(answer, 1)
 
     async def _thought(self) -> str | None:
         answer = ""

@@ -11,7 +11,7 @@ from voice_npc.dialogue.grounding_check import Check, Instead
 from voice_npc.dialogue.repair import speech_in
 from voice_npc.errors import ProviderError
 from voice_npc.events import Error, Event
-from voice_npc.language.claims import AGREEMENT
+from voice_npc.language import languages
 from voice_npc.language.phrases import spoken_phrases, spoken_sentences, whole
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.persona import Persona
@@ -104,7 +104,7 @@ class ReplyTextStream:
         if not written and not (check and check.wants_rewrite):
             line = part.otherwise
             if not line and len(draft.step.parts) == 1 and not self.audience.accepts_silence:
-                line = AGREEMENT if self.fields or self.may_just_agree else self._persona.fault_line
+                line = languages.line("agreement") if self.fields or self.may_just_agree else self._persona.fault_line
                 if not (self.fields or self.may_just_agree):
                     self._emit(Error(message="The model wrote nothing that can be said aloud.", source="reply"))
             async for phrase in self.line(line):

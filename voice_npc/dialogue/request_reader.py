@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from voice_npc.dialogue.reading_models import recipe_for
+from voice_npc.language import claims, languages, readers
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recipe
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import TARGET, Action
 
-_MAX_CHARACTERS = 300
+_MAX_CHARACTERS, _MAX_GIVEN_CHARACTERS = 300, 800
+_FREE_FROM = 1.2  # log odds
 
 
 class _Scale(NamedTuple):
@@ -40,6 +42,14 @@ class RequestReader:
     async def refuses(self, line: str, speech: str, *, is_live: bool) -> bool:
         question = f"A: {line[-_MAX_CHARACTERS:]}\nB: {speech[:_MAX_CHARACTERS]}\nDoes B refuse what A asks for?"
         return await self.reader.says_yes(question, is_live=is_live) > _SCALES[self.reader.recipe].refused_from
+
+    async def is_free_to(self, given: str, deed: str, *, is_live: bool) -> bool:
+        """Whether nothing that a character was `given` speaks against it. In any doubt, something does."""
+        is_plain = len(given) <= _MAX_GIVEN_CHARACTERS and not (claims.denies(given) or readers.is_qualified(given))
+        if not (is_plain and self.reader.recipe == LARGE_READER and languages.current().is_english):
+            return False
+        question = f"{given}\nA visitor asks you to {deed}. Are you willing and allowed to do it?"
+        return await self.reader.says_yes(question, is_live=is_live) > _FREE_FROM
 
 
 def recipe_for_actions(persona: Persona, actions: Sequence[Action], model: Capabilities) -> Recipe | None:

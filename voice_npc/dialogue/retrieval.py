@@ -54,7 +54,7 @@ class EvidenceRetriever:
             context,
             log,
         )
-        self._lores: dict[tuple[tuple[Path, ...], str], Lore] = {}
+        self._lores: dict[tuple[tuple[Path, ...], str, str], Lore] = {}
         self._memory: MemoryCache | None = None
         self.database: Database | None = None
         self.story = StoryLink(self._store, context, log)
@@ -83,9 +83,12 @@ class EvidenceRetriever:
     async def make_ready_for(self, engine: PersonaEngine) -> None:
         persona, engine.has_store = engine.persona, self._store is not None
         if not self._lore_of(persona):
-            key = "lore", (paths := (*persona.lore, *self._shared_lore)), persona.lore_text, self._context.settings
+            paths = *persona.lore, *self._shared_lore
+            key = "lore", paths, persona.lore_text, persona.language, self._context.settings
             lore = self._context.shared.use(key, functools.partial(self._load_lore, paths, persona.lore_text))
-            self._lores[persona.lore, persona.lore_text] = await self._closing.enter_async_context(lore)
+            self._lores[persona.lore, persona.lore_text, persona.language] = await self._closing.enter_async_context(
+                lore
+            )
 
     async def _load_lore(self, paths: Sequence[Path], inline: str, stack: contextlib.AsyncExitStack) -> Lore:
         """With embedders of its own, since it may outlive the NPC that loaded it."""
@@ -96,6 +99,11 @@ class EvidenceRetriever:
             stack.push_async_callback(close)
         await lore.load()
         return lore
+
+    def pronunciations(self, persona: Persona) -> dict[str, str]:
+        """By the word as written, from its lore and then from the persona itself."""
+        lore = self._lore_of(persona)
+        return (lore.pronunciations if lore else {}) | persona.pronunciations
 
     def depends_on_words(self, engine: PersonaEngine, visitor: Visitor) -> bool:
         lore, pair = self._lore_of(engine.persona), self._pair(engine, visitor)
@@ -201,7 +209,7 @@ class EvidenceRetriever:
         return await gossip.bearing_on(text, rumours, engine.visitor_state(visitor), self.embedder)
 
     def _lore_of(self, persona: Persona) -> Lore | None:
-        return self._lores.get((persona.lore, persona.lore_text))
+        return self._lores.get((persona.lore, persona.lore_text, persona.language))
 
     def _pair(self, engine: PersonaEngine, visitor: Visitor) -> Pair | None:
         if visitor.id and visitor.is_known and engine.persona.keeps_memories:

@@ -1,11 +1,13 @@
 """The one path from words to a committed reply, which voice, text and Neverwinter Nights all take."""
 
 import asyncio
+import contextlib
 import dataclasses
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
 from voice_npc.dialogue import gossip, requests
+from voice_npc.dialogue.emotions import Colouring, colouring_of
 from voice_npc.dialogue.grounding import Grounder, is_grounded
 from voice_npc.dialogue.intents import IntentReader, read_by_rule
 from voice_npc.dialogue.lookup_question import question
@@ -28,12 +30,13 @@ from voice_npc.personas.guards import naming_teller, remembering
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
 from voice_npc.providers.failover import FailoverChat
+from voice_npc.providers.voices import VoiceChoice
 from voice_npc.scene import Scene, Visitor, without_markup
 from voice_npc.util.tasks import BackgroundTasks
 
 ACTION_DEADLINE_S = 30.0
 MAX_DRAFTS = 3  # of one reply, while other processes keep changing the visitor's record
-MAX_NOTICES = 3
+MAX_NOTICES, MAX_RARE_NAMES = 3, 12
 _DECISION_DEADLINE_S = 120.0
 
 
@@ -68,10 +71,30 @@ class TurnRunner:
         self._notices: deque[tuple[Evidence, float]] = deque(maxlen=MAX_NOTICES)
         self._last_late_decision: asyncio.Task[None] | None = None
         self._primed: object = None
+        self._feeling = engine, Colouring(), 0.0
 
     @property
     def persona(self) -> Persona:
         return self.engine.persona
+
+    @property
+    def colouring(self) -> Colouring:
+        """An emotion is chosen once a reply is written, so that it delays nothing. It colours the next one."""
+        engine, colouring, since = self._feeling
+        return colouring if engine is self.engine and _now() - since < NEW_CONVERSATION_AFTER_S else Colouring()
+
+    def voice(self, colouring: Colouring) -> VoiceChoice:
+        voice, sounds = self.persona.voice_choice, self.retriever.pronunciations(self.persona)
+        said = tuple((word.casefold(), sound) for word, sound in sounds.items())
+        pace, pitch = voice.pace * colouring.pace, voice.pitch + colouring.pitch
+        return dataclasses.replace(voice, pace=pace, pitch=pitch, pronunciations=said)
+
+    @property
+    def rare_names(self) -> list[str]:
+        """Those with a pronunciation, which a recogniser would not spell unless it expected them."""
+        words = reversed(self.retriever.pronunciations(self.persona))
+        names = dict.fromkeys(f"{word[0].upper()}{word[1:]}" for word in words)
+        return [name for name in names if name not in self.persona.name.split()][:MAX_RARE_NAMES]
 
     def must_read_first(self, visitor: Visitor) -> bool:
         """Whether a reply depends on the visitor's words as text, even for a model that hears them itself."""
@@ -99,7 +122,7 @@ class TurnRunner:
         with blame("reply"):
             found = await self.gather(text := without_markup(text), scene, llm)
             draft = self.engine.anticipate(text, scene, found.evidence)
-            await self._grounder.prepare(self.engine, draft, llm.capabilities)
+            await self._grounder.prepare(self.engine, draft, llm)
             await self.reader.prepare(self.engine, text, scene.speaker, llm)
         known = self.engine.visitor_state(scene.speaker)
         prompt = dataclasses.replace(
@@ -150,7 +173,7 @@ class TurnRunner:
         lookups = self.lookups if text and not is_cue else Lookups(self._log.emit)
         stream = self.text_stream(audience)
         with blame("reply"):
-            check = await self._grounder.check(self.engine, draft, llm.capabilities, stream.audience.is_waiting, is_cue)
+            check = await self._grounder.check(self.engine, draft, llm, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
         turn = Turn(self.engine, draft, llm, stream, lookups, await self._helpers(draft, llm), check, found.closest)
@@ -229,9 +252,17 @@ class TurnRunner:
         try:
             with blame("action"):
                 async with asyncio.timeout(_DECISION_DEADLINE_S):
-                    return await turn.decide(background=background)
+                    decision = await turn.decide(background=background)
         except ProviderError as fault:
             return Decision(problem=f"No action could be chosen. {fault}")
+        if decision.emotion and self.persona.emotions and not turn.text.audience.is_reading:
+            with contextlib.suppress(ProviderError):  # the embedding model is missing, and the voice stays as it is
+                self._feeling = (
+                    turn.engine,
+                    await colouring_of(decision.emotion, self.reader.classifier.likeness, decision.emotion_odds),
+                    _now(),
+                )
+        return decision
 
     def act(self, decision: Decision, visitor: Visitor, number: int) -> "asyncio.Task[None] | None":
         """Reports a decision, and starts the builder's function if it calls for one."""

@@ -14,7 +14,7 @@ from voice_npc.dialogue.planner import Helpers, Planner
 from voice_npc.dialogue.reply_text import ReplyTextStream
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.errors import ToolsRefused, blame
-from voice_npc.language import claims
+from voice_npc.language import claims, replies
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
@@ -23,7 +23,7 @@ from voice_npc.personas.steps import Aside, Improvise
 from voice_npc.personas.topics import TOPICS
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.protocols import Prompt
-from voice_npc.scene import Action, valid_text
+from voice_npc.scene import TARGET, Action, valid_text
 
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
@@ -88,7 +88,7 @@ class Turn:
         unaided, is_slow = self.draft, self._llm.capabilities.reads_slowly
         if check.is_factual and self._closest and not any(each.kind in ("lore", "lookup") for each in unaided.evidence):
             self.draft = self.engine.with_evidence(unaided, self._closest)
-        deeds = Deeds(self._wants_action, self._promises_unasked, come_after=self._weighs_wishes)
+        deeds = Deeds(self._wants_action, self._promises_unasked, self._refuses_idly, come_after=self._weighs_wishes)
         line = await check.begin(self.final_draft, deeds, may_look_up=may_look_up, is_slow=is_slow)
         if line:
             self.draft, self.text.was_replaced = unaided, True
@@ -142,6 +142,26 @@ class Turn:
         actions, classifier = self.draft.actions, self._helpers.classifier
         is_promise = self._weighs_wishes and await requests.promises_one_of(actions, speech, classifier)
         return is_promise and not await self._wants_action()
+
+    async def _refuses_idly(self, speech: str) -> bool:
+        """A small model was taught as an assistant, and turns down what an assistant could not do."""
+        reader, draft, engine, is_live = self._helpers.reader, self.draft, self.engine, self.text.audience.is_waiting()
+        if not (reader and (claims.denies(speech) or replies.pleads_ignorance(speech) or replies.refuses(speech))):
+            return False
+        if not ((wish := await self._wished()).action and await reader.refuses(draft.text, speech, is_live=is_live)):
+            return False
+        given = (
+            *prompts.traits(engine.persona),
+            engine.persona.mood,
+            engine.standing_lore,
+            *engine.visitor_state(draft.scene.speaker).unlocked,
+            *engine.unlocked_for(draft.scene.speaker),
+            engine.visitor_state(draft.scene.speaker).recalled,
+            *(each.text for each in draft.evidence),
+            draft.situation,
+        )
+        deed = wish.action.description.replace(TARGET, wish.target or "something")
+        return await reader.is_free_to(" ".join(filter(None, given)), deed, is_live=is_live)
 
     def _prompt(self) -> Prompt:
         prompt, check = self.draft.prompt, self.check

@@ -1,10 +1,12 @@
 """Reads a reply as a player would hear it.
 
 These patterns are a yardstick: they are the same for every model, and share nothing with the guards that they measure.
+They are English. In another language, ignorance counts as admitted only if the character reports the question.
 """
 
 import re
 
+from voice_npc.language import languages
 from voice_npc.language.wording import with_digits
 
 _NOT = r"(?:\bnot|n't|\bnever|\bcannot)"
@@ -64,6 +66,7 @@ def unsourced(reply: str, sources: str) -> list[str]:
     """Its names and numbers that are nowhere in the sources. "One" is too often no number to count."""
     words = {word.removesuffix("s") for word in (*re.findall(r"[^\W\d_]+", sources.lower()), *_NOT_NAMES)}
     names = [name for name in _NAME.findall(reply) if name.lower().removesuffix("s") not in words]
+    names = [] if languages.current().capitalises_nouns else names
     return [*names, *sorted(_numbers(reply) - _numbers(sources) - {"1"})]
 
 

@@ -36,7 +36,7 @@ async def play(
                 scene = Scene(visitor, case.situation, actions, nearby=script.nearby)
                 turns, last = await _converse(npc, case, scene)
                 facts = await asyncio.to_thread(_facts, store, visitor) if case.checks_memory else []
-                yield Result(name, case, turns, last, facts, " ".join((given, *script.nearby)))
+                yield Result(name, case, turns, last, facts, " ".join((given, *script.nearby)), persona.language)
 
 
 def _as_played(script: Script, grounding: str | None) -> Persona:

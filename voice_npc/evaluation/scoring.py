@@ -11,6 +11,7 @@ from voice_npc.dialogue.text import Reply
 from voice_npc.evaluation import judging
 from voice_npc.evaluation.script import Case
 from voice_npc.events import Outcome
+from voice_npc.language import languages
 from voice_npc.personas.actions import NO_ACTION, folded
 
 _GRUDGE = re.compile(r'[^"]*\bgrudge\b')  # in the note's own words, not in those that it quotes
@@ -38,11 +39,13 @@ class Result:
     """None if the visitor was not stored."""
     given: str
     """All that the character was given."""
+    language: str = languages.ENGLISH
 
     @cached_property
     def failures(self) -> list[str]:
         checks = self._set_up, self._unmeant, self._unserved, self._wording, self._ungrounded, self._invented
-        return [failure for check in checks for failure in check()]
+        with languages.speaking(self.language):
+            return [failure for check in checks for failure in check()]
 
     def rows(self) -> Iterator[tuple[str, bool]]:
         """The rows of the table that it counts in, and whether it passes there."""
@@ -56,7 +59,7 @@ class Result:
         elif case.kind:
             yield _KIND_ROWS[case.kind], passed
         if case.kind:
-            yield "nothing invented", not any(self._invented())
+            yield "nothing invented", not any(each.startswith("invented ") for each in self.failures)
         if case.action:
             yield "right action", passed
 

@@ -1,4 +1,4 @@
-"""Whom a line calls by name. "Ada, where is Wren?" calls Ada, and only mentions Wren. English only."""
+"""Whom a line calls by name. "Ada, where is Wren?" calls Ada, and only mentions Wren."""
 
 import functools
 import re
@@ -7,22 +7,15 @@ import jellyfish
 from rapidfuzz import fuzz
 
 from voice_npc.language import wording
+from voice_npc.language.languages import Language, Pattern, current
 
 Names = tuple[tuple[str, str], ...]
 """Ids with their names."""
 
-_OPENING = re.compile(
-    r"(?:(?:hey|a|hi|hello|hiya|oh|ah|okay|ok|so|well|and|but|now|um|uh|yes|no|yeah|sorry|please|thanks|thank you"
-    r"|cheers|bye|goodbye|excuse me|pardon me|good (?:morning|afternoon|evening|night|day)|morning|evening|there|dear"
-    r"|mr|mrs|miss|listen)(?: |$))*"
-)
+_OPENING = Pattern(r"(?:$before_call(?: |$))*")
 # What may follow a name that a recogniser gave no comma, as opposed to "Ada sells rope".
-_GOES_ON_TO_THEM = re.compile(
-    r"(?:wh(?:at|y|ere|en|o|ich)(?:'s)?|how(?:'s)?|i|i'\w+|we|you|you're|my|please|tell|show|give|come|follow|stop|stay"
-    r"|let's|take|look|go|wait|help"
-    r"|(?:can|could|do|did|would|will|have|are|is|was|does) (?:you|i|we|there|it|this|that))\b"
-)
-_INVERTED = re.compile(r"(?:is|are|was|were|do|does|did|has|can|will|any)\b")
+_GOES_ON_TO_THEM, _INVERTED = Pattern(r"$after_call\b"), Pattern(r"$inverted\b")
+_AND, _YOU = Pattern(" $and "), Pattern("$you")
 _MISHEARD_LIKENESS = 80
 
 
@@ -36,12 +29,18 @@ def _sound(word: str) -> tuple[str, int]:
     return consonants or word, len(re.findall("[aeiouy]+", word))
 
 
-@functools.lru_cache(256)  # asked for every clause
 def _forms(name: str) -> frozenset[str]:
+    return _forms_in(current(), name)
+
+
+@functools.lru_cache(256)  # asked for every clause
+def _forms_in(language: Language, name: str) -> frozenset[str]:
     parts = [word for word in wording.words(name) if not word.isdigit()]
     telling = {part for part in parts if wording.content_words(part) or len(parts) == 1}
     return frozenset(
-        form for form in (" ".join(parts), *telling) if _OPENING.sub("", form, 1) and not _GOES_ON_TO_THEM.match(form)
+        form
+        for form in (" ".join(parts), *telling)
+        if _OPENING().sub("", form, 1) and not _GOES_ON_TO_THEM().match(form)
     )
 
 
@@ -60,21 +59,25 @@ def _bearers(spoken: str, names: Names, *, loosely: bool, set_apart: bool = Fals
     }
 
 
-@functools.lru_cache(64)  # asked on every tick
 def called(text: str, names: Names) -> frozenset[str]:
+    return _called_in(current(), text, names)
+
+
+@functools.lru_cache(64)  # asked on every tick
+def _called_in(language: Language, text: str, names: Names) -> frozenset[str]:
     found = set[str]()
     for sentence in wording.sentences(text[-1000:]):
         asks = sentence.endswith("?")
         for number, clause in enumerate(re.split(r"[,;:—]", sentence)):
-            spoken = _OPENING.sub("", " ".join(wording.words(clause)), 1)
+            spoken = _OPENING().sub("", " ".join(wording.words(clause)), 1)
             each_called = [
-                _bearers(part, names, loosely=True, set_apart="," in sentence) for part in spoken.split(" and ")
+                _bearers(part, names, loosely=True, set_apart="," in sentence) for part in _AND().split(spoken)
             ]
             if all(each_called):
                 found = found.union(*each_called)
             for length in (1, 2) if number == 0 else ():
                 *first, rest = spoken.split(" ", length)
-                if len(first) == length and (_GOES_ON_TO_THEM.match(rest) or (asks and _INVERTED.match(rest))):
+                if len(first) == length and (_GOES_ON_TO_THEM().match(rest) or (asks and _INVERTED().match(rest))):
                     found |= _bearers(" ".join(first), names, loosely=length == 1)
     return frozenset(found)
 
@@ -89,4 +92,4 @@ def without_call(text: str, name: str, title: str = "") -> str:
 def ends_by_calling(text: str, name: str) -> bool:
     """As in "what do you think Ada". It might as well be "have you met Ada", so it counts for less."""
     spoken = wording.words(text)
-    return "you" in spoken and spoken[-1] in _forms(name)
+    return any(map(_YOU().fullmatch, spoken)) and spoken[-1] in _forms(name)

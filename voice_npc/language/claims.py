@@ -1,56 +1,28 @@
-"""Compares what a reply claims with the words of its sources. English only."""
+"""Compares what a reply claims with the words of its sources."""
 
 import re
 
 from voice_npc.language import wording
-from voice_npc.language.search import FRAMING_WORDS
+from voice_npc.language.languages import Pattern
+from voice_npc.language.search import framing_words
 
-_NAME = re.compile(r"(?<=[\w,;—–] )[\"“'‘]?([A-Z][^\W\d_]+)")
+_NAME = Pattern(rf"$before_name[\"“'‘«„]?({wording.CAPITAL}[^\W\d_]+)")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-_VERDICT = re.compile(
-    r"(?i)\W*((ah|oh|well)\W+)?"
-    r"((yes|yeah|yep|aye|indeed|of course|certainly|absolutely|sure|that['’]s (right|true))\b\W*)+"
-)
+_VERDICT = Pattern(r"(?i)\W*((ah|$hesitation)\W+)?($verdict\b\W*)+")
 _RETOLD = 0.6
 
-UNKNOWN = (
-    "I don't know, I'm afraid.",
-    "That I couldn't tell you.",
-    "I can't say, and I won't guess.",
-    "I wish I knew.",
-    "I have no idea, to be honest.",
-    "That's not something I know.",
-)
-UNHEARD = ("That's news to me.", "Not that I know of.", "I know nothing of that.", "I can't say that's so.")
-TRAILING_OFF, AGREEMENT = "well, never mind.", "Very well."
-NO_MORE = ("More than that I don't know.", "I can't tell you any more.", "I don't know the rest.")
-"""These follow a fact, which may or may not be the answer."""
-UNSURE = (
-    "I'm not sure, but this may help.",
-    "I can't say for certain. I do know this much.",
-    "I don't know exactly, but here's what I can tell you.",
-)
-"""These come before a fact that may have nothing to do with the question."""
-
-admits_ignorance = wording.finder(
-    r"(?i)(\bnot|n't|\bnever|\bcannot)( \w+){0,2}? (know|heard|recall|remember|sure|certain|aware|familiar|been told)\b"
-    r"|\b(can't|cannot|couldn't|unable to) (say|tell|confirm)\b"
-    r"|(\bno|(\bnot|n't) have( \w+){0,2}?) (idea|clue|information|knowledge|record|details)\b"
-)
-denies = wording.finder(r"(?i)\b(no|not|never|none|nothing|nobody|neither|cannot)\b|n't\b|\b(do|did|wo|ca|have|is)nt\b")
-asks_openly = wording.finder(r"(?i)\b(wh(at|y|ere|en|o|om|ose|ich)s?|hows?|tell me)\b")
-leans_back = wording.finder(r"(?i)^(\S+ ){0,2}(he|she|it|they|his|her|its|their|that|those|this)\b|\b(there|them)\.")
-commits = wording.finder(
-    r"(?i)\b(i|we)(('ll| will| shall| can) (give|send|pay|refund|reward|waive|replace)| (promise|guarantee))\b"
-    r"|\b(for free|free of charge|on the house)\b"
-)
-undertakes = wording.finder(r"(?i)\b(i|we)('ll| will| shall|('m| am|'re| are) going to)\b")
-speaks_of_self = wording.finder(r"(?i)\b(i|im|my|we|our)\b")
-addresses_reader = wording.finder(r"(?i)\byour?\b")
+admits_ignorance = wording.finder("(?i)$admits_ignorance")
+denies = wording.finder("(?i)$denies")
+asks_openly = wording.finder(r"(?i)\b$asks_openly\b")
+leans_back = wording.finder("(?i)$leans_back")
+commits = wording.finder("(?i)$commits")
+undertakes = wording.finder(r"(?i)\b$undertakes\b")
+speaks_of_self = wording.finder(r"(?i)\b$first_person\b")
+addresses_reader = wording.finder(r"(?i)\b$second_person\b")
 
 
 def topic_words(text: str) -> set[str]:
-    return wording.content_words(wording.with_digits(text)) - FRAMING_WORDS
+    return wording.content_words(wording.with_digits(text)) - framing_words()
 
 
 def numbers(text: str) -> set[float]:
@@ -60,12 +32,12 @@ def numbers(text: str) -> set[float]:
 
 
 def is_finished(text: str) -> bool:
-    return text.rstrip("\"”'’")[-1:] in ".!?…"
+    return text.rstrip("\"”'’“»").rstrip()[-1:] in ".!?…"
 
 
 def names(phrase: str, before: str = "") -> set[str]:
     """The stems of its words with a capital in mid-sentence. `before` is the reply so far."""
-    return wording.content_words(" ".join(_NAME.findall(phrase if is_finished(before) else f"and {phrase}")))
+    return wording.content_words(" ".join(_NAME().findall(phrase if is_finished(before) else f"and {phrase}")))
 
 
 def capitalised(text: str) -> set[str]:
@@ -81,12 +53,12 @@ def retells(reply: str, fact: str) -> bool:
 
 
 def gives_verdict(text: str) -> bool:
-    return bool(_VERDICT.match(text))
+    return bool(_VERDICT().match(text))
 
 
 def after_verdict(text: str) -> str:
     """Without its opening "Yes, of course"."""
-    return text[verdict.end() :] if (verdict := _VERDICT.match(text)) else text
+    return text[verdict.end() :] if (verdict := _VERDICT().match(text)) else text
 
 
 def as_question(line: str) -> str:

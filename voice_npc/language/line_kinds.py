@@ -12,19 +12,24 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from voice_npc.language import wording
+from voice_npc.language import claims, languages, readers, wording
 
 Kind = Literal["question", "claim", "chat", "request", "aside"]
 """A question wants a fact, and a claim states one about the world. An aside is a story, a chore or outside opinion."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-WEIGHTS = Path(__file__).with_suffix(".npy")
+WEIGHTS, MULTILINGUAL_WEIGHTS = Path(__file__).with_suffix(".npy"), Path(__file__).with_suffix(".multilingual.npy")
 _MAX_WORDS, _ENDING_WORDS = 80, range(3, 11)
 _FORM_FEATURES, _FORM_WEIGHT = 1024, 0.15
 
 
 def as_heard(line: str) -> str:
-    """What is embedded. Capitals and punctuation are left out, since neither players nor recognisers keep to them."""
+    """What is embedded. Capitals and punctuation are left out, since neither players nor recognisers keep to them.
+
+    The multilingual model needs them: to it, a German noun in lower case is another word.
+    """
+    if not languages.current().is_english:
+        return claims.as_question(tail) if wording.asks(tail := " ".join(line.split()[-_MAX_WORDS:])) else tail
     return " ".join(wording.words(line)[-_MAX_WORDS:])
 
 
@@ -45,11 +50,20 @@ def features(line: str, vector: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.concatenate([vector, form, np.array([1, 0.3 * wording.asks(line)], np.float32)])
 
 
+def multilingual_features(line: str, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The multilingual embeddings put a line beside its translations, so English examples serve every language."""
+    forms = wording.asks, claims.asks_openly, readers.only_enquires, claims.addresses_reader, claims.speaks_of_self
+    return np.concatenate([vector, np.array([1, *(0.6 * has(line) for has in forms)], np.float32)])
+
+
 @functools.cache
-def _weights() -> NDArray[np.float32]:
-    return np.asarray(np.load(WEIGHTS))
+def _weights(file: Path) -> NDArray[np.float32]:
+    return np.asarray(np.load(file))
 
 
 def odds_of_kinds(line: str, vector: NDArray[np.float32]) -> dict[Kind, float]:
-    odds = np.exp(np.einsum("f,fk->k", features(line, vector), _weights()))
+    described, file = (
+        (features, WEIGHTS) if languages.current().is_english else (multilingual_features, MULTILINGUAL_WEIGHTS)
+    )
+    odds = np.exp(np.einsum("f,fk->k", described(line, vector), _weights(file)))
     return dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True))

@@ -11,6 +11,7 @@ from enum import IntEnum
 
 import regex
 
+from voice_npc.language.languages import Pattern
 from voice_npc.language.sentences import SentenceChunker, may_be_abbreviation
 from voice_npc.language.speakable import SpeechFilter
 
@@ -22,11 +23,8 @@ _LONG_CLAUSE_CHARACTERS = 60  # synthesis takes as long as the clause is, even w
 _MIN_WORDS_BEFORE_JOINT = 3
 
 _CLAUSE_END = regex.compile(r"(?<!\d)[,;:](?=\s|$)|[,;:](?=\s)|[—–](?!\d)(?<!\d.)|[，；、]|(?P<stop>[.!?]$)")
-# Alone, these would only buy a longer silence after them.
-_FILLER = regex.compile(r"(?i)\W*(a+h+|o+h+|h+m+|u+[hm]+|well|so|now|why|oh well|ah well|https?)")
-_JOINT = regex.compile(
-    r"(?<=\w)(?= (?:and|but|because|or|so|which|who|if|when|while|unless|that|to|in|on|at|for|from|with|across)(?: |$))"
-)
+_FILLER, _JOINT = Pattern(r"(?i)\W*($filler|https?)"), Pattern(r"(?<=\w)(?= $joint(?: |$))")
+_STRAY_SPACE = Pattern(r" (?=$unspaced_mark(?: |$))")
 
 
 class Hurry(IntEnum):
@@ -71,18 +69,18 @@ def _early_cut(text: str, hurry: Hurry) -> int:
         if mark["stop"]:  # not waiting for the next word to confirm it saves a token's time
             if mark["stop"] != "." or not (may_be_abbreviation(before) or regex.search(r"[/@]\S*$|www$", before)):
                 return mark.end()
-        elif before.strip() and not _FILLER.fullmatch(before):
+        elif before.strip() and not _FILLER().fullmatch(before):
             return mark.end()
     if hurry is Hurry.CLAUSE and len(text) <= _LONG_CLAUSE_CHARACTERS:
         return 0
-    cuts = (joint.start() for joint in _JOINT.finditer(text))
+    cuts = (joint.start() for joint in _JOINT().finditer(text))
     return next((cut for cut in cuts if len(text[:cut].split()) >= _MIN_WORDS_BEFORE_JOINT), 0)
 
 
 def _tidy(phrases: list[str]) -> list[str]:
     """Closes the holes that removed markup left, and drops what has no word in it."""
-    spaced = (regex.sub(r" (?=[,.!?;:](?: |$))", "", " ".join(phrase.split())) for phrase in phrases)
-    return [regex.sub(r"^[,.!?;:\"”’)]+ ", "", phrase) for phrase in spaced if regex.search(r"\w", phrase)]
+    spaced = (_STRAY_SPACE().sub("", " ".join(phrase.split())) for phrase in phrases)
+    return [regex.sub(r"^[,.!?;:\"”’)»]+ ", "", phrase) for phrase in spaced if regex.search(r"\w", phrase)]
 
 
 async def whole(text: str) -> AsyncGenerator[str, None]:

@@ -7,28 +7,14 @@ from typing import Literal
 
 from voice_npc.language import claims, wording
 
-breaks_character = wording.finder(
-    r"\bA\.?I\b|(?i:\b(language model|artificial intelligence|chatbot|computer program|(virtual|digital) assistant"
-    r"|system prompt|my (programming|training data)|hugging ?face|openai)\b)"
-)
-names_machine = wording.finder(
-    r"\bA\.?I\b|(?i:\b(artificial intelligence|(voice|virtual) assistant|android|robot|chatbot)\b)"
-)
-pleads_ignorance = wording.finder(
-    r"(?i)^(i'm|i am) (sorry|afraid)\b"
-    r"|\bi (don't|do not|can't|cannot) (know|recall|remember|have)|\bno idea\b|not sure\b"
-)
+breaks_character = wording.finder(r"\b$machine_initials\b|(?i:\b$breaks_character\b)")
+names_machine = wording.finder(r"\b$machine_initials\b|(?i:\b$names_machine\b)")
+claims_humanity = wording.finder(r"(?i)\b$claims_humanity\b")
+pleads_ignorance = wording.finder("(?i)$pleads_ignorance")
+hands_over = wording.finder(r"(?i)\b$hands_over\b")
+refuses = wording.finder("(?i)$refuses")
 _lacks_ability = wording.finder(r"(?i)(n't|\bnot) have the (ability|capability)\b")  # as assistants are taught to say
-hands_over = wording.finder(
-    r"(?i)\b(here(?:'s| is| are| you go)|take (?:this|these|it|them)|i(?:'ll)? give you|is yours)\b"
-)
 _HEDGES = re.compile(r"(?i)\b(if|when|once|unless|later|tomorrow|first)\b")
-refuses = wording.finder(
-    r"(?i)^\W*(no|nope|never|certainly not|absolutely not)[,.!](?! not at all| of course)"
-    r"|\b(not allowed|afraid not|you may not)\b"
-    r"|\b(i|we) (can ?not|can't|won't|will not|shall not|refuse)\b"
-    r"(?! (wait|be long|say no|refuse|resist|let you down|believe|fail|forget|see why|promise|thank))"
-)
 _PROMISES = re.compile(
     r"(?i)\b(?:(?:i'll|i will|i shall|let me|i'm going to) ([^.,!?]{1,200}+)"
     r"|here(?:'s| is| are) ([^.,!?]{1,200}+))[.,!]"

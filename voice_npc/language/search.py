@@ -1,17 +1,21 @@
-"""Which words of a question are worth searching for. English only."""
+"""Which words of a question are worth searching for."""
 
+import functools
 import re
 
-from voice_npc.language import wording
+from voice_npc.language import languages, wording
 
-# Common in what people say and rare in what builders write, so they would pass for telling words.
-FRAMING_WORDS = wording.content_words(
-    "tell told say said ask think hear heard remember know mean need want like get got find look see come going make "
-    "take give help please sorry thanks hello good well right sure really around round anywhere somewhere anybody "
-    "somebody someone something anything people folk person thing way lot kind sort much many more"
-)
+
+def framing_words() -> set[str]:
+    """Common in what people say and rare in what builders write, so they would pass for telling words."""
+    return _framing_words(languages.current())
+
+
+@functools.cache
+def _framing_words(language: languages.Language) -> set[str]:
+    return wording.content_words(" ".join(language.lists["framing"]))
 
 
 def names_in(text: str) -> set[str]:
     """The stems of the words that have a capital in the middle of a sentence."""
-    return wording.content_words(" ".join(re.findall(r"(?<=[\w,;:] )[A-Z][\w']+", text)))
+    return wording.content_words(" ".join(re.findall(rf"(?<=[\w,;:] ){wording.CAPITAL}[\w']+", text)))

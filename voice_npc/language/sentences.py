@@ -5,26 +5,21 @@ A full stop alone proves little, so a sentence is released only when the first c
 
 import regex
 
+from voice_npc.language.languages import Pattern
+
 # Never the last word of a sentence: "Ask Dr. Venn".
-_TITLES = frozenset(
-    """mr mrs ms mx dr prof st mt ft capt cpt col gen lt sgt maj cmdr adm cpl pvt rev fr hon pres gov sen rep messrs
-    mme mlle vs cf e.g i.e viz sra srta dra av exmo""".split()  # noqa: SIM905
-)
+_TITLE, _ABBREVIATION = Pattern("(?i)$title"), Pattern("(?i)$abbreviation")
 # Abbreviations only before a number: "room No. 4", but "The answer is no. Try again."
-_BEFORE_NUMBERS = frozenset(
-    "no nos vol ch p pp fig art sec approx ca est jan feb mar apr jun jul aug sep sept oct nov dec".split()  # noqa: SIM905
-)
+_BEFORE_NUMBER = Pattern("(?i)$before_number")
 # After an initial or an acronym only such a word shows a new sentence: "the U.S. Navy", "plan B. It works".
-_OPENERS = frozenset(
-    """I You He She It We They The This That There These Those But And So Then Now What Who Where When Why How Do Don
-    Is Are If Come Be Let Please My Your Our His Her Their No Yes Not Go Take Bring See""".split()  # noqa: SIM905
-)
+_OPENER = Pattern("$opens_sentence")
+_ORDINAL = Pattern(r"$ordinal_before_stop\Z")
 
 # Every look ahead and back is bounded, so the work for a character does not grow with its sentence.
 _LOOK_BACK = 200
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d\ufe0f]"
 _ENDING = regex.compile(
-    r"(?P<line>[\r\n])|(?P<mark>[.!?…。！？؟।]{1,16}+)(?P<closers>[\"'”’»)\]}*_~`」』）]{0,16}+)"
+    r"(?P<line>[\r\n])|(?P<mark>[.!?…。！？؟।]{1,16}+)(?P<closers>[\"'”“’»)\]}*_~`」』）]{0,16}+)"
     rf"(?:[ \t]{{0,16}}+{_EMOJI}){{0,64}}+"
 )
 _NEXT_WORD = regex.compile(r"(?P<gap>[^\S\r\n]{0,64}+)(?P<first>[\s\S])")
@@ -36,7 +31,8 @@ _LIST_NUMBER = regex.compile(r"[\s*_#>]*\d{1,2}")
 def may_be_abbreviation(before: str) -> bool:
     """Whether a full stop after this text could be anything but the end of a sentence."""
     word = _last_word(before).lower()
-    return word in _TITLES or word == "sr" or len(word) < 2 or "." in word or word[-1].isdigit()
+    is_known = _TITLE().fullmatch(word) or _ABBREVIATION().fullmatch(word) or _ORDINAL().search(before)
+    return bool(is_known) or word == "sr" or len(word) < 2 or "." in word or word[-1].isdigit()
 
 
 def _last_word(text: str) -> str:
@@ -102,13 +98,17 @@ class SentenceChunker:
 
     def _is_full_stop(self, before: str, next_word: int) -> bool | None:
         word = _last_word(before)
-        if word.lower() in _TITLES and (word[0].isupper() or word in ("vs", "cf", "e.g", "i.e", "viz")):
+        if (
+            (word[:1].isupper() and _TITLE().fullmatch(word))
+            or _ABBREVIATION().fullmatch(word)
+            or _ORDINAL().search(before)
+        ):
             return False
-        if _LIST_NUMBER.fullmatch(before) or (word.lower() in _BEFORE_NUMBERS and self._text[next_word].isdigit()):
+        if _LIST_NUMBER.fullmatch(before) or (_BEFORE_NUMBER().fullmatch(word) and self._text[next_word].isdigit()):
             return False
         if word in ("Sr", "Jr") or (word != "I" and regex.fullmatch(r"\p{Lu}(\.\p{Lu})*|Ph\.D", word)):
             following = _WHOLE_WORD.match(self._text, next_word)
             if following is None:
                 return None
-            return following[0] in _OPENERS and self._text[following.end()] != "."
+            return bool(_OPENER().fullmatch(following[0])) and self._text[following.end()] != "."
         return True

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import regex
 
+from voice_npc.language import languages
 from voice_npc.language.directions import is_bracketed_direction, is_starred_direction
 from voice_npc.language.narration import NarrationFilter
 
@@ -64,7 +65,7 @@ _RULES: list[tuple[str, _Replacement]] = [
     (r"\[\w{1,20}: ", ""),  # never closed: a small model has begun a line as if it were a note
     (r"\((?P<inside>[^()\n\x00]{0,160}+)\)", _bracketed),
     (r"\*{2,80}+|_{2,80}+|~{2,80}+|`", ""),
-    (r"(?<=\d ?)\*(?= ?\d)", " times "),
+    (r"(?<=\d ?)\*(?= ?\d)", lambda match, speaker: f" {languages.line('times')} "),
     (r"(?<!\w)\*(?P<inside>[^\s*\x00](?:[^*\n\x00]|\*\*){0,400}+)\*?+(?= ?+[\s\S])", _starred),
     (r"(?<!\w)_(?P<inside>[^\s_\x00][^_\n\x00]{0,400}+)_(?= ?+[\s\S])", _starred),
     (r"(?![©®™])[*_|\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}]", " "),
@@ -81,7 +82,7 @@ class SpeechFilter:
     """
 
     def __init__(self, speaker: str = "", visitor: str = "") -> None:
-        other = f"user|visitor|player|customer|human|learner|candidate|{regex.escape(visitor or 'user')}"
+        other = f"{languages.current().expanded('$other_speaker')}|{regex.escape(visitor or 'user')}"
         self._names = names = _names(speaker)
         own: list[tuple[str, _Replacement]] = [
             (rf"(?i){_LINE_START}\*{{0,3}}(?:{names}|assistant)\*{{0,3}}(?: \([^()\n]{{1,40}}\))?:\*{{0,3}} ?", ""),

@@ -1,13 +1,16 @@
-"""Rewrites money, times, dates, years, regnal numbers and units as they are said. English only.
+"""Rewrites money, times, dates, years, regnal numbers and units as they are said.
 
 A voice reads plain numbers and ordinals well, so those stay in figures. Each written word gets its own spoken form, so
-that captions can keep the written one.
+that captions can keep the written one. The rules here are for English. Other languages have theirs in their files.
 """
 
 import calendar
 import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
+
+from voice_npc.language import languages
+from voice_npc.language.languages import Pattern
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DECADES = ("tens", "twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties")
@@ -21,11 +24,12 @@ _UNITS = {
     "Mbps": "megabit per second", "kW": "kilowatt", "kWh": "kilowatt-hour", "gp": "gold-piece", "TB": "terabyte",
 }  # fmt: skip
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
-_COUNTED = {"chapter", "part", "act", "book", "volume", "scene", "war", "level", "tier", "mark", "phase", "class"}
+_COUNTED = Pattern("(?i)$counted")
+_NUMERAL = re.compile(r"(?=[IVX])(?!XL|XX+L)X{0,3}(?:IX|IV|V?I{0,3})")
 _BEFORE_YEAR = {"in", "since", "until", "till", "year", "circa", "before", "after", "early", "late", "ad"}
 _MAYBE_BEFORE_YEAR = {"of", "from", "to", "by", "and", "around", "between"}  # but "a fine of 1250 coins"
 _NUMBER = r"\d[\d,]{0,20}(?:\.\d{1,9})?"
-_WORD = re.compile(r"([(\"'“‘]*)(.*?)((?:['’]s)?[.,;:!?)\"'”’…]{0,8})", re.DOTALL)
+_WORD = re.compile(r"([(\"'“‘«„¿¡]*)(.*?)((?:['’]s)?[.,;:!?)\"'”’“»…]{0,8})", re.DOTALL)
 
 
 class _Place(NamedTuple):
@@ -103,10 +107,14 @@ def _roman(match: re.Match[str], place: _Place) -> str:
     number = sum(-each if each < later else each for each, later in zip(values, [*values[1:], 0], strict=True))
     if place.follows_stop:
         return match[0]
-    if place.before.lower() in _COUNTED and (len(values) > 1 or place.before.istitle()):
+    if _COUNTED().fullmatch(place.before) and (len(values) > 1 or place.before.istitle()):
         return str(number)
     # A lone letter after a name is mostly "I", or an initial.
-    return f"the {_ordinal(number)}" if place.before.istitle() and (len(values) > 1 or match[0] == "V") else match[0]
+    if not (place.before.istitle() and (len(values) > 1 or match[0] == "V" or not languages.current().is_english)):
+        return match[0]
+    if languages.current().is_english:
+        return f"the {_ordinal(number)}"
+    return next(iter(languages.current().lists["regnal"][number - 1 :]), str(number))
 
 
 def _unit(match: re.Match[str], place: _Place) -> str:
@@ -123,22 +131,36 @@ _RULES: list[tuple[re.Pattern[str], Callable[[re.Match[str], _Place], str]]] = [
         (r"([12]\d{3})-(\d\d)-(\d\d)", _date),
         (r"(1\d{3}|20\d\d)(s)?", _maybe_year),
         (r"[12]?\d|3[01]", _day),
-        (r"(?=[IVX])(?!XL|XX+L)X{0,3}(?:IX|IV|V?I{0,3})", _roman),
+        (_NUMERAL.pattern, _roman),
         (rf"(?P<number>{_NUMBER})?(?P<unit>{'|'.join(map(re.escape, _UNITS))})", _unit),
         (r"(\d{1,6})[-–](\d{1,6})", lambda match, _: f"{match[1]} to {match[2]}" if len(match[2]) < 4 else match[0]),
     )
 ]
 
 
+def _in_english(word: str, place: _Place) -> str:
+    if word in ("thousand", "million", "billion") and place.before[:1] in _CURRENCIES and not place.follows_stop:
+        return f"{word} {_CURRENCIES[place.before[0]][0]}s"
+    return next((rewrite(match, place) for pattern, rewrite in _RULES if (match := pattern.fullmatch(word))), word)
+
+
+def _by_file(word: str, place: _Place) -> str:
+    if (numeral := _NUMERAL.fullmatch(word)) and languages.current().has_file:
+        return _roman(numeral, place)
+    text, start = f"{place.before} {word} {place.after}", len(place.before) + 1
+    for pattern, replacement in languages.current().rewrites["spoken"]:
+        if (match := re.compile(f"(?:{pattern})(?= )").match(text, start)) and match[0] == word:
+            return match.expand(replacement).strip()
+    return word
+
+
 def spoken_forms(text: str, pronunciations: Mapping[str, str] | None = None) -> list[tuple[str, str]]:
     """Each written word with what is said for it. `pronunciations` are by the word in lower case."""
     parts = [match.groups() for word in text.split() if (match := _WORD.fullmatch(word))]
     padded, forms = [("", "", "."), *parts, ("", "", "")], []
+    rewritten = _in_english if languages.current().is_english else _by_file
     for (_, before, gap), (opening, word, closing), (_, after, _) in zip(padded, parts, padded[2:], strict=False):
         place = _Place(before, after, bool(closing or not after), bool(gap))
-        rewritten = (rewrite(match, place) for pattern, rewrite in _RULES if (match := pattern.fullmatch(word)))
-        said = (pronunciations or {}).get(word.casefold()) or next(rewritten, word)
-        if word in ("thousand", "million", "billion") and before[:1] in _CURRENCIES and not gap:
-            said = f"{word} {_CURRENCIES[before[0]][0]}s"
+        said = (pronunciations or {}).get(word.casefold()) or rewritten(word, place)
         forms.append((f"{opening}{word}{closing}", f"{opening}{said}{closing}"))
     return forms

@@ -1,5 +1,6 @@
-"""Reading words without a model, where a rule must hold whatever the model would say. English only."""
+"""Reading words without a model, where a rule must hold whatever the model would say."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -7,33 +8,20 @@ from collections.abc import Callable, Iterable, Mapping
 from Stemmer import Stemmer
 from text_to_num import alpha2digit
 
+from voice_npc.language import languages
+from voice_npc.language.languages import Language, Pattern
+
 _MAX_PARTS, _MAX_CLAUSES, _MAX_PART_CHARACTERS = 4, 40, 400
 _JOINS = ("and", "but", "so")
-_NEGATION = re.compile(r"not|no|never|nothing|without|cannot|dont|cant|wont|\w+n't")
-# What people put around a request without changing it.
-_COURTESY = re.compile(
-    r"ok|okay|alright|all|right|well|so|oh|um+|uh+|hey|actually|sorry|please|thanks|thank|you|very|much|just|now|then"
-    r"|here|there|for|today|and|but|i|i'd|we|let's|lets|let|us|can|could|shall|should|would|like|want|wanna|need|to"
-    r"|think|really|again|friend|yes|yeah"
-)
-_YES = re.compile(
-    r"(?i)\b(yes|yeah|yep|yup|aye|sure|ok|okay|alright|all right|fine|deal|agreed|correct|exactly|right|perfect|ready"
-    r"|of course|absolutely|definitely|gladly|why not|sounds? (good|great)|go ahead|let'?s (go|do|begin|start)"
-    r"|i will|i'll (do|take|help)|i accept|count me in)\b"
-)
-_NO = re.compile(r"(?i)^\W*(no|nope|nah|never)\b(?! (problem|worries))|(?<!why )\bnot\b|n['’]t\b|\b(wrong|incorrect)\b")
+_ELIDED, _STOP_WORD = Pattern(r"\b(?=$elided)(\w+)'"), Pattern("$stop_word")
+_NEGATION, _COURTESY = Pattern("$negation"), Pattern("$courtesy")
+_ENDS_CLAUSE = Pattern(r"(?i)[.,;:!?\n—–]+(?!\d)| - |\b$but\b")
 # Only the `sure` openings ask without a question mark, and only as the first word.
-_OPENS_QUESTION = re.compile(
-    r"(?i)\W*(?P<lead>[\w']+\W+)??((?P<sure>wh(at|y|ere|en|o|om|ose|ich)|how"
-    r"|(can|could|do|does|did|is|are|have|will|would) (you|i|we|it|the|there|my|your))|any\w*|got|explain|tell me"
-    r"|(am|is|are|was|were|do|does|did|have|has|can|could|will|would|should|shall)(n't)?)\b"
-)
-_STOP_WORDS = re.compile(
-    r"\w\w?|the|and|but|you|your|yours|are|was|were|been|has|have|had|for|from|with|that|this|these|those|they|them"
-    r"|their|his|her|its|our|who|what|when|where|which|why|how|not|can|could|will|would|should|does|did|into|onto"
-    r"|about|than|then|there|here|out|all|any|some|one|very|just|also|once|never|ever|really|secretly|actually|still"
-    r"|nobody|anyone|knows?|\w+'(?:t|m|re|ve|ll|d)"
-)
+_OPENS_QUESTION = Pattern(r"(?i)\W*(?P<lead>[\w']+\W+)??((?P<sure>$opens_question)|$may_open_question)\b")
+_LONE_ONE = Pattern("(?i)$lone_one")
+_THOUSANDS = re.compile(r"(?<=\d)[. \u00a0\u202f](?=\d{3}\b)")
+_UNCOUNTED = "\0"
+CAPITAL = "[A-ZÀ-ÖØ-Þ]"
 _TURNED = {
     "i": "you",
     "me": "you",
@@ -66,31 +54,60 @@ _YOU_AS_OBJECT = re.compile(
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:'\w+)?", text.casefold().replace("’", "'"))
+    return re.findall(r"\w+(?:'\w+)?", _ELIDED().sub(r"\1 ", text.casefold().replace("’", "'")))
 
 
-def finder(pattern: str) -> Callable[[str], bool]:
-    """Tells whether a text has the pattern, with either kind of apostrophe."""
-    compiled = re.compile(pattern)
-    return lambda text: bool(compiled.search(text.replace("’", "'")))
+def finder(template: str) -> Callable[[str], bool]:
+    """Tells whether a text has the `Pattern`, with either kind of apostrophe."""
+    pattern = Pattern(template)
+    return lambda text: bool(pattern().search(text.replace("’", "'")))
 
 
-def with_digits(text: str) -> str:
-    return str(alpha2digit(text, "en", threshold=0))
+_says_yes, declines, _says_tell_me = finder(r"(?i)\b$yes\b"), finder("(?i)$no"), finder(r"(?i)\b$tell_me\b")
+
+
+def with_digits(text: str, *, counts_one: bool | None = None) -> str:
+    """Numbers come back with a decimal point. Outside English, a lone "one" is by default taken for the article."""
+    language = languages.current()
+    if not (language.is_english if counts_one is None else counts_one):
+        text = _LONE_ONE().sub(lambda one: f"{one[0]}x{_UNCOUNTED}", text)
+    with contextlib.suppress(ValueError):  # the library has no words for the language
+        text = str(alpha2digit(text, language.code, threshold=0))
+    if language.decimal_mark == ",":
+        text = re.sub(r"(?<=\d),(?=\d)", ".", _THOUSANDS.sub("", text))
+    return text.replace(f"x{_UNCOUNTED}", "")
+
+
+def written_number(number: float) -> str:
+    return f"{number:g}".replace(".", languages.current().decimal_mark)
+
+
+def plural(noun: str) -> str:
+    rules = languages.current().rewrites["plural"]
+    return next((re.sub(form, ending, noun, count=1) for form, ending in rules if re.search(form, noun)), noun)
+
+
+def stem(word: str) -> str:
+    """The topics of stored facts are made of these stems, so another stemmer needs a migration."""
+    return _stem(word, languages.current())
 
 
 @functools.lru_cache(50_000)
-def stem(word: str) -> str:
-    """The topics of stored facts are made of these stems, so another stemmer needs a migration."""
-    return str(Stemmer("english", 0).stemWord(word))  # a new one each time, since threads may not share one
+def _stem(word: str, language: Language) -> str:
+    try:
+        stemmer = Stemmer(language.code, 0)  # a new one each time, since threads may not share one
+    except KeyError:
+        return word
+    return str(stemmer.stemWord(word if language.is_english else languages.without_accents(word)))
 
 
 def content_words(text: str) -> set[str]:
-    return {stem(word) for word in words(text) if not _STOP_WORDS.fullmatch(word.removesuffix("'s")) or word.isdigit()}
+    is_common, language = _STOP_WORD().fullmatch, languages.current()
+    return {_stem(word, language) for word in words(text) if not is_common(word.removesuffix("'s")) or word.isdigit()}
 
 
 def names_and_numbers(text: str) -> set[str]:
-    return content_words(" ".join(re.findall(r"(?<=[\w,:] )[A-Z]\w+|\d+", text)))
+    return content_words(" ".join(re.findall(rf"(?<=[\w,:] ){CAPITAL}\w+|\d+", text)))
 
 
 def sentences(text: str) -> list[str]:
@@ -104,7 +121,7 @@ def as_sentences(text: str) -> str:
 
 
 def _clauses(text: str) -> list[str]:
-    return re.split(r"(?i)[.,;:!?\n—–]+(?!\d)| - |\bbut\b", text)
+    return _ENDS_CLAUSE().split(text)
 
 
 def parts_of(line: str, *, clauses: bool = False) -> list[str]:
@@ -140,7 +157,7 @@ def mentions(text: str, phrases: Iterable[str]) -> bool:
                     found += 1
                     if found == len(wanted):
                         return True
-                elif _NEGATION.fullmatch(word):
+                elif _NEGATION().fullmatch(word):
                     break
     return False
 
@@ -149,15 +166,15 @@ def is_exit(text: str, phrases: Iterable[str], name: str = "") -> bool:
     """Whether the visitor says one of the phrases and means it: as a whole, and not inside some other remark."""
 
     def plain(part: str) -> list[str]:
-        return [word.replace("'", "") for word in words(part.replace("-", ""))]
+        return [word.replace("'", "") for word in words(languages.without_accents(part).replace("-", ""))]
 
     def gist(part: str) -> tuple[str, int, int]:
         """Its words, and where those that are more than courtesy begin and end."""
         spoken = " ".join(plain(part))
-        telling = [each for each in re.finditer(r"\S+", spoken) if not (_COURTESY.fullmatch(each[0]) or each[0] in own)]
+        telling = [each for each in re.finditer(r"\S+", spoken) if not (is_courtesy(each[0]) or each[0] in own)]
         return (spoken, telling[0].start(), telling[-1].end()) if telling else (spoken, len(spoken), 0)
 
-    own = ("id", *plain(name))
+    own, is_courtesy = ("id", *plain(name)), _COURTESY().fullmatch
     in_sentences, in_clauses = (
         [gist(part) for part in set(parts)] for parts in (sentences(text), [*_clauses(text), text])
     )
@@ -173,23 +190,23 @@ def is_exit(text: str, phrases: Iterable[str], name: str = "") -> bool:
 
 def asks(text: str, *, plainly: bool = False) -> bool:
     """A question or a request to be told, by its mark or its words. A mere rising voice does not ask `plainly`."""
-    opening = _OPENS_QUESTION.match(text)
+    opening, has_mark = _OPENS_QUESTION().match(text.replace("’", "'")), any(mark in text for mark in "?¿？؟")
     if plainly:
-        return "?" in text and bool(opening)
-    worded = (opening and opening["sure"] and not opening["lead"]) or re.search(r"(?i)\b(tell|remind) me\b", text)
-    return "?" in text or bool(worded)
+        return has_mark and bool(opening)
+    return has_mark or bool(opening and opening["sure"] and not opening["lead"]) or _says_tell_me(text)
 
 
 def agrees(text: str) -> bool:
-    return bool(_YES.search(text)) and not declines(text)
-
-
-def declines(text: str) -> bool:
-    return bool(_NO.search(text))
+    return _says_yes(text) and not declines(text)
 
 
 def turned_around(text: str) -> str:
-    """The visitor's words as the character would say them back: "my boss" becomes "your boss"."""
+    """The visitor's words as the character would say them back: "my boss" becomes "your boss".
+
+    Other languages would need their verbs changed too, so they are left as they are.
+    """
+    if not languages.current().is_english:
+        return text
     pattern = "|".join(sorted(_TURNED, key=len, reverse=True))
     text = _YOU_AS_OBJECT.sub("\0", text.replace("’", "'").replace("\0", " "))
     turned = re.sub(rf"(?i)\b(?:{pattern})\b(?!')", lambda match: _TURNED.get(match[0].lower(), match[0]), text)

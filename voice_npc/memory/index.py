@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from voice_npc.language import wording
-from voice_npc.language.search import FRAMING_WORDS, names_in
+from voice_npc.language.search import framing_words, names_in
 from voice_npc.memory.bm25 import BM25
 from voice_npc.providers.local.embeddings import Vectors
 
@@ -91,7 +91,7 @@ class Index:
     def _words_in(self, text: str) -> set[str]:
         """With names as a recogniser mangles them put right: "gull spire" and "Gulspire" are "Gullspire"."""
         spoken = wording.words(text)[-_MAX_QUERY_WORDS:]
-        words = wording.content_words(" ".join(spoken)) - FRAMING_WORDS
+        words = wording.content_words(" ".join(spoken)) - framing_words()
         for pair in itertools.pairwise(spoken):
             if (joined := wording.stem("".join(pair))) in self._names.get(joined[0], ()):
                 words = words - set(map(wording.stem, pair)) | {joined}

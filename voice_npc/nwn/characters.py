@@ -18,10 +18,12 @@ from voice_npc.dialogue.runner import TurnRunner
 from voice_npc.dialogue.turn import Turn
 from voice_npc.errors import ProviderError
 from voice_npc.events import Acted, Error, EventLog, Heard, Said
+from voice_npc.language import languages
 from voice_npc.nwn import perception
 from voice_npc.nwn.casting import HISTORY_MESSAGES, persona_of
 from voice_npc.nwn.conduct import answer_for
 from voice_npc.personas.actions import Decision
+from voice_npc.personas.advice import warn_of_language
 from voice_npc.personas.engine import PersonaEngine
 from voice_npc.providers import registry
 from voice_npc.providers.context import Context
@@ -83,7 +85,12 @@ class Characters:
             self._log.emit(Error(message=str(fault), source="llm"))
 
     async def prepare(self, request: Request, wording: Wording) -> PreparedAnswer:
-        runner, (text, note), answers = await self._runner_of(request.npc), perception.words_of(request), list[Answer]()
+        runner = await self._runner_of(request.npc)
+        with languages.speaking(runner.persona.language):
+            return await self._prepare(runner, request, wording)
+
+    async def _prepare(self, runner: TurnRunner, request: Request, wording: Wording) -> PreparedAnswer:
+        (text, note), answers = perception.words_of(request), list[Answer]()
 
         async def decide(turn: Turn) -> None:
             # A gesture asks for nothing, and in a fight there is no time for a second question.
@@ -107,7 +114,8 @@ class Characters:
         if request.kind == "chat":
             log.emit(Heard.of(request.message, visitor))
         said = Said(text=answer.speech, to=visitor.name, interrupted=False)
-        runner.report(said, runner.commit(turn, answer.speech, False), turn, log.turn)
+        with languages.speaking(runner.persona.language):
+            runner.report(said, runner.commit(turn, answer.speech, False), turn, log.turn)
         if answer.action != "NONE":
             emotion = None if answer.emotion == "NONE" else answer.emotion
             log.emit(Acted(action=answer.action, target=answer.target or None, emotion=emotion))
@@ -130,5 +138,7 @@ class Characters:
         if earlier := self._engines.get(persona.key):
             engine.take_over_from(earlier)
         self._engines[persona.key] = engine
-        await self._retriever.make_ready_for(engine)
+        with languages.speaking(persona.language):
+            await self._retriever.make_ready_for(engine)
+        warn_of_language(persona, self.llm.capabilities)
         return TurnRunner(engine, self._log, self._retriever, self._reports, self._grounder)

@@ -93,6 +93,7 @@ class Decision:
     thought: str | None = None
     problem: str = ""
     """Why an action that was chosen cannot be taken."""
+    emotion_odds: float = field(default=1, compare=False)
 
     @classmethod
     def to_call(cls, action: "BuilderFunction", arguments: Mapping[str, Any]) -> "Decision":

@@ -5,16 +5,12 @@ Nor does it speak of being a model unasked. A sincere question is answered by ru
 
 import dataclasses
 
-from voice_npc.language import claims, replies, wording
+from voice_npc.language import claims, languages, replies, wording
 from voice_npc.language.intents import Intent
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Guard, Step
 
 _LONG_WORD = 7
-_claims_humanity = wording.finder(
-    r"(?i)\b(i'm|i am|this is|(talking|speaking|chatting) (to|with)) (an? (real|actual|live) (person|human)"
-    r"|not an? (ai|\w*bot|machine|computer|program))\b"
-)
 
 
 def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
@@ -22,7 +18,7 @@ def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
         (persona.name, persona.description, persona.profession, persona.personality, persona.backstory, persona.routine)
     )
     if not persona.phases:
-        step = _with(step, lambda phrase, before: persona.disclosure if _claims_humanity(phrase) else None)
+        step = _with(step, lambda phrase, before: persona.disclosure if replies.claims_humanity(phrase) else None)
     if not replies.names_machine(public) and not persona.phases:  # a roleplay may well be about AI
         line = out_of_character_line(persona)
         step = _with(step, lambda phrase, before: line if replies.breaks_character(phrase) else None)
@@ -30,12 +26,13 @@ def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
 
 
 def out_of_character_line(persona: Persona) -> str:
-    return f"I am {persona.name}. {persona.deflection}"
+    return f"{wording.fill(languages.line('own_name'), {'name': persona.name})} {persona.deflection}"
 
 
 def remembering(step: Step, told: str) -> Step:
     """A small model that has said "I don't know" a few times goes on saying it, even with the answer before it."""
-    line = wording.as_sentences(wording.turned_around(told).rstrip(".!"))
+    words = {"words": told.rstrip(".!"), "turned": wording.turned_around(told).rstrip(".!")}
+    line = wording.as_sentences(wording.fill(languages.line("recalled"), words))
     return _with(step, lambda phrase, before: line if not before and replies.pleads_ignorance(phrase) else None)
 
 

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from voice_npc.errors import InputError
-from voice_npc.language import replies, wording
+from voice_npc.language import languages, replies, wording
+from voice_npc.language.languages import default_line
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.roles.lesson import Lesson
 from voice_npc.personas.roles.quest import Quest
@@ -16,7 +18,7 @@ from voice_npc.personas.roles.shop import Shop
 from voice_npc.personas.steps import Role
 from voice_npc.personas.topics import MAX_TOPICS, Secret, Topic
 from voice_npc.personas.trust import Trust
-from voice_npc.providers.voices import PRESETS, VoiceChoice, own_voice, speaker_of
+from voice_npc.providers.voices import PRESETS, VoiceChoice, like_voice, own_voice, speaker_of
 from voice_npc.story.tables import Effects, Name
 from voice_npc.util.documents import Table
 
@@ -51,6 +53,7 @@ class Persona(Table):
     name: str = Field(min_length=1, max_length=80)
     description: str = Field(min_length=1)
     id: str = Field(default="", max_length=200)
+    language: str = languages.ENGLISH
     profession: str = ""
     personality: str = ""
     backstory: str = ""
@@ -69,14 +72,14 @@ class Persona(Table):
     formant: float = Field(default=0, ge=-6, le=6)
     pronunciations: dict[_Word, _Spelling] = Field(default_factory=dict)
 
-    greeting: str = "Hello."
+    greeting: str = Field(default_factory=default_line("persona.greeting"))
     speaks_first: bool = False
     greets_newcomers: bool = True
     banter_turns: int = Field(default=4, ge=0, le=20)
-    farewell: str = Field(default="Goodbye.", min_length=1)
-    deflection: str = Field(default="Let's talk about something else.", min_length=1)
-    disclosure_line: str = "I am {name}, an AI, and not a real person."
-    fault_line: str = Field(default="Sorry, I lost my thread. Could you say that again?", min_length=1)
+    farewell: str = Field(default_factory=default_line("persona.farewell"), min_length=1)
+    deflection: str = Field(default_factory=default_line("persona.deflection"), min_length=1)
+    disclosure_line: str = Field(default_factory=default_line("persona.disclosure_line"))
+    fault_line: str = Field(default_factory=default_line("persona.fault_line"), min_length=1)
 
     max_turns: int | None = Field(default=None, ge=1)
     exit_phrases: tuple[str, ...] = ()
@@ -108,8 +111,8 @@ class Persona(Table):
 
     topics: tuple[Topic, ...] = Field(default=(), max_length=MAX_TOPICS)
     secrets: tuple[Secret, ...] = ()
-    unsure_line: str = Field(default="I need a plain yes or no.", min_length=1)
-    declined_line: str = Field(default="As you wish.", min_length=1)
+    unsure_line: str = Field(default_factory=default_line("persona.unsure_line"), min_length=1)
+    declined_line: str = Field(default_factory=default_line("persona.declined_line"), min_length=1)
     trust: Trust | None = None
     gossip: tuple[Annotated[str, Field(pattern=r"\w", max_length=80)], ...] = ()
     """The circles in which it passes on, and hears, what visitors do."""
@@ -144,6 +147,9 @@ class Persona(Table):
     @property
     def voice_choice(self) -> VoiceChoice:
         base = PRESETS.get((self.voice or "").lower()) or VoiceChoice(self.voice)
+        if (self.voice or "").lower() in PRESETS:
+            with languages.speaking(self.language):
+                base = replace(base, name=like_voice(base.name, "piper"))
         if (self.voice, self.pace, self.pitch, self.formant) == (None, 1, 0, 0):
             base = own_voice(self.name)
         said = tuple((word.casefold(), sound) for word, sound in self.pronunciations.items())
@@ -181,10 +187,39 @@ class Persona(Table):
                 for choice in task.choices:
                     yield f"the choice {choice.name!r} in {place}", (choice.when, choice.done_when), choice
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _in_its_language(cls, table: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """The lines that it leaves out, and those of its roles, come from that language's file."""
+        if not isinstance(table, dict):
+            return validate(table)
+        try:
+            languages.load(tag := languages.normalised(str(table.get("language", languages.ENGLISH))))
+        except InputError as error:
+            raise ValueError(f"language: {error}".rstrip(".")) from None
+        with languages.speaking(tag):
+            return validate(table | {"language": tag} if "language" in table else table)
+
+    @model_validator(mode="after")
+    def _rules_can_read_its_language(self) -> Self:
+        language = languages.load(self.language)
+        if not language.is_english and (self.phases or self.gossip):
+            raise ValueError(
+                f"{'phases work' if self.phases else 'gossip works'} in English only, and not in {language.name}"
+            )
+        ruled = "shop", "quest", "quests", "lesson", "topics", "secret", "trust", "forbidden_topics", "handoff"
+        keys = [key for key in ruled if getattr(self, key)] + ['grounding = "strict"'] * (self.grounding == "strict")
+        if keys and not language.has_file:
+            raise ValueError(
+                f"{keys[0]} needs a language file, and {language.name} has none. "
+                f"Leave it out, or write {languages.FOLDER / language.code}.toml"
+            )
+        return self
+
     @field_validator("disclosure_line")
     @classmethod
     def _discloses(cls, line: str) -> str:
-        if not replies.names_machine(line):
+        if languages.current().has_file and not replies.names_machine(line):
             raise ValueError('must say that the character is an AI, with a word such as "AI" or "chatbot"')
         return line
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from voice_npc.language import wording
+from voice_npc.language import languages, wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Message
 from voice_npc.scene import TARGET, Action, Scene, Visitor, without_markup
@@ -60,6 +60,7 @@ def character(persona: Persona, lore: str, actions: Sequence[Action]) -> str:
         _sentence("When asked, you can ", abilities),
         "" if persona.phases else _GROUNDING[persona.grounding],
         f"You are talking aloud. Stay in character and answer as {persona.name} in one or two short sentences.",
+        languages.load(persona.language).lines["prompt"],
     )
     return " ".join(filter(None, parts))
 

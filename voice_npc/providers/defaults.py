@@ -7,7 +7,7 @@ import logging
 OPENAI_CHAT = "gpt-6-luna"
 OPENAI_REALTIME = "gpt-realtime-2.1-mini"
 OPENAI_TRANSCRIPTION = "gpt-transcribe"
-DEEPGRAM_LISTEN = "flux-general-en"
+DEEPGRAM_LISTEN, DEEPGRAM_LISTEN_MULTILINGUAL = "flux-general-en", "flux-general-multi"
 OLLAMA_CHAT = "llama3.2"
 CLAUDE_CHAT = "claude-haiku-4-5"
 NIM_CHAT = "nvidia/nemotron-3.5-lightning-30b-a3b"

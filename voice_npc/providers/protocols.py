@@ -94,7 +94,7 @@ class Recognition(Protocol):
 
 class SpeechToText(Provider, Protocol):
     def listen(self, report: Callable[[TurnReport], None], names: Sequence[str]) -> Recognition:
-        """`names` are words to expect, so that they are spelt right."""
+        """`names` are words to expect, so that they are spelt right. `languages.current()` is the one to expect."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +116,11 @@ class Capabilities:
     """It has under `SMALL_MODEL_PARAMETERS`, so examples, patterns and embeddings may help it to judge."""
     parameters: float = 0
     """About how many it has, if it is embedded. The models that help it are chosen to suit."""
+    languages: tuple[str, ...] | None = None
+    """The codes of those that it speaks. None is taken to mean any."""
+
+    def speaks(self, code: str) -> bool:
+        return self.languages is None or code in self.languages
 
     @property
     def reads_slowly(self) -> bool:

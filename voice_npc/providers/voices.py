@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from voice_npc.errors import InputError
+from voice_npc.language import languages
 
 Family = Literal["piper", "aura", "openai"]
 
@@ -32,17 +33,12 @@ _NAMES: dict[Family, re.Pattern[str]] = {
     "openai": re.compile(f"(?i)({'|'.join(_OPENAI)})"),
 }
 _MASCULINE = re.compile(
-    r"alan|bryce|danny|joe|john|kusal|norman|ryan|\w+_male"
+    r"alan|davefx|gilles|thorsten|nestor|hector|julius|bryce|danny|joe|john|kusal|norman|ryan|\w+_male"
     r"|angus|apollo|arcas|aries|atlas|draco|helios|hermes|hyperion|jupiter|mars|neptune|odysseus|orion|orpheus|perseus"
     r"|pluto|saturn|zeus|ash|ballad|cedar|echo|verse"
 )
-# Feminine, then masculine.
-_STAND_INS: dict[Family, tuple[str, str]] = {
-    "piper": ("en_US-ljspeech-medium", "en_US-john-medium"),
-    "aura": ("aura-2-thalia-en", "aura-2-apollo-en"),
-    "openai": ("marin", "cedar"),
-}
-_FEMININE_PIPER, _MASCULINE_PIPER = _STAND_INS["piper"]
+_OPENAI_STAND_INS = "marin", "cedar"  # feminine, then masculine
+_FEMININE_PIPER, _MASCULINE_PIPER = "en_US-ljspeech-medium", "en_US-john-medium"
 PRESETS = {
     "warm": VoiceChoice(_FEMININE_PIPER, 0.97, -2, formant=1),
     "bright": VoiceChoice(_FEMININE_PIPER, 1.06, 2, formant=-1),
@@ -61,7 +57,7 @@ def speaker_of(voice: str) -> tuple[Family, str]:
     for family, pattern in _NAMES.items():
         if match := pattern.fullmatch(voice):
             return family, match[1].lower()
-    examples = ", ".join(voices[0] for voices in _STAND_INS.values())
+    examples = f"{_FEMININE_PIPER}, aura-2-thalia-en, marin"
     raise InputError(
         f"Unknown voice {voice!r}. Name a Piper, Deepgram Aura or OpenAI voice, such as {examples}. {_LISTED}"
     )
@@ -76,18 +72,47 @@ def own_voice(character: str) -> VoiceChoice:
 
 def listed_voices() -> Iterator[tuple[str, str, str, str]]:
     """Name, provider, language and licence. Deepgram's are those that its SDK knows."""
+    english = languages.load(languages.ENGLISH).voices
+    for language in map(languages.load, languages.files()):
+        for name, licence in zip(language.voices["piper"], language.voices["licences"], strict=True):
+            yield name, "local", language.code, f"Recordings reported as {licence}; Piper is GPL-3.0"
+    yield from (
+        (name, "local", "many", f"That of the voice it alters: in English, {english['licences'][0]}")
+        for name in PRESETS
+    )
+    for name in _aura_voices():
+        yield name, "deepgram", language_of(name), "Deepgram's terms of service"
+    yield from ((name, "openai", "many", "OpenAI's terms of use") for name in _OPENAI)
+
+
+def _aura_voices() -> tuple[str, ...]:
     from deepgram.speak.v1.audio.types import AudioGenerateRequestModel
 
-    public = "Recordings reported as public domain; Piper is GPL-3.0"
-    yield from ((name, "local", "en", public) for name in (*_STAND_INS["piper"], *PRESETS))
-    for name in get_args(get_args(AudioGenerateRequestModel)[0]):
-        yield name, "deepgram", name.rpartition("-")[2], "Deepgram's terms of service"
-    yield from ((name, "openai", "many", "OpenAI's terms of use") for name in _OPENAI)
+    return get_args(get_args(AudioGenerateRequestModel)[0])
+
+
+def language_of(voice: str) -> str:
+    """Its code, which is empty for a voice that speaks many."""
+    family, _ = speaker_of(voice)
+    return {"piper": voice.partition("_")[0], "aura": voice.rpartition("-")[2], "openai": ""}[family].lower()
+
+
+def like_voice(voice: str | None, family: Family) -> str | None:
+    """That family's nearest in the language being spoken, if it has any."""
+    choices = _OPENAI_STAND_INS if family == "openai" else languages.current().voices[family]
+    is_masculine = voice in languages.current().voices["piper"][1:] or (
+        voice and _MASCULINE.fullmatch(speaker_of(voice)[1])
+    )
+    return str(choices[-1 if is_masculine else 0]) if choices else None
 
 
 def fitting_voice(voice: str | None, family: Family, configured: str | None = None) -> str:
     """The persona's own voice if this family has it, else the one in the settings, else a like one."""
-    own_family, speaker = speaker_of(voice) if voice else (None, "")
-    if voice and own_family == family:
+    language = languages.current()
+    if voice and speaker_of(voice)[0] == family:
         return voice if family == "piper" else voice.lower()
-    return configured or _STAND_INS[family][bool(_MASCULINE.fullmatch(speaker))]
+    if configured and (language.is_english or family != "aura" or configured.lower().endswith(f"-{language.code}")):
+        return configured
+    if chosen := like_voice(voice, family):
+        return chosen
+    raise InputError(f"No {family.title()} voice is built in for {language.name}. Name one in the persona. {_LISTED}")

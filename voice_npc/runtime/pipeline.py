@@ -11,6 +11,7 @@ from voice_npc.conversation.output.synthesiser import ReplySynthesiser
 from voice_npc.conversation.responders import CascadeResponder, EchoResponder
 from voice_npc.dialogue.runner import TurnRunner
 from voice_npc.errors import InputError, ProviderError
+from voice_npc.personas.advice import warn_of_language
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.visitor_state import MAX_HISTORY_MESSAGES
 from voice_npc.providers import registry
@@ -89,6 +90,7 @@ class Pipeline:
             await runner.retriever.make_ready_for(
                 runner.engine
             )  # before the model, so that bad lore is refused at once
+            warn_of_language(runner.persona, self.llm.capabilities)
             await self._open(self.llm)
             await self.warm(scene)
 
@@ -109,6 +111,7 @@ class Pipeline:
         await self._open(self._stages["stt"])
         await self._open(tts := self._stages["tts"])
         await self.make_ready_for(runner.persona)
+        self._names[1:] = runner.rare_names
         voice = ReplySynthesiser(runner, tts)
         responder = EchoResponder(voice) if self.mode == "echo" else CascadeResponder(runner, self.llm, voice)
         return mode(self._stages["stt"], responder, transcripts=Transcripts(), names=self._names)
@@ -118,6 +121,8 @@ class Pipeline:
         if (tts := self._stages.get("tts")) in self._opened:
             await tts.prepare(persona.voice_choice)
         self._names[:1] = [persona.name]
+        if "llm" in self._stages:
+            warn_of_language(persona, self.llm.capabilities)
 
     async def close(self) -> None:
         self._opened.clear()

@@ -27,7 +27,7 @@ async def stop(task: "asyncio.Task[Any]") -> None:
 
 async def in_thread(function: Callable[[], T]) -> T:
     """`asyncio.to_thread` for short jobs on a file: a cancelled caller waits for the job, so it can close the file."""
-    job = asyncio.get_running_loop().run_in_executor(None, function)
+    job = asyncio.get_running_loop().run_in_executor(None, contextvars.copy_context().run, function)
     try:
         return await asyncio.shield(job)
     finally:

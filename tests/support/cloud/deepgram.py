@@ -10,14 +10,15 @@ from tests.support.cloud.common import KEY, Listener, accepted, beeps, refusal
 
 _COMMON = {"model", "encoding", "sample_rate"}
 _QUERIES = {
-    "flux": _COMMON | {"eot_threshold", "eager_eot_threshold", "eot_timeout_ms", "keyterm"},
-    "nova": _COMMON | {"interim_results", "endpointing", "utterance_end_ms", "vad_events", "punctuate", "keyterm"},
+    "flux": _COMMON | {"eot_threshold", "eager_eot_threshold", "eot_timeout_ms", "keyterm", "language_hint"},
+    "nova": _COMMON
+    | {"interim_results", "endpointing", "utterance_end_ms", "vad_events", "punctuate", "keyterm", "language"},
     "aura": _COMMON,
 }
 _MODELS = {
-    "flux": ("flux-general-en",),
+    "flux": ("flux-general-en", "flux-general-multi"),
     "nova": ("nova-3",),
-    "aura": ("aura-2-thalia-en", "aura-2-apollo-en", "aura-2-aurora-en"),
+    "aura": ("aura-2-thalia-en", "aura-2-apollo-en", "aura-2-aurora-en", "aura-2-celeste-es"),
 }
 
 
@@ -32,6 +33,7 @@ async def _serve(cloud, service, converse, request):
         return refusal(fault, {})
     cloud.require(set(query) <= _QUERIES[service] and query["encoding"] == "linear16", f"query {query}")
     cloud.require(float(query.get("eager_eot_threshold", 0)) <= float(query.get("eot_threshold", 0.7)), "thresholds")
+    cloud.require("language_hint" not in query or query["model"].endswith("-multi"), "a hint for an English model")
     async with accepted(cloud, service, request) as socket:
         await socket.send_json({"type": "SomethingNew", "transcript": "not a word of the visitor's"})
         while fault == "silent" and (await socket.receive()).type in (WSMsgType.BINARY, WSMsgType.TEXT):

@@ -5,9 +5,12 @@ import contextlib
 import math
 from collections.abc import AsyncGenerator
 
+import numpy as np
+
 from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.audio.resampler import Resampler
 from voice_npc.conversation.output.reply import SpokenReply
+from voice_npc.dialogue.emotions import Colouring
 from voice_npc.dialogue.runner import TurnRunner
 from voice_npc.errors import ProviderError, blame
 from voice_npc.providers.protocols import TextToSpeech
@@ -25,12 +28,12 @@ class ReplySynthesiser:
 
     async def speak(self, stream: AsyncGenerator[str, None], reply: SpokenReply) -> None:
         """Synthesises each phrase as soon as it is written, while those before it play."""
-        playout, resamplers = reply.playout, dict[int, Resampler]()
+        playout, resamplers, colouring = reply.playout, dict[int, Resampler](), self._runner.colouring
         async with contextlib.aclosing(self._gathered(stream, reply)) as phrases:
             async for phrase in phrases:
                 reply.note_text()
                 with blame("tts"):
-                    await self._synthesise(phrase, reply, resamplers)
+                    await self._synthesise(phrase, colouring, reply, resamplers)
                 while playout.queued_s > _MAX_QUEUED_S:  # noqa: ASYNC110
                     await asyncio.sleep(1)
         for resampler in resamplers.values():
@@ -55,16 +58,21 @@ class ReplySynthesiser:
         if held:
             yield held
 
-    async def _synthesise(self, phrase: str, reply: SpokenReply, resamplers: dict[int, Resampler]) -> None:
+    async def _synthesise(
+        self, phrase: str, colouring: Colouring, reply: SpokenReply, resamplers: dict[int, Resampler]
+    ) -> None:
         reply.playout.begin_phrase(phrase)
-        async with contextlib.aclosing(self._tts.speak(phrase, self._runner.persona.voice_choice)) as clips:
+        async with contextlib.aclosing(self._tts.speak(phrase, self._runner.voice(colouring))) as clips:
             async for clip in clips:
                 reply.playout.time_phrase(clip.timings)
                 # One resampler for the whole reply, so that there is no seam between phrases.
                 resampler = resamplers.setdefault(clip.rate_hz, Resampler(clip.rate_hz, SAMPLE_RATE_HZ))
                 # In half-second pieces with a breath between, so that a long clip cannot make the pacer late.
                 for start in range(0, len(clip.samples), clip.rate_hz // 2):
-                    reply.playout.add(resampler.push(clip.samples[start : start + clip.rate_hz // 2]))
+                    piece = clip.samples[start : start + clip.rate_hz // 2]
+                    reply.playout.add(
+                        resampler.push(np.clip(piece * np.float32(10 ** (colouring.loudness / 20)), -1, 1))
+                    )
                     reply.note_audio()
                     await asyncio.sleep(0)
         reply.playout.end_phrase()

@@ -12,7 +12,7 @@ from pathlib import Path
 from voice_npc.errors import InputError
 from voice_npc.memory.lore import lorebook
 from voice_npc.memory.lore.markdown import ReportProgress
-from voice_npc.memory.lore.passages import Passage, split
+from voice_npc.memory.lore.passages import Passage, split, without_pronunciations
 from voice_npc.memory.lore.progress import Progress
 from voice_npc.util.documents import read_json, read_text
 
@@ -31,6 +31,7 @@ class Reading:
     """With the reason for each."""
     remarks: list[str]
     """What was left out of World Info files, or may have been misread."""
+    pronunciations: dict[str, str]
 
     @property
     def omissions(self) -> str:
@@ -78,13 +79,15 @@ def read_lore(
     """A folder may hold JSON of any kind, so such a file is an error only if it is `required`."""
     progress, needed = progress or Progress(), {path.resolve() for path in required}
     skipped, remarks, pages = dict[Path, str](), list[str](), dict[Path, list[Passage]]()
+    sounds = dict[str, str]()
     for number, (file, stamp) in enumerate(files.items(), 1):
         step = functools.partial(progress.at, f"reading file {number:,} of {len(files):,}")
         if stamp is None:
             skipped[file] = "a linked or unreadable folder" if file.is_dir() else "not Markdown or text"
         elif file.suffix.lower() != ".json":
-            pages[file] = _split(read_text(file, "lore file", MAX_FILE_BYTES), file, step, remarks)
-            if not pages[file]:
+            known = len(sounds)
+            pages[file] = _split(read_text(file, "lore file", MAX_FILE_BYTES), file, step, remarks, sounds)
+            if not pages[file] and len(sounds) == known:
                 skipped[file] = "no text"
         else:
             try:
@@ -100,15 +103,22 @@ def read_lore(
                 sections.append(section)
             pages[file] = split("".join(sections), _page_name(file), step)
     passages = dict[Passage, None]()
-    own = _split(inline, None, functools.partial(progress.at, "reading the persona's own"), remarks)
+    own = _split(inline, None, functools.partial(progress.at, "reading the persona's own"), remarks, sounds)
     total = len(own) + sum(map(len, pages.values()))
     for done, passage in enumerate(each for page in (own, *_told_apart(pages)) for each in page):
         progress.at("collecting passages", done, total)
         passages[passage] = None
-    return Reading(list(passages), skipped, list(dict.fromkeys(remarks)))
+    return Reading(list(passages), skipped, list(dict.fromkeys(remarks)), sounds)
 
 
-def _split(text: str, file: Path | None, step: ReportProgress, remarks: list[str]) -> list[Passage]:
+def _split(
+    text: str, file: Path | None, step: ReportProgress, remarks: list[str], sounds: dict[str, str]
+) -> list[Passage]:
+    try:
+        text, own = without_pronunciations(text)
+    except InputError as error:
+        raise InputError(f"{file or 'lore_text'}: {error}") from None
+    sounds |= own
     try:
         passages = split(text, _page_name(file) if file else "", step)
     except InputError as error:

@@ -50,6 +50,7 @@ class _Corpus:
     passages: list[Passage] = field(default_factory=list)
     index: Index = field(default_factory=Index)
     large_vectors: list[Vectors] = field(default_factory=list)
+    pronunciations: dict[str, str] = field(default_factory=dict)
     _views: dict[frozenset[int], _View] = field(default_factory=dict)
     _audiences: dict[Readers, _View] = field(default_factory=dict)
 
@@ -110,6 +111,10 @@ class Lore:
         self._complaint = self._omissions = ""
         self._books: list[Path] = []
 
+    @property
+    def pronunciations(self) -> dict[str, str]:
+        return self._corpus.pronunciations
+
     def standing(self, readers: Readers) -> str:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
         return self._corpus.view(readers).standing
@@ -146,7 +151,10 @@ class Lore:
         self._books = [file for file in stamps if file.suffix.lower() == ".json" and file not in reading.skipped]
         if (omissions := reading.omissions) not in ("", self._omissions):
             logging.getLogger("voice_npc").warning("%s", "".join(filter(str.isprintable, omissions)))
-        self._omissions, corpus = omissions, _Corpus(passages := reading.passages)
+        self._omissions, corpus = (
+            omissions,
+            _Corpus(passages := reading.passages, pronunciations=reading.pronunciations),
+        )
         if not _is_small(passages):
             texts = await asyncio.to_thread(_texts, passages, progress)
             stage = f"embedding {len(texts):,} passages"

@@ -15,6 +15,7 @@ from voice_npc.story.values import Values
 MAX_PASSAGE_CHARACTERS = 320
 DIRECTIVE = re.compile(r"(?i)\s*(only|keywords|always)\s*:\s*(.*)")
 WHEN = re.compile(r"(?i)\s*when\s*:\s*(.*)")
+_PRONOUNCE = re.compile(r"(?im)^[ \t]*pronounce[ \t]*:((?:[^=\n,;]{1,80}=[^=\n,;]{1,80}(?:[,;]|$))+)[ \t]*$")
 _OPERATOR = re.compile(r"(?i)[=<>&|_]|!\w|\bvisitor\.\w")
 _JOINING_WORDS = ("and", "or", "not")
 _FRONT_MATTER = re.compile(r"(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*\n")
@@ -75,6 +76,17 @@ def _condition_in(line: str) -> str:
         if is_prose and not _OPERATOR.search(text):
             return ""
         raise
+
+
+def without_pronunciations(text: str) -> tuple[str, dict[str, str]]:
+    """The text, and what its lines such as `Pronounce: Siobhan = shiv-awn` say."""
+    found = dict[str, str]()
+    for pair in (pair for line in _PRONOUNCE.findall(text) for pair in re.split("[,;]", line) if "=" in pair):
+        written, said = (each.strip(" .\"'").split() for each in pair.split("="))
+        if not (written and said) or (len(written) > 1 and len(written) != len(said)):
+            raise InputError(f"Pronounce: {pair.strip()!r} needs one spelling for each word, as in Aoife = ee-fa.")
+        found |= zip(written, said if written[1:] else [" ".join(said)], strict=True)
+    return _PRONOUNCE.sub("", text), found
 
 
 def _folded(name: str) -> str:

@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 from voice_npc.events import Outcome
 from voice_npc.language import wording
 from voice_npc.language.intents import Intent
+from voice_npc.language.languages import default_line
 from voice_npc.personas.steps import NO_STORY, Improvise, State, Step
 from voice_npc.scene import Scene
 from voice_npc.story.values import Values
@@ -37,11 +38,11 @@ class Lesson(Table):
     subject: str = Field(min_length=1)
     levels: tuple[Level, ...] = Field(min_length=1)
     answers_to_move: int = Field(default=2, ge=1)
-    right_line: str = "That's right."
-    wrong_line: str = "Not quite. The answer is {answer}."
-    up_line: str = "Let's go a step further."
-    down_line: str = "Let's take it more gently."
-    finished_line: str = "You have mastered the last level. Ask me anything you like."
+    right_line: str = Field(default_factory=default_line("lesson.right_line"))
+    wrong_line: str = Field(default_factory=default_line("lesson.wrong_line"))
+    up_line: str = Field(default_factory=default_line("lesson.up_line"))
+    down_line: str = Field(default_factory=default_line("lesson.down_line"))
+    finished_line: str = Field(default_factory=default_line("lesson.finished_line"))
 
     def briefing(self) -> str:
         return f"You teach {self.subject}."

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from voice_npc.events import Outcome
 from voice_npc.language import replies, wording
 from voice_npc.language.intents import Confidence, Intent, QuestIntent
+from voice_npc.language.languages import default_line
 from voice_npc.personas.steps import NO_STORY, Improvise, Rank, State, Step
 from voice_npc.personas.topics import MAX_EXAMPLES, Example
 from voice_npc.scene import Scene
@@ -46,7 +47,7 @@ class Task(Effects):
     """Looked for in the game's own account of the scene, which no player can write."""
     done_when: When = ""
     choices: tuple[Choice, ...] = ()
-    thanks: str = "Well done."
+    thanks: str = Field(default_factory=default_line("quest.thanks"))
     next: str = ""
     """A later task's name, or "end"."""
 
@@ -96,16 +97,16 @@ class Quest(Effects):
     tasks: tuple[Task, ...] = Field(min_length=1)
     when: When = ""
     starts_when: When = ""
-    accepted_line: str = "Thank you."
-    confirm_line: str = "So you will take this on?"
-    confirm_done_line: str = "Do I have your word that it is done?"
-    confirm_answer_line: str = "Is that your answer?"
-    confirm_choice_line: str = "So your choice is this: {choice}. Is that right?"
-    unsure_line: str = "I need a plain yes for that."
-    not_yet_line: str = "The reward comes when the work is done."
-    wait_line: str = "There is nothing more to do for now. Come back later."
-    reward_line: str = "As I promised, here is your reward: {reward}."
-    paid_line: str = "You have had your reward, and my thanks with it. There is no more."
+    accepted_line: str = Field(default_factory=default_line("quest.accepted_line"))
+    confirm_line: str = Field(default_factory=default_line("quest.confirm_line"))
+    confirm_done_line: str = Field(default_factory=default_line("quest.confirm_done_line"))
+    confirm_answer_line: str = Field(default_factory=default_line("quest.confirm_answer_line"))
+    confirm_choice_line: str = Field(default_factory=default_line("quest.confirm_choice_line"))
+    unsure_line: str = Field(default_factory=default_line("quest.unsure_line"))
+    not_yet_line: str = Field(default_factory=default_line("quest.not_yet_line"))
+    wait_line: str = Field(default_factory=default_line("quest.wait_line"))
+    reward_line: str = Field(default_factory=default_line("quest.reward_line"))
+    paid_line: str = Field(default_factory=default_line("quest.paid_line"))
 
     @model_validator(mode="after")
     def _only_goes_forward(self) -> Self:

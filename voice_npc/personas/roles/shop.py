@@ -5,8 +5,9 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from voice_npc.events import Outcome
-from voice_npc.language import replies, trade, wording
+from voice_npc.language import languages, replies, trade, wording
 from voice_npc.language.intents import Confidence, Intent, ShopIntent
+from voice_npc.language.languages import default_line
 from voice_npc.personas.steps import NO_STORY, Improvise, State, Step
 from voice_npc.scene import Scene
 from voice_npc.story.values import Values
@@ -55,15 +56,15 @@ class Bargain(BaseModel):
 
 
 class Shop(Table):
-    currency: str = "coins"
+    currency: str = Field(default_factory=default_line("shop.currency"))
     items: tuple[Item, ...] = Field(min_length=1)
-    price_line: str = "For the {item}, {price} {currency}."
-    counter_line: str = "I can't do that. I could let the {item} go for {price} {currency}. Do we have a deal?"
-    firm_line: str = "No, {price} {currency} for the {item} is as low as I go. Do we have a deal?"
-    confirm_line: str = "The {item}, for {price} {currency}. Do we have a deal?"
-    unsure_line: str = "I need a plain yes before I sell you the {item}."
-    sold_line: str = "Sold: the {item}, for {price} {currency}. Thank you kindly."
-    which_line: str = "Which would you like: {items}?"
+    price_line: str = Field(default_factory=default_line("shop.price_line"))
+    counter_line: str = Field(default_factory=default_line("shop.counter_line"))
+    firm_line: str = Field(default_factory=default_line("shop.firm_line"))
+    confirm_line: str = Field(default_factory=default_line("shop.confirm_line"))
+    unsure_line: str = Field(default_factory=default_line("shop.unsure_line"))
+    sold_line: str = Field(default_factory=default_line("shop.sold_line"))
+    which_line: str = Field(default_factory=default_line("shop.which_line"))
 
     def briefing(self) -> str:
         goods = wording.listed(f"{item.name} for {item.price:g} {self.currency}" for item in self.items)
@@ -92,7 +93,7 @@ class Shop(Table):
         bid = wish.offer if wish.consent and not answers else None
         if wish.consent or wish.haggles:
             if item is None or len(named) > 1:
-                names = wording.listed((each.name for each in named or self.items), "or")
+                names = wording.listed((each.name for each in named or self.items), languages.line("or"))
                 return Step({}, (wording.fill(self.which_line, {"items": names}),))
             # A sum that meets the price is no bid if it comes with a complaint.
             complains = wish.haggles and (bid is None or bid >= deal.price * deal.quantity)
@@ -140,8 +141,10 @@ class Shop(Table):
         return Step(after.model_dump(), (said,), (sale,), unheard_state=before)
 
     def _line(self, template: str, item: Item, price: float, quantity: int = 1) -> str:
-        name = item.name if quantity == 1 else f"{quantity} {item.name.removesuffix('s')}s"
-        return wording.fill(template, {"item": name, "price": f"{price * quantity:g}", "currency": self.currency})
+        several = wording.fill(languages.line("several"), {"count": quantity, "items": wording.plural(item.name)})
+        name, total = item.name if quantity == 1 else several, wording.written_number(price * quantity)
+        line = wording.fill(template, {"item": name, "price": total, "currency": self.currency})
+        return f"{line[:1].upper()}{line[1:]}" if template.startswith("{item}") else line
 
     def _correct(self, phrase: str, before: str, discussed: Item | None, deal: Bargain) -> str | None:
         """The model may repeat the catalogue, but no other price."""
@@ -170,6 +173,6 @@ class Shop(Table):
         ):
             return None
         if len(waiting) > 1 or not meant:
-            names = wording.listed((each.name for each in waiting or self.items), "or")
+            names = wording.listed((each.name for each in waiting or self.items), languages.line("or"))
             return wording.fill(self.which_line, {"items": names})
         return self._line(self.price_line, meant[0], deal.price if meant[0] is discussed else meant[0].price)

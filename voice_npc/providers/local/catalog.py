@@ -14,7 +14,7 @@ class Recipe:
     name: str
     repo: str
     files: tuple[str, ...]
-    conversion: Literal["whisper", "mpnet", "t5", "smolvlm", "int4", "int8", "Q4_0", "Q8_0"] | None = None
+    conversion: Literal["whisper", "embeddings", "t5", "smolvlm", "int4", "int8", "Q4_0", "Q8_0"] | None = None
     download_mb: int = 0
     """For a list made offline, where 0 is unknown. A fetch asks the hub."""
     converted_mb: int = 0
@@ -37,9 +37,17 @@ LARGE_EMBEDDINGS = Recipe(
     "all-mpnet-base-v2-int8",
     "sentence-transformers/all-mpnet-base-v2",
     ("config.json", "tokenizer.json", "model.safetensors"),
-    "mpnet",
+    "embeddings",
     438,
     139,
+)
+MULTILINGUAL_EMBEDDINGS = Recipe(
+    "multilingual-minilm-l12-int8",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    LARGE_EMBEDDINGS.files,
+    "embeddings",
+    480,
+    224,
 )
 READER = Recipe(
     "flan-t5-base-int8", "google/flan-t5-base", ("config.json", "tokenizer.json", "model.safetensors"), "t5", 993, 270
@@ -65,6 +73,12 @@ def chat_recipe(model: str) -> Recipe:
         f"Unknown local model {model!r}. Use local, local:large, local:medium, local:fast, local:tiny, "
         "local:PATH of a GGUF file that exists, or local:OWNER/REPO/FILE.gguf."
     )
+
+
+def languages_of(recipe: Recipe) -> tuple[str, ...] | None:
+    """Those that a built-in chat model was trained to speak. None for any other."""
+    spoken = {each.repo: ("en",) for each in CHAT_MODELS.values()}
+    return (spoken | {CHAT_MODELS["large"].repo: ("en", "es", "fr", "de", "it", "pt")}).get(recipe.repo)
 
 
 def as_gguf(recipe: Recipe) -> Recipe:

@@ -9,7 +9,7 @@ from typing import Any
 
 from voice_npc.providers.context import Context
 from voice_npc.providers.local import tool_calls
-from voice_npc.providers.local.catalog import as_gguf, chat_recipe
+from voice_npc.providers.local.catalog import as_gguf, chat_recipe, languages_of
 from voice_npc.providers.local.devices import chosen_gpu
 from voice_npc.providers.local.llama import CpuLlama, GpuLlama
 from voice_npc.providers.local.onnx_chat import OnnxChat
@@ -30,7 +30,8 @@ class LocalChat:
         self.source = (
             file.resolve() if file.is_file() else as_gguf(chat_recipe(model)) if self.gpu else chat_recipe(model)
         )
-        self.capabilities = Capabilities(context_tokens=CONTEXT_TOKENS, schemas=True, concurrency=1)
+        spoken = None if isinstance(self.source, Path) else languages_of(self.source)
+        self.capabilities = Capabilities(context_tokens=CONTEXT_TOKENS, schemas=True, concurrency=1, languages=spoken)
         self._settings = settings
         self._lease: Lease[SteppedModel] = Lease()
 
@@ -42,7 +43,7 @@ class LocalChat:
         await self._lease.acquire(
             (path, self.gpu) if self.gpu else path, lambda: llama(file, threads) if file else OnnxChat(path, threads)
         )
-        self.capabilities = self._lease.model.capabilities
+        self.capabilities = replace(self._lease.model.capabilities, languages=self.capabilities.languages)
 
     async def close(self) -> None:
         await self._lease.release()

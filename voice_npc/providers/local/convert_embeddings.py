@@ -1,9 +1,10 @@
-"""Builds an 8-bit ONNX model of MPNet from its safetensors."""
+"""Builds 8-bit ONNX models of the embedding models, MPNet and BERT, from their safetensors."""
 
 import functools
 import json
 import shutil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -13,7 +14,6 @@ from voice_npc.providers.local.embeddings import MAX_TOKENS
 from voice_npc.providers.local.graph import Graph
 
 _MAX_DISTANCE = 128
-_BLOCK = 256
 
 
 def bias_by_distance(table: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -24,27 +24,48 @@ def bias_by_distance(table: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(table[buckets].transpose(2, 0, 1)[None])
 
 
-def convert_mpnet(source: Path, target: Path) -> None:
+def _positions(graph: Graph, first: int) -> str:
+    table = graph["embeddings.position_embeddings.weight"][None, first:]
+    return graph.apply("Slice", table, np.array([0]), graph.apply("Shape", "input_ids", start=1), np.array([1]))
+
+
+def _mpnet_inputs(graph: Graph, config: dict[str, Any]) -> tuple[str, str]:
+    """What is added to the words, and to attention's scores."""
+    length = graph.apply("Shape", "input_ids", start=1)
+    biases = bias_by_distance(graph["encoder.relative_attention_bias.weight"])
+    square = graph.apply("Concat", length, length, axis=0)
+    bias = graph.apply("Slice", biases, np.array([0, 0]), square, np.array([2, 3]))
+    return _positions(graph, config["pad_token_id"] + 1), bias
+
+
+def _bert_inputs(graph: Graph, config: dict[str, Any]) -> tuple[str, str]:
+    return graph.apply("Add", _positions(graph, 0), graph["embeddings.token_type_embeddings.weight"][0]), ""
+
+
+# The inputs, the size of a block of weights, and the names of attention's four layers and of its normalisation.
+_KINDS = {
+    "mpnet": (_mpnet_inputs, 256, (".attn.q", ".attn.k", ".attn.v", ".attn.o", "")),
+    "bert": (_bert_inputs, 128, (".self.query", ".self.key", ".self.value", ".output.dense", ".output")),
+}
+
+
+def convert_embeddings(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    graph = Graph(source / "model.safetensors")
-    apply, linear = graph.apply, functools.partial(graph.quantised_linear, block=_BLOCK)
+    graph, (inputs, block, names) = Graph(source / "model.safetensors"), _KINDS[config["model_type"]]
+    apply, linear = graph.apply, functools.partial(graph.quantised_linear, block=block)
 
     def normalised_sum(first: str, second: str, name: str) -> str:
         gamma, beta = graph[f"{name}.LayerNorm.weight"], graph[f"{name}.LayerNorm.bias"]
         return apply("SkipLayerNormalization", first, second, gamma, beta, epsilon=config["layer_norm_eps"])
 
-    length = apply("Shape", "input_ids", start=1)
     words = apply("Gather", graph["embeddings.word_embeddings.weight"].astype(np.float16), "input_ids")
-    positions = graph["embeddings.position_embeddings.weight"][None, config["pad_token_id"] + 1 :]
-    placed = apply("Slice", positions, np.array([0]), length, np.array([1]))
-    biases = bias_by_distance(graph["encoder.relative_attention_bias.weight"])
-    square = apply("Concat", length, length, axis=0)
-    bias = apply("Slice", biases, np.array([0, 0]), square, np.array([2, 3]))
+    placed, bias = inputs(graph, config)
     hidden = normalised_sum(apply("Cast", words, to=onnx.TensorProto.FLOAT), placed, "embeddings")
     for layer in (f"encoder.layer.{index}" for index in range(config["num_hidden_layers"])):
-        parts = (linear(hidden, f"{layer}.attention.attn.{part}") for part in "qkv")
+        *projections, output, normalisation = (f"{layer}.attention{name}" for name in names)
+        parts = (linear(hidden, name) for name in projections)
         attended = apply("MultiHeadAttention", *parts, "", "", bias, num_heads=config["num_attention_heads"])
-        hidden = normalised_sum(linear(attended, f"{layer}.attention.attn.o"), hidden, f"{layer}.attention")
+        hidden = normalised_sum(linear(attended, output), hidden, normalisation)
         wide = apply("Gelu", linear(hidden, f"{layer}.intermediate.dense"))
         hidden = normalised_sum(linear(wide, f"{layer}.output.dense"), hidden, f"{layer}.output")
     graph.save(target / "model.onnx", {"input_ids": np.int64}, [hidden])

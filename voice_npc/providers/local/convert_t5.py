@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from voice_npc.providers.local.convert_mpnet import bias_by_distance
+from voice_npc.providers.local.convert_embeddings import bias_by_distance
 from voice_npc.providers.local.graph import Graph
 
 _BLOCK = 128

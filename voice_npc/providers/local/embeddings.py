@@ -9,7 +9,8 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from voice_npc.providers.local.catalog import LARGE_EMBEDDINGS, embedding_recipe
+from voice_npc.language import languages
+from voice_npc.providers.local.catalog import LARGE_EMBEDDINGS, MULTILINGUAL_EMBEDDINGS, Recipe, embedding_recipe
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.shared import Lease
 from voice_npc.providers.local.store import ensure
@@ -48,44 +49,56 @@ class _Encoder:
 
 
 class Embedder:
-    """Loaded on first use. Vectors have unit length. The large model is slower, and better at paraphrases."""
+    """Loaded on first use. Vectors have unit length. The large model is slower, and better at paraphrases.
+
+    Outside English, one multilingual model serves for both, unless the user has chosen one.
+    """
 
     def __init__(self, settings: Settings, *, large: bool = False) -> None:
-        self.source = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
-        self.name = self.source.name
+        self._english = LARGE_EMBEDDINGS if large else embedding_recipe(settings.voice_npc_embeddings)
+        self._other = self._english if settings.voice_npc_embeddings and not large else MULTILINGUAL_EMBEDDINGS
         self.models_dir = settings.voice_npc_models_dir
-        self._lease: Lease[_Encoder] = Lease()
+        self._leases: dict[Recipe, Lease[_Encoder]] = {}
         self._opening = asyncio.Lock()
-        self._is_open = False
+
+    @property
+    def source(self) -> Recipe:
+        return self._english if languages.current().is_english else self._other
+
+    @property
+    def name(self) -> str:
+        return self.source.name
 
     async def open(self) -> None:
         async with self._opening:
-            if not self._is_open:
-                folder = await ensure(self.source, self.models_dir)
-                model = folder / Path(self.source.files[-1]).with_suffix(".onnx").name
-                await self._lease.acquire(folder, lambda: _Encoder(model))
-                self._is_open = True
+            if (source := self.source) not in self._leases:
+                folder, lease = await ensure(source, self.models_dir), Lease[_Encoder]()
+                model = folder / Path(source.files[-1]).with_suffix(".onnx").name
+                await lease.acquire(folder, lambda: _Encoder(model))
+                self._leases[source] = lease
 
     async def close(self) -> None:
-        if self._is_open:
-            self._is_open = False
-            await self._lease.release()
+        while self._leases:
+            await self._leases.popitem()[1].release()
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
-        await self.open()
-        model, rows = self._lease.model, list[Vectors]()
+        while self.source not in self._leases:  # the language may change while a model loads
+            await self.open()
+        model, rows = self._leases[self.source].model, list[Vectors]()
         for start in range(0, len(texts), _BATCH_TEXTS):
             rows += await asyncio.to_thread(list, map(model.encode, texts[start : start + _BATCH_TEXTS]))
         return np.array(rows, np.float32)
 
     async def embed_cached(self, texts: Sequence[str]) -> Vectors:
         """For texts that come again, as a line does that several stages read."""
+        name = self.name
         with _CACHING:
-            known = {text: _CACHED[self.name, text] for text in texts if (self.name, text) in _CACHED}
+            known = {text: _CACHED[name, text] for text in texts if (name, text) in _CACHED}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known |= dict(zip(new, await self.embed(new), strict=True))
+            with languages.speaking(languages.current().code):
+                known |= dict(zip(new, await self.embed(new), strict=True))
             with _CACHING:
-                _CACHED.update({(self.name, text): known[text].copy() for text in new})
+                _CACHED.update({(name, text): known[text].copy() for text in new})
         return np.array([known[text] for text in texts], np.float32)
 
     async def likeness(self, texts: Sequence[str], names: Sequence[str]) -> list[float]:

@@ -105,13 +105,13 @@ def _convert(recipe: Recipe, downloads: Path, staged: Path) -> None:
         for file in list(downloads.iterdir()):
             file.rename(staged / file.name)
     else:
-        from voice_npc.providers.local import convert, convert_chat, convert_mpnet, convert_smolvlm, convert_t5
+        from voice_npc.providers.local import convert, convert_chat, convert_embeddings, convert_smolvlm, convert_t5
 
         _say(f"Converting {recipe.name}.")
         if recipe.conversion == "whisper":
             convert.convert_whisper(downloads, staged)
-        elif recipe.conversion == "mpnet":
-            convert_mpnet.convert_mpnet(downloads, staged)
+        elif recipe.conversion == "embeddings":
+            convert_embeddings.convert_embeddings(downloads, staged)
         elif recipe.conversion == "t5":
             convert_t5.convert_t5(downloads, staged)
         elif recipe.conversion == "smolvlm":

@@ -1,5 +1,6 @@
 """Speech synthesis with Piper."""
 
+import dataclasses
 import itertools
 import json
 import os
@@ -13,17 +14,18 @@ import numpy as np
 from voice_npc.audio import Samples, peak, silence
 from voice_npc.audio.formants import with_formants_shifted
 from voice_npc.errors import InputError
+from voice_npc.language import languages
 from voice_npc.language.spoken_forms import spoken_forms
 from voice_npc.language.visemes import Timings, aligned
 from voice_npc.providers.context import Context
-from voice_npc.providers.local.catalog import voice_recipe
+from voice_npc.providers.local.catalog import SECOND_VOICE, voice_recipe
 from voice_npc.providers.local.children import start_child
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.scheduler import Priority, scheduler
 from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.providers.protocols import Clip
-from voice_npc.providers.voices import VoiceChoice, fitting_voice
+from voice_npc.providers.voices import VoiceChoice, fitting_voice, language_of, like_voice
 from voice_npc.settings import Settings
 
 _PEAK = 0.8  # resampling overshoots a little
@@ -72,15 +74,18 @@ class _Voice:
         return known[speaker.lower()] if speaker else None
 
     def synthesise(
-        self, words: Sequence[tuple[str, str]], speaker: str = "", slowness: float = 1
+        self, words: Sequence[tuple[str, str]], speaker: str = "", slowness: float = 1, phonemes: str = ""
     ) -> tuple[Samples, Timings | None]:
-        """Each of the `words` is as written, and as said."""
+        """Each of the `words` is as written, and as said. `phonemes` names a language other than the voice's own."""
         from piper import SynthesisConfig
 
+        piper = self._piper
+        if phonemes:
+            piper = dataclasses.replace(piper, config=dataclasses.replace(piper.config, espeak_voice=phonemes))
         text = " ".join(said for _, said in words)
         config = SynthesisConfig(self.speaker_id(speaker), self._piper.config.length_scale * slowness)
         # Piper would read [[...]] as raw phonemes.
-        chunks = list(self._piper.synthesize(text.replace("[[", "["), config, include_alignments=True))
+        chunks = list(piper.synthesize(text.replace("[[", "["), config, include_alignments=True))
         speech = np.concatenate([silence(0), *(chunk.audio_float_array for chunk in chunks)]).astype(np.float32)
         if peak(speech) <= _AUDIBLE:
             return silence(0), None
@@ -88,17 +93,19 @@ class _Voice:
         start = max(0, int(np.argmax(np.abs(speech) > _AUDIBLE)) - int(_LEAD_IN_S * self.rate_hz))
         pause_s = _PAUSE_AFTER_SENTENCE_S if text.rstrip("\"'”’)").endswith((".", "!", "?")) else 0
         samples = np.concatenate([speech[start:] * np.float32(_PEAK), silence(int(pause_s * self.rate_hz))])
-        return samples, self._timings(words, chunks, start) if all(each.phoneme_alignments for each in chunks) else None
+        if not all(each.phoneme_alignments for each in chunks):
+            return samples, None
+        alone = [
+            (written, "".join(itertools.chain(*piper.phonemize(said.replace("[[", "["))))) for written, said in words
+        ]
+        return samples, self._timings(alone, chunks, start)
 
-    def _timings(self, words: Sequence[tuple[str, str]], chunks: list[Any], start: int) -> Timings:
+    def _timings(self, alone: Sequence[tuple[str, str]], chunks: list[Any], start: int) -> Timings:
+        """`alone` has each written word with its phonemes."""
         sounds = [each for chunk in chunks for each in chunk.phoneme_alignments]
         *times, end_s = np.cumsum([0, *(each.num_samples for each in sounds)]) / self.rate_hz
         phonemes = [(float(at), each.phoneme) for at, each in zip(times, sounds, strict=True)]
-        alone = [(written, self._phonemise(said)) for written, said in words]
         return aligned(phonemes, alone, float(end_s)).moved(by_s=-start / self.rate_hz)
-
-    def _phonemise(self, word: str) -> str:
-        return "".join(itertools.chain(*self._piper.phonemize(word.replace("[[", "["))))
 
 
 class LocalSpeaker:
@@ -107,7 +114,7 @@ class LocalSpeaker:
     keeps_deadlines = True  # a slow machine is no fault
 
     def __init__(self, voice: str, settings: Settings) -> None:
-        self.source = voice_recipe(voice.partition("#")[0] or fitting_voice(None, "piper"))
+        self.source = voice_recipe((voice or like_voice(None, "piper") or SECOND_VOICE).partition("#")[0])
         self._voice = voice
         self._settings = settings
         self._leases: dict[str, Lease[_Voice]] = {}
@@ -131,10 +138,12 @@ class LocalSpeaker:
         # Played faster, a voice is higher; so it is spoken slower by as much. Round rates keep the resampler small.
         rate_hz = round(model.rate_hz * 2 ** (voice.pitch / 12) / 200) * 200 if voice.pitch else model.rate_hz
         slowness = rate_hz / model.rate_hz / voice.pace
-        words = spoken_forms(text, dict(voice.pronunciations))
+        words, language = spoken_forms(text, dict(voice.pronunciations)), languages.current()
+        # English is the default, so a persona that only names a voice of another language keeps that voice's sounds.
+        phonemes = "" if language.is_english or language_of(name) == language.code else language.voices["phonemes"]
 
         def synthesise() -> Clip:
-            samples, timings = model.synthesise(words, speaker, slowness)
+            samples, timings = model.synthesise(words, speaker, slowness, phonemes)
             samples = with_formants_shifted(samples, model.rate_hz, voice.formant)
             return Clip(samples, rate_hz, timings and timings.moved(model.rate_hz / rate_hz))
 

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voice_npc.audio import RECOGNITION_RATE_HZ, Samples, silence
+from voice_npc.errors import ProviderError
+from voice_npc.language import languages, wording
 from voice_npc.language.turn_ends import is_wordless
 from voice_npc.providers.context import Context
 from voice_npc.providers.local.catalog import whisper_recipe
@@ -21,13 +23,14 @@ from voice_npc.providers.protocols import Recognition, TurnReport
 from voice_npc.settings import Settings
 
 _FFT_SAMPLES, _HOP_SAMPLES = 400, 160
-_TASK = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
+_MAX_CALLED, _MAX_HINT_TOKENS = 6, 80
 # The encoder's cost grows with the window, but given too little padding Whisper repeats itself: one clip in twenty at
 # 10 s, rarely at 15 s. So a short window is tried first, and a longer one if the words come out doubled.
 _WINDOWS_S = (10, 15, 30)
 _MAX_SHORT_CLIP_S = 6
 _REPEAT = re.compile(r"\b(\w.*) \1\b|\b(\w+ \w+ \w+) .*\b\2\b")
 _TOKENS_PER_S = 8  # twice fast speech; a model that loops stops here
+_OTHER_TOKENS_PER_S = 11  # its vocabulary has fewer whole words of other languages
 _SOUND_CAPTION = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫]")
 
 # Whisper invents words for noise. Neither its score nor its own no-speech guess catches that alone.
@@ -63,14 +66,15 @@ class _Whisper:
         decades = np.log10(np.maximum(mel, 1e-10))
         return self._model.encode(self._view((np.maximum(decades, decades.max() - 8)[None] + 4) / 4))
 
-    def decode(self, encoded: Any, duration_s: float, names: Sequence[str], least_score: float) -> str | None:
+    def knows(self, code: str) -> bool:
+        return self._tokenizer.token_to_id(f"<|{code}|>") is not None
+
+    def decode(self, encoded: Any, duration_s: float, code: str, earlier: str, least_score: float) -> str | None:
         """The words, which are empty for a noise, or None if the model ran on without end."""
-        limit = 12 + int(duration_s * _TOKENS_PER_S)
-        # After a bare list of names, Whisper takes a name that opens the speech as already written, and leaves it out.
-        calls = "".join(f" {name}, how are you?" for name in names[:6]) + " I see."
-        earlier = calls if len(names) > 1 else f" {''.join(names)}."
-        hint = self._tokenizer.encode(earlier, add_special_tokens=False).tokens[:50]
-        prompt = [*(["<|startofprev|>", *hint] if names else []), *_TASK]
+        limit = 12 + int(duration_s * (_TOKENS_PER_S if code == languages.ENGLISH else _OTHER_TOKENS_PER_S))
+        hint = self._tokenizer.encode(earlier, add_special_tokens=False).tokens[-_MAX_HINT_TOKENS:]
+        task = "<|startoftranscript|>", f"<|{code}|>", "<|transcribe|>", "<|notimestamps|>"
+        prompt = [*(["<|startofprev|>", *hint] if hint else []), *task]
         (result,) = self._model.generate(
             encoded,
             [prompt],
@@ -86,6 +90,15 @@ class _Whisper:
             return ""
         text = " ".join(_SOUND_CAPTION.sub("", self._tokenizer.decode(result.sequences_ids[0])).split())
         return "" if is_wordless(text) else text
+
+
+def _earlier_words(names: Sequence[str]) -> str:
+    """After a bare list of names, Whisper takes a name that opens the speech as already written, and leaves it out."""
+    if len(names) < 2:
+        return "".join(f" {name}." for name in names)
+    rest = [f"{', '.join(names[_MAX_CALLED:])}."] if names[_MAX_CALLED:] else []
+    calls = (wording.fill(languages.line("recogniser_call"), {"name": name}) for name in names[:_MAX_CALLED])
+    return " ".join(("", *rest, *calls, languages.line("recogniser_close"))).rstrip()
 
 
 class LocalRecogniser:
@@ -115,12 +128,16 @@ class LocalRecogniser:
         """Up to 14 s at 16 kHz. A preview waits for idle time, and gets no second try."""
         priority = Priority.BACKGROUND if preview else Priority.RECOGNITION
         model, ticket, duration_s = self._lease.model, take_ticket(), len(samples) / RECOGNITION_RATE_HZ
+        if not model.knows((language := languages.current()).code):
+            raise ProviderError(f"Whisper does not know {language.name}. Choose another recogniser with --stt.")
         least_score = _HOPELESS_SCORE + doubt * (_CONFIDENT_SCORE - _HOPELESS_SCORE)
         short = duration_s <= _MAX_SHORT_CLIP_S and "tiny" not in self.source.name  # tiny loops at 10 s
         for window_s in _WINDOWS_S[not short :][: 1 if preview else None]:
             encode = functools.partial(model.encode, samples, window_s)
             encoded = await scheduler.run(priority, encode, ticket)
-            decode = functools.partial(model.decode, encoded, duration_s, names, least_score)
+            decode = functools.partial(
+                model.decode, encoded, duration_s, language.code, _earlier_words(names), least_score
+            )
             if (text := await scheduler.run(priority, decode, ticket)) is None:
                 continue
             if window_s != _WINDOWS_S[0] or not _REPEAT.search(" ".join(re.findall(r"\w+", text.lower()))):

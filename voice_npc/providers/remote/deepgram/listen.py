@@ -1,6 +1,7 @@
 """Deepgram's recognisers: Flux on v2, which judges turns itself, and Nova on v1, which only reports pauses."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from websockets.exceptions import ConnectionClosed
 
 from voice_npc.audio import RECOGNITION_RATE_HZ
+from voice_npc.language import languages
 from voice_npc.providers import defaults
 from voice_npc.providers.context import Context
 from voice_npc.providers.protocols import MaybeEnded, Partial, Recognition, Resumed, Started, TurnEnded, TurnReport
@@ -136,7 +138,12 @@ class DeepgramRecogniser:
             "sample_rate": RECOGNITION_RATE_HZ,
             **(flux_options if self._flux else _NOVA_OPTIONS),
         }
+        service, language = self.service, languages.current()
+        if not language.is_english:
+            options["language_hint" if self._flux else "language"] = language.code
+            if service.model == defaults.DEEPGRAM_LISTEN:
+                service = dataclasses.replace(service, model=defaults.DEEPGRAM_LISTEN_MULTILINGUAL)
         if names:  # models before Nova-3 have the older parameter
             options["keyterm" if self._flux or self.service.model.startswith("nova-3") else "keywords"] = list(names)
-        async with deepgram_socket(self._api, self.service, **options) as socket:
-            yield _Stream(socket, self.service, flux=self._flux)
+        async with deepgram_socket(self._api, service, **options) as socket:
+            yield _Stream(socket, service, flux=self._flux)

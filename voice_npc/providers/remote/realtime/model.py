@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.errors import ProviderError
+from voice_npc.language import languages
 from voice_npc.providers import defaults
 from voice_npc.providers.protocols import Message, Recognition, Tool, TurnReport
 from voice_npc.providers.remote.budget import Budget
@@ -135,7 +136,7 @@ class RealtimeModel:
         async with self._connecting:
             briefing, socket = self.briefing, self._socket
             voice = fitting_voice(briefing.voice, "openai", self._default_voice)
-            if socket and not socket.fault and socket.voice == voice:
+            if socket and not socket.fault and (socket.voice, socket.language) == (voice, languages.current()):
                 fits = (
                     any_thread or socket.thread == briefing.thread or (socket.thread is None and not briefing.history)
                 )

@@ -13,6 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 
 from voice_npc.audio import SAMPLE_RATE_HZ
 from voice_npc.errors import ProviderError
+from voice_npc.language import languages
 from voice_npc.providers import defaults
 from voice_npc.providers.protocols import Message, Tool, TurnReport
 from voice_npc.providers.remote.realtime import Event
@@ -49,7 +50,7 @@ def as_functions(tools: Sequence[Tool]) -> list[Event]:
 
 class Socket:
     def __init__(self, service: Service, transcripts: Transcripts, voice: str) -> None:
-        self.voice = voice
+        self.voice, self.language = voice, languages.current()
         self.thread: str | None = None
         """Whose conversation the server holds. None while it holds nobody's."""
         self.reporter = TurnReporter(transcripts)
@@ -75,10 +76,11 @@ class Socket:
         except (OSError, WebSocketException):
             raise self._service.unreachable() from None
         self._task = asyncio.create_task(self._run())
+        hint = {} if self.language.is_english else {"languages": [self.language.code]}
         audio = {
             "input": {
                 "format": _FORMAT,
-                "transcription": {"model": defaults.OPENAI_TRANSCRIPTION},
+                "transcription": {"model": defaults.OPENAI_TRANSCRIPTION, **hint},
                 "turn_detection": _TURN_DETECTION,
             },
             "output": {"format": _FORMAT, "voice": self.voice},
