@@ -44,10 +44,11 @@ test-last:
 # Benchmarks that count things share the cores. Those that time things have them to themselves.
 RESULTS := build/bench
 SCORED := consent_held_out grounding_held_out held_out
-COUNTED := soak_simulated soak crowd lookups word_errors recall coach commands guide voices mystery story_reading $(SCORED)
+COUNTED := languages soak_simulated soak hearing crowd lookups word_errors recall coach commands guide voices mystery story_reading $(SCORED)
 TIMED := pauses peers against_release turn_taking latency latency_fast remembering retrieval town town_local fleet server \
 	long_memory speakers stopping text_growth
 RUN_against_release := against_release --llm local:medium --llm local:medium/free --llm local:large
+RUN_hearing := languages.hearing
 RUN_latency_fast := latency --llm local:fast --scenario start
 RUN_mystery := story.mystery
 RUN_pauses := peers.pauses
@@ -63,8 +64,9 @@ bench: install
 	tail -n +1 $(RESULTS)/*.txt
 
 $(RESULTS)/%.txt: COMMAND = $(BIN)/python -m benchmarks.$(or $(RUN_$*),$*)
+$(addprefix $(RESULTS)/,coach.txt languages.txt mystery.txt): export VOICE_NPC_SEED = 1
 $(SCORED:%=$(RESULTS)/%.txt): COMMAND = VOICE_NPC_SEED=1 $(BIN)/voice-npc eval $* --transcript $(@:.txt=.jsonl)
-$(RESULTS)/%.txt: $(shell find voice_npc -name '*.py')
+$(RESULTS)/%.txt: $(shell find voice_npc -name '*.py') $(wildcard voice_npc/language/data/*)
 	mkdir -p $(@D)
 	$(COMMAND) > $@.part
 	mv $@.part $@

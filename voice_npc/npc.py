@@ -51,7 +51,7 @@ def _in_its_language(method: A) -> A:
 
     @functools.wraps(method)
     async def wrapper(npc: "SmartNPC", /, *arguments: Any, **options: Any) -> Any:
-        with languages.speaking(lambda: npc._runner.persona.language):
+        with languages.speaking(lambda: npc.language):
             return await method(npc, *arguments, **options)
 
     return cast(A, wrapper)
@@ -110,6 +110,10 @@ class SmartNPC:
     @property
     def name(self) -> str:
         return self._runner.persona.name
+
+    @property
+    def language(self) -> str:
+        return self._runner.persona.language
 
     @property
     def mode(self) -> str:
@@ -243,7 +247,7 @@ class SmartNPC:
         character = await asyncio.to_thread(load_persona, persona)
         async with self._changing:
             engine = self._engine_for(character, Scenario())
-            is_other_language = character.language != self._runner.persona.language
+            is_other_language = character.language != self.language
             with languages.speaking(character.language):
                 await self._retriever.make_ready_for(engine)
                 await self._pipeline.make_ready_for(character)

@@ -37,6 +37,12 @@ async def test_the_model_settles_what_likeness_cannot():
     assert "an AI" in (await Talk.of("story_character", line, model=ReadingModel({line: "machine"}))).said[0]
 
 
+@pytest.mark.parametrize(("line", "is_asked"), [("The machine is 2,000.", False), ("Is this a real person.", True)])
+async def test_a_remark_about_a_machine_is_no_question(line, is_asked):
+    talk = await Talk.of(REP, line, model=ReadingModel({line: "machine"}), memory=False)
+    assert (talk.said == [REP.disclosure]) == is_asked
+
+
 async def test_no_reply_claims_to_be_a_real_person():
     assert (await Talk.of(REP, "Hello.", model="You are talking to a real person.")).said == [REP.disclosure]
 

@@ -48,7 +48,12 @@ def test_every_pattern_compiles_and_every_line_has_its_placeholders(code):
     [
         ("es", ["Sí.", "si", "¡Trato hecho!", "Sí, por favor"], ["No, gracias."], ["¿Sí?", "si puedo", "Yes."]),
         ("fr", ["Oui !", "D’accord.", "oui merci", "ca marche"], ["Non merci."], ["Oui ?", "oui mais non"]),
-        ("de", ["Ja, bitte.", "natuerlich", "Abgemacht!"], ["Nein, danke."], ["Ja?", "ja wenn es billiger ist"]),
+        (
+            "de",
+            ["Ja, bitte.", "natuerlich", "Abgemacht!"],
+            ["Nein, danke."],
+            ["Ja?", "Na ja...", "ja wenn es billiger ist"],
+        ),
     ],
 )
 def test_a_plain_answer_needs_no_model(code, yes, no, neither):
@@ -67,6 +72,11 @@ def test_a_plain_answer_needs_no_model(code, yes, no, neither):
         ("fr", "vingt et un écus pour l’épée", "épée", "écus", None, 21),
         ("fr", "deux chevaux", "cheval", "écus", 2, None),
         ("de", "ein Zimmer für zehn Taler", "Zimmer", "Taler", None, 10),
+        ("es", "2 espadas a 10 monedas la unidad", "espada", "reales", 2, 20),
+        ("fr", "je veux un bouclier neuf", "bouclier", "écus", None, None),
+        ("de", "eine Münze für das Brot", "Brot", "Taler", None, 1),
+        ("de", "dreimal Brot", "Brot", "Taler", 3, None),
+        ("de", "drei Äpfel für 20 Goldstücke", "Apfel", "Gold", 3, 20),
         ("de", "drei Suppen", "Suppe", "Taler", 3, None),
         ("de", "das Zimmer für 9 Dollar", "Zimmer", "Taler", None, 0),
     ],
@@ -113,6 +123,7 @@ def test_sentences_are_cut_where_they_end(code, sentences):
         ("es", "Carlos III pagó 12,50 € por 3 km.", "Carlos tercero pagó 12 euros con 50 por 3 kilómetros."),
         ("fr", "Louis XIV arrive à 8h30 avec 49,95€.", "Louis 14 arrive à 8 heures 30 avec 49 euros 95."),
         ("de", "Karl IV. kam um 8:30 Uhr im Jahr 1492.", "Karl der Vierte. kam um 8 Uhr 30 im Jahr 14 hundert 92."),
+        ("de", "Ein X kostet 3,00 €.", "Ein X kostet 3 Euro."),
         ("it", "Carlo III costa $5.", "Carlo III costa $5."),
     ],
 )
@@ -133,6 +144,33 @@ def test_written_forms_are_said_in_the_language(code, written, said):
 def test_facts_are_picked_out(code, line):
     with languages.speaking(code):
         assert [(each.kind, each.is_plain) for each in statements_in(line, "")] == [("name", True), ("home", True)]
+
+
+@pytest.mark.parametrize(
+    ("code", "item", "named", "unnamed"),
+    [
+        ("es", "té", "un té", "te lo compro"),
+        ("de", "Ei", "zwei Eier", "ein Brot"),
+        ("fr", "épée", "l'epee", "pas l'épée"),
+    ],
+)
+def test_goods_are_named_only_where_they_are_meant(code, item, named, unnamed):
+    with languages.speaking(code):
+        assert [trade.read_shop(line, {item: ()}, "x").items for line in (named, unnamed)] == [(item,), ()]
+
+
+def test_a_percentage_is_no_bid_and_a_roundabout_no_is_a_no():
+    with languages.speaking("es"):
+        wish = trade.read_shop("la espada con un diez por ciento menos", {"espada": ()}, "reales")
+        assert (wish.offer, wish.haggles, wording.agrees("claro que no")) == (None, True, False)
+
+
+@pytest.mark.parametrize(
+    ("code", "line"), [("fr", "Je suis d'accord."), ("de", "Ich bin Schmied."), ("de", "Ich töte dich nicht.")]
+)
+def test_no_origin_name_or_insult_is_taken_from_other_words(code, line):
+    with languages.speaking(code):
+        assert not {each.kind for each in statements_in(line, "")} & {"origin", "name", "insult"}
 
 
 def test_a_german_noun_is_not_taken_for_an_invented_name():

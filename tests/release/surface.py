@@ -13,7 +13,6 @@ import numpy as np
 import platformdirs
 import typer
 from pydantic import BaseModel, SecretStr
-from pydantic.json_schema import GenerateJsonSchema
 
 import voice_npc
 
@@ -81,14 +80,6 @@ _USER_FOLDERS = {
 }
 
 
-class _WithMadeDefaults(GenerateJsonSchema):
-    """A line's default is made when it is needed, in the persona's language."""
-
-    def get_default_value(self, schema):
-        made = schema["default_factory"]() if "default_factory" in schema else None
-        return made if isinstance(made, str) else super().get_default_value(schema)
-
-
 def describe():
     """A fact's key is its parent's, " > " and its own name."""
     facts = dict(_python())
@@ -96,7 +87,7 @@ def describe():
     for name, field in _model_with(SETTINGS).model_fields.items():
         facts[f"setting > {name.upper()}"] = {"default": _plain(field.get_default(call_default_factory=True))}
     for name, keys in FORMATS.items():
-        schema = _model_with(keys).model_json_schema(schema_generator=_WithMadeDefaults)
+        schema = _model_with(keys).model_json_schema()
         facts |= _keys(name, schema, schema.get("$defs", {}))
     return json.loads(json.dumps(facts))
 

@@ -125,6 +125,7 @@ async def _by_text(npcs: list["SmartNPC"], speaker: str | None, events: Path | N
     from voice_npc.cli.keyboard import typed_lines
     from voice_npc.cli.reporting import reported, show_written
     from voice_npc.language.calling import called
+    from voice_npc.language.languages import speaking
     from voice_npc.language.wording import listed
 
     status, is_terminal = 0, sys.stdin.isatty()  # asked first, since `typed_lines` takes a pipe away
@@ -140,8 +141,9 @@ async def _by_text(npcs: list["SmartNPC"], speaker: str | None, events: Path | N
             if await each.greet(speaker=speaker):
                 npc = each
         async for line in typed_lines():
-            if npcs[1:] and npc not in (meant := [npcs[int(each)] for each in sorted(called(line, names))] or [npc]):
-                npc = meant[0]
+            with speaking(npc.language):
+                meant = [npcs[int(each)] for each in sorted(called(line, names))] if npcs[1:] else []
+            npc = meant[0] if meant and npc not in meant else npc
             try:
                 if (await npc.ask(line, speaker=speaker)).ended and is_terminal and not npcs[1:]:
                     break  # piped lines are all answered, so that none is lost

@@ -9,11 +9,11 @@ from dataclasses import replace
 from voice_npc.dialogue.consent import Ask
 from voice_npc.dialogue.questions import NATURE, OTHER, TOPIC, quoted
 from voice_npc.dialogue.targets import Likeness
-from voice_npc.language import readers, wording
+from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Concern
 from voice_npc.personas.persona import Persona
 
-_MAX_CHARACTERS = 400
+_MAX_CHARACTERS, _MAX_FRAGMENT_WORDS = 400, 3
 _ALIKE: dict[Concern | None, tuple[str, ...]] = {
     "nature": (
         "Am I speaking with a real person?",
@@ -67,12 +67,19 @@ async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) 
     line = line[-_MAX_CHARACTERS:]
     parts = wording.parts_of(line)
     if (persona.handoff or readers.may_ask_nature(line)) and (found := await _of_people(line, parts, likeness, ask)):
-        if found == "nature" or persona.handoff:
+        if (found == "nature" and not _is_remark(line)) or (found == "handoff" and persona.handoff):
             return found
         if readers.names_humans(line):  # there is nobody to hand over to, and the visitor should know what they have
             return "nature"
     may_be = persona.forbidden_topics and not (readers.is_bare_yes(line) or readers.is_bare_no(line))
     return "forbidden" if may_be and await _is_about(line, parts, persona, likeness, ask) else None
+
+
+def _is_remark(line: str) -> bool:
+    """A statement about something else, such as "The machine is 2,000". A recogniser may put a stop on a question."""
+    is_personal = claims.addresses_reader(line) or claims.speaks_of_self(line)
+    asks = wording.asks(line) or wording.asks(f"{line}?", plainly=True)
+    return line.endswith(".") and len(line.split()) > _MAX_FRAGMENT_WORDS and not (asks or is_personal)
 
 
 async def _of_people(line: str, parts: Sequence[str], likeness: Likeness, ask: Ask) -> Concern | None:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from voice_npc.language import claims, wording
+from voice_npc.language import claims, languages, wording
 from voice_npc.memory.visitors.facts import QUESTION
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
@@ -81,8 +81,12 @@ def subjects_of(sources: Sequence[Source]) -> set[str]:
     return claims.capitalised(lore) - claims.topic_words(own)
 
 
-@functools.lru_cache(4096)
 def words_of(text: str) -> frozenset[str]:
+    return _words_in(languages.current(), text)
+
+
+@functools.lru_cache(4096)
+def _words_in(language: languages.Language, text: str) -> frozenset[str]:
     return frozenset(claims.topic_words(text))
 
 

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from voice_npc.errors import InputError
 from voice_npc.util.documents import nearest, read_toml
 
@@ -171,5 +173,10 @@ def line(name: str) -> str:
     return str((current().lines[table] if table else current().lines)[key])
 
 
-def default_line(name: str) -> Callable[[], str]:
-    return functools.partial(line, name)
+def default_line(name: str, min_length: int | None = None) -> Any:
+    """A field of a persona file, whose default is that line in the language that is spoken while the file is read."""
+    return Field(
+        default_factory=lambda: line(name),
+        min_length=min_length,
+        json_schema_extra=lambda schema: schema.update(default=line(name)),
+    )

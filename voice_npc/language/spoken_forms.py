@@ -110,7 +110,9 @@ def _roman(match: re.Match[str], place: _Place) -> str:
     if _COUNTED().fullmatch(place.before) and (len(values) > 1 or place.before.istitle()):
         return str(number)
     # A lone letter after a name is mostly "I", or an initial.
-    if not (place.before.istitle() and (len(values) > 1 or match[0] == "V" or not languages.current().is_english)):
+    if not (
+        place.before.istitle() and (len(values) > 1 or match[0] in ("V" if languages.current().is_english else "IV"))
+    ):
         return match[0]
     if languages.current().is_english:
         return f"the {_ordinal(number)}"

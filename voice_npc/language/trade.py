@@ -10,6 +10,9 @@ from voice_npc.language.languages import Pattern
 Goods = Mapping[str, Sequence[str]]  # each item's name, and what else it is called
 
 _MIN_SPLIT_LETTERS = 6
+_OR_UMLAUT = str.maketrans(
+    {"a": "[aä]", "o": "[oö]", "u": "[uü]", "A": "[AÄ]", "O": "[OÖ]", "U": "[UÜ]"}
+)  # in a plural
 _NUMBER = r"(?<![\w.])(?<!\d,)-?\d++(?:,\d++)*+(?:\.\d++)?+"  # read whole, and never again from its middle
 _haggles = wording.finder(r"(?i)\b($giveaway|$cheaper|$too_dear)\b|%")
 _concedes = wording.finder(r"(?i)\b($giveaway|$cheaper)\b|%|$concedes")
@@ -29,12 +32,12 @@ def read_shop(text: str, goods: Goods, currency: str) -> ShopIntent:
     """Which goods and numbers a line names. Whether it means to buy is not for a rule to say."""
     text, quantity, offer = _digits(text), None, None
     named = named_in(text, goods)
-    named = tuple(each for each in named if not _compiled(rf"\b$not_that (?:{_pattern(each, goods)})").search(text))
+    named = tuple(each for each in named if not _compiled(rf"\b$not_that[ '](?:{_pattern(each, goods)})").search(text))
     about_money = bool(_is_about_money(text) or re.search(_NUMBER, text))
     names = (named[0], *goods[named[0]]) if named else ()
-    is_plural = any(_compiled(rf"\b{_escaped(name)}$ending\b").search(text) for name in names) or any(
-        (several := wording.plural(name)) != name and several.casefold() in text.casefold() for name in names
-    )
+    plurals = [rf"{_escaped(name)}$ending" for name in names]
+    plurals += [_escaped(several) for name in names if (several := wording.plural(name)) != name]
+    is_plural = any(_compiled(rf"\b{each}\b").search(text) for each in plurals)
     counting = r"(?<![\d.,-])(\d{1,9}) (?:$after_count )?"
     if named and (counted := _compiled(f"{counting}(?:{_pattern(named[0], goods)})").search(text)):
         quantity, text = int(counted[1]), text.replace(counted[0], "")
@@ -45,7 +48,9 @@ def read_shop(text: str, goods: Goods, currency: str) -> ShopIntent:
         is_own = (
             not unit or _ANY_COIN().fullmatch(unit) or wording.stem(unit) in map(wording.stem, wording.words(currency))
         )
-        offer = amount if is_own or unit.removesuffix("s") in currency.lower() else 0
+        offer = (
+            amount if is_own or unit.removesuffix("s") in currency.lower() or unit.startswith(currency.lower()) else 0
+        )
     elif loose := (is_vague and re.search(r"\b(\d{1,9})\b", text)) or (not named and _COUNTED_ALONE().search(text)):
         quantity = int(loose[1])
     else:
@@ -90,12 +95,17 @@ def names_sum(text: str, currency: str) -> bool:
 
 
 def _pattern(item: str, goods: Goods) -> str:
-    names = dict.fromkeys(form for name in (item, *goods[item]) for form in (name, wording.plural(name)))
-    return "|".join(rf"\b{_however_spaced(name.removesuffix('s'))}$ending?\b" for name in names)
+    """Without its accent or with an ending, a short name may be a common word, as "té" is "te"."""
+    forms = []
+    for name in dict.fromkeys(form for each in (item, *goods[item]) for form in (each, wording.plural(each))):
+        guard = r"(?!$stop_word\b)" * (len(name) < _MIN_SPLIT_LETTERS and name.isalpha())
+        forms += [f"{guard}{_however_spaced(name.removesuffix('s'))}$ending?", *[name] * bool(guard)]
+    return rf"\b(?:{'|'.join(forms)})\b"
 
 
 def _escaped(text: str) -> str:
-    return languages.loosened(re.escape(text).replace("'", "['’]").replace("\\$", "[$]"))
+    loose = languages.loosened(re.escape(text).replace("'", "['’]").replace("\\$", "[$]"))
+    return loose if languages.current().is_english else loose.translate(_OR_UMLAUT)
 
 
 def _however_spaced(name: str) -> str:

@@ -69,6 +69,8 @@ _says_yes, declines, _says_tell_me = finder(r"(?i)\b$yes\b"), finder("(?i)$no"),
 def with_digits(text: str, *, counts_one: bool | None = None) -> str:
     """Numbers come back with a decimal point. Outside English, a lone "one" is by default taken for the article."""
     language = languages.current()
+    for pattern, replacement in language.rewrites["numbers"]:
+        text = language.compiled(pattern).sub(replacement, text)
     if not (language.is_english if counts_one is None else counts_one):
         text = _LONE_ONE().sub(lambda one: f"{one[0]}x{_UNCOUNTED}", text)
     with contextlib.suppress(ValueError):  # the library has no words for the language

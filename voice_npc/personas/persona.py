@@ -72,14 +72,14 @@ class Persona(Table):
     formant: float = Field(default=0, ge=-6, le=6)
     pronunciations: dict[_Word, _Spelling] = Field(default_factory=dict)
 
-    greeting: str = Field(default_factory=default_line("persona.greeting"))
+    greeting: str = default_line("persona.greeting")
     speaks_first: bool = False
     greets_newcomers: bool = True
     banter_turns: int = Field(default=4, ge=0, le=20)
-    farewell: str = Field(default_factory=default_line("persona.farewell"), min_length=1)
-    deflection: str = Field(default_factory=default_line("persona.deflection"), min_length=1)
-    disclosure_line: str = Field(default_factory=default_line("persona.disclosure_line"))
-    fault_line: str = Field(default_factory=default_line("persona.fault_line"), min_length=1)
+    farewell: str = default_line("persona.farewell", min_length=1)
+    deflection: str = default_line("persona.deflection", min_length=1)
+    disclosure_line: str = default_line("persona.disclosure_line")
+    fault_line: str = default_line("persona.fault_line", min_length=1)
 
     max_turns: int | None = Field(default=None, ge=1)
     exit_phrases: tuple[str, ...] = ()
@@ -111,8 +111,8 @@ class Persona(Table):
 
     topics: tuple[Topic, ...] = Field(default=(), max_length=MAX_TOPICS)
     secrets: tuple[Secret, ...] = ()
-    unsure_line: str = Field(default_factory=default_line("persona.unsure_line"), min_length=1)
-    declined_line: str = Field(default_factory=default_line("persona.declined_line"), min_length=1)
+    unsure_line: str = default_line("persona.unsure_line", min_length=1)
+    declined_line: str = default_line("persona.declined_line", min_length=1)
     trust: Trust | None = None
     gossip: tuple[Annotated[str, Field(pattern=r"\w", max_length=80)], ...] = ()
     """The circles in which it passes on, and hears, what visitors do."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from voice_npc.dialogue.runner import TurnRunner
 from voice_npc.errors import InputError
 from voice_npc.events import EventLog
+from voice_npc.language import languages
 from voice_npc.scene import Visitor, scene_for
 from voice_npc.story.values import TRUST, VISITOR, Change, Value, check_change, check_name
 
@@ -51,7 +52,8 @@ class Story:
 
     async def _move_trust(self, visitor: Visitor, *changes: Change) -> Value:
         engine, retriever = self._runner.engine, self._runner.retriever
-        await retriever.load_visitor(engine, visitor)
+        with languages.speaking(engine.persona.language):
+            await retriever.load_visitor(engine, visitor)
         before = engine.visitor_state(visitor).states
         for event in engine.move_trust(visitor, changes):
             retriever.file_states(engine, visitor, before)

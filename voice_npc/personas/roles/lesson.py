@@ -38,11 +38,11 @@ class Lesson(Table):
     subject: str = Field(min_length=1)
     levels: tuple[Level, ...] = Field(min_length=1)
     answers_to_move: int = Field(default=2, ge=1)
-    right_line: str = Field(default_factory=default_line("lesson.right_line"))
-    wrong_line: str = Field(default_factory=default_line("lesson.wrong_line"))
-    up_line: str = Field(default_factory=default_line("lesson.up_line"))
-    down_line: str = Field(default_factory=default_line("lesson.down_line"))
-    finished_line: str = Field(default_factory=default_line("lesson.finished_line"))
+    right_line: str = default_line("lesson.right_line")
+    wrong_line: str = default_line("lesson.wrong_line")
+    up_line: str = default_line("lesson.up_line")
+    down_line: str = default_line("lesson.down_line")
+    finished_line: str = default_line("lesson.finished_line")
 
     def briefing(self) -> str:
         return f"You teach {self.subject}."

@@ -47,7 +47,7 @@ class Task(Effects):
     """Looked for in the game's own account of the scene, which no player can write."""
     done_when: When = ""
     choices: tuple[Choice, ...] = ()
-    thanks: str = Field(default_factory=default_line("quest.thanks"))
+    thanks: str = default_line("quest.thanks")
     next: str = ""
     """A later task's name, or "end"."""
 
@@ -97,16 +97,16 @@ class Quest(Effects):
     tasks: tuple[Task, ...] = Field(min_length=1)
     when: When = ""
     starts_when: When = ""
-    accepted_line: str = Field(default_factory=default_line("quest.accepted_line"))
-    confirm_line: str = Field(default_factory=default_line("quest.confirm_line"))
-    confirm_done_line: str = Field(default_factory=default_line("quest.confirm_done_line"))
-    confirm_answer_line: str = Field(default_factory=default_line("quest.confirm_answer_line"))
-    confirm_choice_line: str = Field(default_factory=default_line("quest.confirm_choice_line"))
-    unsure_line: str = Field(default_factory=default_line("quest.unsure_line"))
-    not_yet_line: str = Field(default_factory=default_line("quest.not_yet_line"))
-    wait_line: str = Field(default_factory=default_line("quest.wait_line"))
-    reward_line: str = Field(default_factory=default_line("quest.reward_line"))
-    paid_line: str = Field(default_factory=default_line("quest.paid_line"))
+    accepted_line: str = default_line("quest.accepted_line")
+    confirm_line: str = default_line("quest.confirm_line")
+    confirm_done_line: str = default_line("quest.confirm_done_line")
+    confirm_answer_line: str = default_line("quest.confirm_answer_line")
+    confirm_choice_line: str = default_line("quest.confirm_choice_line")
+    unsure_line: str = default_line("quest.unsure_line")
+    not_yet_line: str = default_line("quest.not_yet_line")
+    wait_line: str = default_line("quest.wait_line")
+    reward_line: str = default_line("quest.reward_line")
+    paid_line: str = default_line("quest.paid_line")
 
     @model_validator(mode="after")
     def _only_goes_forward(self) -> Self:

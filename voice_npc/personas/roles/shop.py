@@ -56,15 +56,15 @@ class Bargain(BaseModel):
 
 
 class Shop(Table):
-    currency: str = Field(default_factory=default_line("shop.currency"))
+    currency: str = default_line("shop.currency")
     items: tuple[Item, ...] = Field(min_length=1)
-    price_line: str = Field(default_factory=default_line("shop.price_line"))
-    counter_line: str = Field(default_factory=default_line("shop.counter_line"))
-    firm_line: str = Field(default_factory=default_line("shop.firm_line"))
-    confirm_line: str = Field(default_factory=default_line("shop.confirm_line"))
-    unsure_line: str = Field(default_factory=default_line("shop.unsure_line"))
-    sold_line: str = Field(default_factory=default_line("shop.sold_line"))
-    which_line: str = Field(default_factory=default_line("shop.which_line"))
+    price_line: str = default_line("shop.price_line")
+    counter_line: str = default_line("shop.counter_line")
+    firm_line: str = default_line("shop.firm_line")
+    confirm_line: str = default_line("shop.confirm_line")
+    unsure_line: str = default_line("shop.unsure_line")
+    sold_line: str = default_line("shop.sold_line")
+    which_line: str = default_line("shop.which_line")
 
     def briefing(self) -> str:
         goods = wording.listed(f"{item.name} for {item.price:g} {self.currency}" for item in self.items)
