@@ -16,6 +16,7 @@ from voice_npc.fleet.cast import Cast
 from voice_npc.fleet.running import Fleet
 from voice_npc.transports.rp1.places import PLACES
 from voice_npc.world.accounts import Member, Rules
+from voice_npc.runtime.avatar_controller import spots_at
 from voice_npc.world.port import Port
 
 CAST = """stt = "deepgram"
@@ -61,6 +62,11 @@ async def test_a_mistake_is_found_before_anything_starts(monkeypatch, old, new, 
         monkeypatch.setenv(name, "x")
     with pytest.raises(InputError, match=cause):
         await Fleet.of(cast_of(CAST.replace(old, new)), Port())
+
+
+async def test_npcs_stand_apart_however_their_place_is_spelt():
+    spots = await spots_at(["Lounge", " the lounge", "2,2", "2.0, 2.0, 90"], None, Path("data"))
+    assert len({(each.latitude, each.longitude) for each in spots}) == 4
 
 
 def test_one_npc_is_refused_and_another_crashes_comes_back_and_is_counted(in_plaza, monkeypatch):

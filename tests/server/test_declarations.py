@@ -15,6 +15,12 @@ def test_a_persona_is_served_by_its_folders_name_from_inside_it(name, monkeypatc
     assert list(personas_named([name])) == ["tom"]
 
 
+def test_a_folder_with_a_dot_in_its_name_keeps_all_of_it():
+    (folder := Path("dr.tom")).mkdir()
+    (folder / "persona.toml").write_text('name = "Tom"\ndescription = "You fish."')
+    assert list(personas_named(["dr.tom"])) == ["dr.tom"]
+
+
 @pytest.mark.parametrize("number", [0, 3])
 def test_a_fractional_bound_holds_for_an_integer(number):
     checker = TypeAdapter(Schema(type="integer", minimum=0.5, maximum=2.5).annotation("count", 0))

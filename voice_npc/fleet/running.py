@@ -13,7 +13,7 @@ from voice_npc.errors import InputError, VoiceNPCError
 from voice_npc.events import Event, EventLog, Timeline
 from voice_npc.fleet.cast import Cast
 from voice_npc.fleet.members import Member
-from voice_npc.runtime.avatar_controller import spots_for
+from voice_npc.runtime.avatar_controller import spots_at
 from voice_npc.settings import load_settings
 from voice_npc.transports.rp1.discovery import is_local, locate
 from voice_npc.transports.rp1.geography import Spot
@@ -50,12 +50,10 @@ class Fleet:
             raise InputError(
                 f'{bare.persona} needs an account in this world: email and password_variable, or email = "guest".'
             )
-        folder, spots = load_settings(data_dir).voice_npc_data_dir, dict[str | None, Iterator[Spot]]()
-        for at, count in Counter(role.at for role in cast.npcs).items():
-            spots[at] = iter(await spots_for(count, at, address, folder))
+        spots = await spots_at([role.at for role in cast.npcs], address, load_settings(data_dir).voice_npc_data_dir)
         members, namesakes = {}, Counter[str]()
-        for role in cast.npcs:
-            member = await asyncio.to_thread(Member, role, next(spots[role.at]), cast.memory, data_dir, timeline)
+        for role, spot in zip(cast.npcs, spots, strict=True):
+            member = await asyncio.to_thread(Member, role, spot, cast.memory, data_dir, timeline)
             namesakes[name := member.npc.name] += 1
             members[name if namesakes[name] == 1 else f"{name} #{namesakes[name]}"] = member
         if ray is None:

@@ -1,7 +1,8 @@
 """An NPC's place in a world: its body, the places it knows, and what its operator has decided there."""
 
 import asyncio
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from voice_npc.body.embodied import Embodied
@@ -31,16 +32,22 @@ async def destinations_of(address: Address, tell: Callable[[str], None]) -> dict
 
 
 async def spots_for(count: int, at: str | None, address: Address | None, data_dir: Path) -> list[Spot]:
-    """The first at the place, the others in an arc beside it. Without an address, in a local world yet to start."""
+    return await spots_at([at] * count, address, data_dir)
+
+
+async def spots_at(names: Sequence[str | None], address: Address | None, data_dir: Path) -> list[Spot]:
+    """The first at each place, the others in an arc beside it. Without an address, in a local world yet to start."""
     world_settings = WorldSettings(data_dir, address or Address("ws://localhost"))
     places = (
         await destinations_of(address, lambda _: None) if address else LOCAL_PLACES
     ) | await world_settings.spots()
-    first, spots = find_spot(at, places), []
-    for number in range(count):
-        row, seat = divmod(number, len(_ARC_DEGREES))
-        spots.append(first.ahead(_ARC_M, turn=180 + _ARC_DEGREES[seat]).ahead(_ARC_M + 3 * row, turn=180))
-    return [first, *spots[1:]]
+    taken, spots = Counter[tuple[float, float]](), []
+    for first in (find_spot(name, places) for name in names):
+        row, seat = divmod(number := taken[first.latitude, first.longitude], len(_ARC_DEGREES))
+        taken[first.latitude, first.longitude] += 1
+        beside = first.ahead(_ARC_M, turn=180 + _ARC_DEGREES[seat]).ahead(_ARC_M + 3 * row, turn=180)
+        spots.append(beside if number else first)
+    return spots
 
 
 class AvatarController:

@@ -29,7 +29,8 @@ def personas_named(names: Sequence[str]) -> dict[str, Persona]:
     personas = {}
     for name in [member for each in names for member in members(each)] or available():
         path = Path(name).absolute()
-        key = (path.parent.name if path.name.lower() == "persona.toml" else path.stem).lower()
+        folder = path.parent if path.name.lower() == "persona.toml" else path
+        key = (folder.name if folder.is_dir() else path.stem).lower()
         if key in personas:
             raise InputError(f"Two personas would be served as {key!r}. Rename one of the files.")
         personas[key] = load_persona(name)

@@ -167,6 +167,11 @@ async def test_no_password_goes_in_the_clear_off_this_machine(world):
         await locate(world)
 
 
+def test_an_article_counts_only_where_it_tells_two_places_apart():
+    places = {"The Well": Spot(1, 1), "Well": Spot(2, 2), "The Mill": Spot(3, 3)}
+    assert [find_spot(name, places).latitude for name in ("the  well", "WELL", "mill")] == [1, 2, 3]
+
+
 def test_places():
     assert find_spot(" lounge ").latitude == pytest.approx(1.99, abs=0.01)
     assert find_spot("-33.5, 151,90") == Spot(-33.5, 151, 90)

@@ -36,7 +36,10 @@ def _folded(name: str) -> str:
 
 
 def name_among(name: str, places: Mapping[str, Spot]) -> str | None:
-    return {_folded(each): each for each in places}.get(_folded(name))
+    """An article may be left out or added, unless it is all that tells two places apart."""
+    alike = [each for each in places if _folded(each) == _folded(name)]
+    same = [each for each in alike if each.casefold().split() == name.casefold().split()]
+    return next(reversed(same or alike), None)
 
 
 def find_spot(at: "str | Spot | None", more: Mapping[str, Spot] | None = None) -> Spot:
@@ -44,12 +47,12 @@ def find_spot(at: "str | Spot | None", more: Mapping[str, Spot] | None = None) -
     if not isinstance(at, str):
         return at or START
     places = {**PLACES, **(more or {})}
-    names = {_folded(name): name for name in places}
-    if name := names.get(_folded(at)):
+    if name := name_among(at, places):
         return places[name]
     try:
         numbers = [float(part) for part in at.split(",")]
     except ValueError:
+        names = {_folded(name): name for name in places}
         close = difflib.get_close_matches(_folded(at), names, 1)
         hint = f"Did you mean {names[close[0]]!r}?" if close else f"Give LAT,LON or one of: {', '.join(places)}."
         raise InputError(f"Unknown place {at!r}. {hint}") from None
