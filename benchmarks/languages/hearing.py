@@ -1,13 +1,17 @@
 """Word errors in other languages: through the whole listening path, and from Whisper alone on the same clips.
 
 The recordings are people's, from Debian's asterisk-core-sounds-es-wav and -fr-wav, spread evenly over those of 3 to 25
-words that have no figure in their text. Debian has none in German.
+words that have no figure in their text. In German, Debian has only single words, in ktuberling-data. Five of those make a
+clip.
 Whisper alone is faster-whisper on the same weights, with its usual window of 30 s and greedy decoding.
 """
 
 import asyncio
+import tomllib
+from pathlib import Path
 
 import jiwer
+import numpy as np
 
 from benchmarks.report import arguments, progress, publish
 from tests.support.other_languages import clip_of, recordings
@@ -23,10 +27,19 @@ from voice_npc.providers.local.catalog import whisper_recipe
 from voice_npc.providers.local.store import ensure
 from voice_npc.settings import load_settings
 
-CLIPS = 40
+CLIPS, WORDS_A_CLIP, GERMAN = 40, 5, Path("/usr/share/ktuberling/sounds/de")
+
+
+def german_lists():
+    words = list(tomllib.loads(Path(__file__).with_name("german_words.toml").read_text("utf-8")).items())
+    for start in range(0, len(words), WORDS_A_CLIP):
+        names, texts = zip(*words[start : start + WORDS_A_CLIP], strict=True)
+        yield np.concatenate([clip_of(GERMAN / f"{name}.ogg") for name in names]), " ".join(texts)
 
 
 def recorded(code):
+    if code == "de" and GERMAN.is_dir():
+        return list(german_lists())
     usable = [
         (file, text)
         for file, text in recordings(code).items()
@@ -81,4 +94,4 @@ if __name__ == "__main__":
     parser.add_argument("--size", default="base")
     parser.add_argument("--language", action="append")
     options = parser.parse_args()
-    publish({code: measure(code, options.size) for code in options.language or ("es", "fr")}, options.json)
+    publish({code: measure(code, options.size) for code in options.language or ("es", "fr", "de")}, options.json)

@@ -48,7 +48,7 @@ PRESETS = {
     "steady": VoiceChoice(_MASCULINE_PIPER, 0.97, -1.5, formant=1),
     "giant": VoiceChoice(_MASCULINE_PIPER, 0.88, -4, formant=1.5),
     "elder": VoiceChoice(_MASCULINE_PIPER, 0.85, 1, formant=-2),
-    "youth": VoiceChoice(_MASCULINE_PIPER, 1, 3, formant=-2),
+    "youth": VoiceChoice(_MASCULINE_PIPER, 0.97, 3, formant=-2.5),
     "imp": VoiceChoice(_MASCULINE_PIPER, 1.08, 6, formant=-3),
 }
 
