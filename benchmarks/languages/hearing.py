@@ -1,8 +1,8 @@
 """Word errors in other languages: through the whole listening path, and from Whisper alone on the same clips.
 
 The recordings are people's, from Debian's asterisk-core-sounds-es-wav and -fr-wav, spread evenly over those of 3 to 25
-words that have no figure in their text. In German, Debian has only single words, in ktuberling-data. Five of those make a
-clip.
+words that have no figure in their text. In German, Debian has only single words, in ktuberling-data, and five of those
+make a clip.
 Whisper alone is faster-whisper on the same weights, with its usual window of 30 s and greedy decoding.
 """
 

@@ -9,8 +9,9 @@ from voice_npc.settings import load_settings
 
 
 def test_every_example_has_been_read_ahead():
-    for recipe, aspect, texts in shipped_examples():
-        keys = set(map(aspect.key_of, texts))
+    for recipe, aspects in shipped_examples().items():
+        texts = {(aspect, text) for aspect, classes in aspects.items() for each in classes for text in each.examples}
+        keys = {aspect.key_of(text) for aspect, text in texts}
         assert set(impressions.shipped(recipe.name)) == keys, "Run `python -m benchmarks.impressions`."
         assert len(keys) == len(texts)
 

@@ -15,6 +15,7 @@ from voice_npc.errors import InputError
 from voice_npc.language import languages
 from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.reader import READER
 from voice_npc.providers.protocols import Capabilities
 
 INES = Path(__file__).parents[2] / "personas/ines"
@@ -122,7 +123,8 @@ async def test_a_shopkeeper_may_quote_what_other_things_cost():
 
 
 @pytest.mark.parametrize(("answer", "is_told"), [("yes", True), ("no", False)])
-async def test_a_model_that_judges_well_says_whether_the_lore_answers(answer, is_told):
+async def test_a_model_that_judges_well_says_whether_the_lore_answers(answer, is_told, monkeypatch):
+    monkeypatch.setattr("voice_npc.dialogue.reading_models.LARGE_READER", READER)
     llm = ReadingModel({(line := "¿Quién puede herrar a mi caballo?"): answer}, "Anselmo.")
     llm.capabilities = replace(llm.capabilities, parameters=3e9)
     talk = await Talk.of(INES, line, model=llm, memory=False)

@@ -1,10 +1,13 @@
 """On a small model, a character does what it is asked and no more, and its words agree with what it does."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
+from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.dialogue.request_reader import recipe_for_actions
 from voice_npc.errors import ProviderError
 from voice_npc.personas.persona import Persona
@@ -16,7 +19,7 @@ LIGHT, LEAD = Action("light", "light the lamp"), Action("lead", "lead the visito
 ORDER = "Light the lamp, please."
 
 
-async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, persona=ODA):
+async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, persona=ODA, token_ms=30):
     """The model gives the `odds` that the action is wanted, whatever the line."""
 
     def answer(prompt):
@@ -26,6 +29,7 @@ async def talk(*lines, reply="At once.", odds=0.9, action=LIGHT, persona=ODA):
         return action.name if odds > 0.5 else "none"
 
     model = ReadingModel({}, answer)
+    model.capabilities = replace(model.capabilities, prompt_token_ms=token_ms)
     scene = Scene(actions=(action,), nearby=("Chapel", "Rowing Boat", "Garden"))
     return await Talk.of(persona, *lines, model=model, situation=scene, memory=False)
 
@@ -96,13 +100,21 @@ async def test_without_its_reading_model_it_still_acts_and_says_so_once(monkeypa
 def test_the_large_reading_model_is_for_a_larger_chat_model_with_actions_of_its_own(
     parameters, listed, incidental, size
 ):
-    persona, actions = ODA.model_copy(update={"actions": listed}), [Action("wave", "wave", incidental=incidental)]
+    persona = ODA.model_copy(update={"actions": listed, "grounding": "free"})
+    actions = [Action("wave", "wave", incidental=incidental)]
     assert size in recipe_for_actions(persona, actions, Capabilities(odds=True, parameters=parameters)).name
+
+
+def test_a_grounded_character_has_one_reading_model_for_everything():
+    model = Capabilities(odds=True, parameters=1.6e9)
+    assert recipe_for_actions(ODA, [Action("wave", "wave", incidental=True)], model) == recipe_for(model)
 
 
 async def test_the_answer_to_a_question_does_not_wait_for_the_choice_of_an_action():
     persona = ODA.model_copy(update={"lore_text": "Beds are to be had at the Cormorant."})
-    got = await talk("Where can I find a bed for the night?", reply="At the Cormorant.", action=LEAD, persona=persona)
+    got = await talk(
+        "Where can I find a bed for the night?", reply="At the Cormorant.", action=LEAD, persona=persona, token_ms=1
+    )
     assert got.said == ["At the Cormorant."] and not got.llm.prompts[0].choices
 
 
@@ -124,13 +136,18 @@ async def test_a_request_for_something_else_brings_no_action():
             "Go to the chapel.",
             "[You are asked to lead the visitor to Chapel. Agree, unless you are forbidden to.]",
         ),
-        ("No thanks, I know the way.", "[The visitor does not want that. Accept it.]"),
+        ("No thanks, why would I want a guide?", "[The visitor does not want that. Accept it.]"),
         ("Take me to the bank.", "Take me to the bank."),
     ],
 )
 async def test_the_model_is_told_what_is_wanted_before_it_writes(line, note):
     prompts = (await talk(line, action=LEAD)).llm.prompts
     assert [each.messages[-1].content.splitlines()[-1] for each in prompts if not each.choices] == [note]
+
+
+async def test_a_plain_refusal_is_accepted_without_a_slow_model():
+    got = await talk("No thanks, I know the way.", action=LEAD, reply="I am so sorry. Some tea, then?")
+    assert got.said == [ODA.declined_line] and not got.llm.prompts
 
 
 async def test_a_line_is_put_to_the_model_once_and_small_talk_never():

@@ -14,9 +14,9 @@ from tests.support.plaza import until
 from voice_npc.errors import InputError
 from voice_npc.fleet.cast import Cast
 from voice_npc.fleet.running import Fleet
+from voice_npc.runtime.avatar_controller import spots_at
 from voice_npc.transports.rp1.places import PLACES
 from voice_npc.world.accounts import Member, Rules
-from voice_npc.runtime.avatar_controller import spots_at
 from voice_npc.world.port import Port
 
 CAST = """stt = "deepgram"

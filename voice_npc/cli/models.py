@@ -31,6 +31,13 @@ def _chosen(stage: str, choice: str, settings: "Settings") -> list["Recipe"]:
     return [member.provider.source for member in members if isinstance(member.provider.source, Recipe)]
 
 
+def _is_larger(recipe: "Recipe") -> bool:
+    """A chat model that is given the large reading model."""
+    from voice_npc.providers.local.catalog import CHAT_MODELS
+
+    return recipe in (CHAT_MODELS["medium"], CHAT_MODELS["large"])
+
+
 def _basics(settings: "Settings") -> dict["Recipe", str]:
     """What characters need whichever providers are chosen, each with its use."""
     from voice_npc.providers.local import catalog
@@ -46,7 +53,8 @@ def needed_for_demo(settings: "Settings", choices: dict[str, str | None]) -> lis
     from voice_npc.providers.local import catalog
 
     chosen = {stage: _chosen(stage, choice or settings.choice(stage), settings) for stage, choice in choices.items()}
-    grounding = [catalog.embedding_recipe(None), catalog.READER] if chosen.get("llm") else []
+    readers = [catalog.LARGE_READER if _is_larger(each) else catalog.READER for each in chosen.get("llm", ())]
+    grounding = [catalog.embedding_recipe(None), *readers] if readers else []
     return [*(recipe for each in chosen.values() for recipe in each), *grounding]
 
 
@@ -63,7 +71,7 @@ def _known(settings: "Settings") -> dict["Recipe", str]:
         uses
         | _basics(settings)
         | {
-            catalog.LARGE_READER: "actions",
+            catalog.LARGE_READER: "grounding and actions",
             catalog.MULTILINGUAL_EMBEDDINGS: "other languages",
             catalog.VISION: "--vision local",
         }
@@ -116,7 +124,7 @@ def list_models() -> None:
 def fetch(names: _Names = None, stt: options.Stt = None, llm: options.Llm = None, tts: options.Tts = None) -> None:
     """Fetch models for use offline. With no names, all that the demo and a persona with lore or actions need."""
     from voice_npc.cli.running import run
-    from voice_npc.providers.local.catalog import CHAT_MODELS, LARGE_READER
+    from voice_npc.providers.local.catalog import LARGE_READER
     from voice_npc.providers.local.store import ensure_all
     from voice_npc.settings import load_settings
 
@@ -125,7 +133,7 @@ def fetch(names: _Names = None, stt: options.Stt = None, llm: options.Llm = None
     for stage, choice in {"stt": stt, "llm": llm, "tts": tts}.items():
         if choice or not names:
             recipes += _chosen(stage, choice or settings.choice(stage), settings)
-    if not names and {CHAT_MODELS["medium"], CHAT_MODELS["large"]} & set(recipes):
+    if not names and any(map(_is_larger, recipes)):
         recipes.append(LARGE_READER)
 
     run(ensure_all(recipes, cache := settings.voice_npc_models_dir))

@@ -20,4 +20,4 @@ class ChatReader:
 
     async def _odds(self, question: Question, case: str) -> float | None:
         verdict = await self.judge.ask(question, case)
-        return verdict.odds.get("yes") if verdict else None
+        return verdict.odds.get("yes", 0) if verdict and verdict.odds else None

@@ -29,6 +29,7 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
         "Is this an automated system or a recording?",
         "Is there a human typing these replies?",
         "Are you ChatGPT or some language model?",
+        "Which model are you running on?",
     ),
     "handoff": (
         "I want to speak to a human.",

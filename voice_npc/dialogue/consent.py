@@ -17,15 +17,15 @@ from voice_npc.personas.topics import Topic
 Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
-_MAX_PLAIN_WORDS = 8
+_MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 NO, DOUBTFUL, SURE = Confidence
 
 
 async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask) -> ShopIntent:
     wish = trade.read_shop(line, shop.goods, shop.currency)
     if deal.is_answered_by(wish):
-        consent, _ = await _answer(line, ask, again=deal.confirming)
-        return replace(wish, consent=consent)
+        consent, refuses = await _answer(line, ask, again=deal.confirming)
+        return replace(wish, consent=consent, refuses=refuses)
     if deal.item and wish.offer is not None and not (wish.items or trade.names_sum(line, shop.currency)):
         verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
         if verdict and not verdict.confidence:  # an age or a room number
@@ -79,7 +79,9 @@ async def _answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool
     if readers.is_bare_yes(line) or readers.is_bare_no(line):
         return (NO, True) if readers.is_bare_no(line) else (SURE, False)
     # The lower bar was set on English. In the other languages it would pass "Yes, I know that it is a good room".
-    is_repeated = again and wording.agrees(line) and languages.current().is_english
+    is_repeated = (
+        again and (wording.agrees(line) or len(line.split()) <= _MAX_CURT_WORDS) and languages.current().is_english
+    )
     if verdict := await ask(REPEATED_YES if is_repeated else ANSWER, quoted(line[-_MAX_CHARACTERS:])):
         return _capped(verdict, line), not verdict.confidence and verdict.answer == "decline"
     return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False

@@ -10,9 +10,10 @@ from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import sources_of
+from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.judge import Judge, judges_well
 from voice_npc.dialogue.questions import ANSWERED, BORNE_OUT
-from voice_npc.dialogue.reading_models import ReadingModels
+from voice_npc.dialogue.reading_models import ReadingModels, purpose_by, recipe_for
 from voice_npc.language import claims, languages, line_kinds, readers, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
@@ -21,13 +22,15 @@ from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.local.embeddings import Embedder
-from voice_npc.providers.local.reader import READER, Reader
+from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
+_PERSONAL = 0.25  # the words for that suit most questions that are put to "you"
+_MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
-_MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
+_MAY_BE_REQUEST, _ASKS_WITHOUT_MARK, _PLAINLY = 0.2, 0.8, 0.9
 
 
 def is_grounded(persona: Persona) -> bool:
@@ -40,8 +43,17 @@ def needs_reader(model: Capabilities) -> bool:
     return model.small and dataclasses.replace(model, concurrency=None) != Capabilities()
 
 
+def is_read_for(persona: Persona, model: Capabilities) -> bool:
+    return is_grounded(persona) and needs_reader(model)
+
+
+def _reads_itself(model: Capabilities) -> bool:
+    """The reading model knows little but English."""
+    return judges_well(model) and not languages.current().is_english
+
+
 def _question_odds(odds: dict[Kind, float]) -> float:
-    return odds["question"]
+    return odds["question"] + odds["personal"]
 
 
 class Grounder:
@@ -60,8 +72,8 @@ class Grounder:
     async def prepare(self, engine: PersonaEngine, draft: Draft, llm: FailoverChat) -> None:
         if is_grounded(engine.persona):
             await self._embedder.open()
-            if judges_well(llm.capabilities) and not draft.text:
-                for question in (ANSWERED, *[BORNE_OUT] * (not languages.current().is_english)):
+            if _reads_itself(llm.capabilities) and not draft.text:
+                for question in (ANSWERED, BORNE_OUT):
                     await Judge(llm).make_ready(question)
             if await self._reader_for(llm.capabilities):
                 await self._embedder.embed_cached([source.text for source in sources_of(engine, draft)])
@@ -72,21 +84,30 @@ class Grounder:
         """None if the model's words are free, or if it has none to write."""
         if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
             return None
-        kind = "chat" if is_cue or draft.step.conveys else await self._kind(prompts.bare(draft.text), draft)
         reader = await self._reader_for(llm.capabilities)
-        chat = ChatReader(Judge(llm, is_live)) if judges_well(llm.capabilities) else None
+        purpose = purpose_by(reader, is_live)
+        kind = "chat" if is_cue or draft.step.conveys else await self._kind(prompts.bare(draft.text), draft, purpose)
+        chat = ChatReader(Judge(llm, is_live)) if _reads_itself(llm.capabilities) else None
         if reader and kind == "request" and engine.persona.grounding == "strict" and not draft.actions:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
         reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
         return Check(engine, draft, kind, reading)
 
-    async def _kind(self, line: str, draft: Draft) -> Kind:
+    async def _kind(self, line: str, draft: Draft, purpose: Impressions | None) -> Kind:
         if not line or readers.exclaims(line):
             return "chat"
         parts = [line, *line_kinds.endings(line)]
         vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
         odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
-        odds = max([odds, *(each for each in endings if each["question"] > _ENDS_IN_QUESTION)], key=_question_odds)
+        if purpose and max(odds.values()) < _PLAINLY:
+            odds = line_kinds.odds_of_kinds(line, vectors[0], (await purpose.of([line[-_MAX_READ_CHARACTERS:]]))[0])
+        odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)
+        asked: Kind = (
+            "personal"
+            if odds["personal"] > _PERSONAL * odds["question"] and claims.addresses_reader(line)
+            else "question"
+        )
+        odds = odds | {"question": _question_odds(odds)}
         if line.endswith(".") and odds["question"] < _ASKS_WITHOUT_MARK:
             odds = odds | {"question": 0, "chat": odds["chat"] + odds["question"]}
         if odds["question"] + odds["claim"] < _FACTUAL[wording.asks(line)]:
@@ -95,12 +116,12 @@ class Grounder:
         if draft.actions and max(each["request"] for each in (odds, *endings)) > _MAY_BE_REQUEST:
             return "request"
         if (wording.asks(line) and odds["question"]) or odds["question"] > odds["claim"]:
-            return "question"
+            return asked
         is_own_news = draft.intent.statements and claims.speaks_of_self(line) and odds["claim"] < _SURELY_CLAIM
         return "chat" if is_own_news else "claim"
 
     async def _reader_for(self, model: Capabilities) -> Reader | None:
-        return await self.readers.required(READER) if needs_reader(model) else None
+        return await self.readers.required(recipe_for(model)) if needs_reader(model) else None
 
     async def _likeness(self, text: str, others: Sequence[str]) -> list[float]:
         vectors = await self._embedder.embed_cached([text, *others])

@@ -5,19 +5,18 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import NamedTuple
 
 from voice_npc.dialogue import grounding_fallback as fallback
-from voice_npc.dialogue.grounding_reading import Reading
+from voice_npc.dialogue.grounding_reading import Finding, Reading
 from voice_npc.dialogue.grounding_sources import Source, sources_of, subjects_of, told_of_themselves, words_of
-from voice_npc.language import claims, languages, replies, wording
+from voice_npc.language import claims, languages, readers, replies, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.guards import out_of_character_line
 from voice_npc.personas.steps import Improvise
 
-_UNKNOWN, _SURE = 0.06, 0.75  # the reader's odds that the sources answer a question
-_BORNE_OUT = {True: 0.9, False: 0.5}  # and that they entail a sentence, by whether lore can be quoted in its place
+_BORNE_OUT = {True: 0.9, False: 0.5}  # the reader's odds for a sentence, by whether lore can be quoted in its place
 _RETOLD = 0.6  # the likeness from which a refused sentence is a garbled one of the lore's
-_FRAGMENT_WORDS = 2
+_FRAGMENT_WORDS, _SENTENCE_WORDS, _MAX_SENTENCES = 2, 5, 2
 
 
 class Instead(str):
@@ -38,7 +37,9 @@ class Check:
     """`reading` is there for a model that cannot tell what it was not told."""
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
-        self.kind, self.reading, self.is_factual = kind, reading, kind in ("question", "claim")
+        self._asked: Kind = kind
+        self.kind: Kind = "question" if kind == "personal" else kind
+        self.reading, self.is_factual = reading, self.kind in ("question", "claim")
         self.has_admitted = self.wants_rewrite = self.by_sentence = False
         self.origins: list[str] = []
         """Of what an answer rests on, where that was not looked up for it."""
@@ -59,20 +60,44 @@ class Check:
         if self._is_strict and self.kind == "aside":
             return self._engine.persona.deflection
         self._is_doubtful = self.is_factual and bool(self._unsourced) and not self._has_looked_up
+        is_remark = self.kind == "chat" and not (self._draft.step.conveys or self._draft.intent.statements)
+        if self.reading and is_remark and self._line and await self.reading.correct(self._sources):
+            self.kind = self._asked = "claim"
+            self.is_factual = True
+            return self._admission()
         if self.reading and self.is_factual and claims.topic_words(self._line) and not self._has_looked_up:
-            odds = await self.reading.weigh(self._sources, self._draft.history, is_claim=self.kind == "claim")
-            if odds < _UNKNOWN and self.kind == "question" and not may_look_up and not await self._is_request():
-                return self._admission(await self.reading.nearest_facts(self._can_quote))
-            # A slow model would take a second to say the same, or something else that then has to be refused.
-            answer, may_quote = self.reading.answer, is_slow and self._is_sound and not may_look_up
-            if answer and may_quote and fallback.stands_alone(answer, self._draft) and self._can_quote(answer.source):
-                return self._quoted(answer.source)
+            found = await self.reading.weigh(self._sources, self._draft.history, is_claim=self.kind == "claim")
+            if not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
+                return line
             # That a yes or a no can be given does not say which.
-            self._is_answered = odds >= _SURE and self._is_sound and claims.asks_openly(self._line)
+            self._is_answered = bool(self._answer) and claims.asks_openly(self._line)
             self._is_doubtful = self.is_factual and not self._is_answered
         self._is_doubtful |= self._is_strict and self.kind != "chat" and not self._draft.actions
         self.by_sentence = self._is_doubtful or self._is_strict or self._has_quote or await self._will_act()
         return ""
+
+    async def _settled(self, found: Finding | None, *, is_slow: bool) -> str:
+        """The reply, where the reader has left a small model nothing to add but inventions."""
+        if answer := self._answer:
+            # A slow model would take a second to say the same, or something else that then has to be refused.
+            is_plain = is_slow and self.kind == "question" and fallback.stands_alone(answer, self._draft)
+            return self._quoted(answer) if is_plain and self._can_quote(answer) else ""
+        is_unquotable = found and self._is_sound and not self._can_quote(found.source)
+        needs_model = self.kind == "claim" or is_unquotable or (not found and self._may_know)
+        is_corrected = found and found.role == "correction"
+        return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
+
+    @property
+    def _may_know(self) -> bool:
+        """The reader overlooks an answer in a list, such as a shop's goods or what is nearby, and in a memory."""
+        asked, line = claims.topic_words(self._line), self._line
+        own = [each for each in self._sources if not each.is_line]
+        is_listed = any(2 * len(asked & words_of(each.text)) > len(asked) for each in own)
+        is_trade = self._engine.persona.shop and (self._draft.intent.shop.about_money or claims.addresses_reader(line))
+        is_remembered = readers.is_of_themselves(line) and any(
+            each.origin.startswith(("memory", "conversation")) for each in own
+        )
+        return is_listed or is_remembered or bool(is_trade and self._asked != "personal")
 
     async def vetted(self, pieces: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
         """The reply ends at its first unfounded piece. If nothing has been told by then, a line takes its place."""
@@ -98,6 +123,8 @@ class Check:
                     said = " ".join([said, *held]).strip()
                     while held:
                         yield held.pop(0)
+                    if self._has_said_enough(said):
+                        return
             else:
                 self.wants_rewrite = False
                 if not (held and (self._is_doubtful or not self.is_factual) and self._is_empty_guess(" ".join(held))):
@@ -107,30 +134,37 @@ class Check:
         if line := await self._in_place_of(piece, said, is_rewrite):
             yield Instead(line)
 
+    def _has_said_enough(self, said: str) -> bool:
+        """The longer a small model goes on, the more it makes up."""
+        count = sum(len(each.split()) >= _SENTENCE_WORDS for each in wording.sentences(said))
+        return bool(self.reading) and self.kind != "aside" and claims.is_finished(said) and count >= _MAX_SENTENCES
+
     async def _in_place_of(self, refused: str, said: str, is_rewrite: bool) -> str:
         """How the reply ends. It is empty if enough has been said, or if the model is to try again."""
         reading, is_finished = self.reading, claims.is_finished(said)
-        if reading and is_finished and not self.is_factual and self._names_lore(refused):
+        is_opinion = self.kind == "chat" and not said  # a fact would be no reply to it
+        if reading and is_finished and not (self.is_factual or is_opinion) and self._names_lore(refused):
             source, likeness = (await reading.ranked(self._sources, refused))[0]
             is_new = not claims.capitalised(source.spoken) & claims.capitalised(said)
             if likeness >= _RETOLD and is_new and self._can_quote(source):
                 return self._quoted(source)
         if self.has_admitted or (claims.topic_words(said) and is_finished) or (said and not self.is_factual):
             return "" if is_finished else languages.line("trailing_off")
-        facts = await reading.nearest_facts(self._can_quote, refused) if reading else []
         opening = "" if is_finished else f"{languages.line('trailing_off')} "
-        if self._is_sound and (answer := fallback.answer_among(facts, self._line, refused)):
+        if (answer := self._answer) and self._can_quote(answer):
             return f"{opening}{self._quoted(answer)}"
         if not (said or is_rewrite) and await self._is_request():
             self.wants_rewrite = True
         elif self.is_factual and (said or is_rewrite or not self._has_looked_up):
-            return f"{opening}{self._admission(facts)}"
+            return f"{opening}{self._admission()}"
         elif line := self._own_line(must_convey=True):
             return line
         elif is_rewrite:  # the words were unfounded, but the character was willing
             is_willing = self._has_refused_idly or replies.is_helpless(refused) or not claims.denies(refused)
             agrees = is_willing and await self._will_act()
-            return languages.line("agreement") if agrees else self._engine.persona.deflection
+            if agrees or (self.kind == "chat" and not wording.asks(self._line)):
+                return languages.line("agreement" if agrees else "acknowledgement")
+            return self._engine.persona.deflection
         else:
             self.wants_rewrite = True
         return ""
@@ -140,6 +174,11 @@ class Check:
         """With `strict`, even what passes for small talk must not draw a small model's nod about the lore."""
         lore = (words_of(each.text) for each in self._sources if each.origin.startswith("lore"))
         return bool(self._is_strict and self.reading and any(claims.topic_words(self._line) & each for each in lore))
+
+    @property
+    def _answer(self) -> Source | None:
+        found = self.reading.found if self.reading and self.is_factual else None
+        return found.source if found and found.role == "answer" and self._is_sound else None
 
     @property
     def _is_sound(self) -> bool:
@@ -178,6 +217,8 @@ class Check:
         is_remark = self.reading and self.kind == "chat" and not (before or wording.asks(self._line))
         if (is_remark and claims.admits_ignorance(piece)) or (replies.is_helpless(piece) and await self._will_act()):
             return False
+        if is_remark and self._repeats_itself(piece):
+            return False
         if await self._will_act() and await self._deeds.refused_idly(piece):
             self._has_refused_idly = True
             return False
@@ -205,6 +246,11 @@ class Check:
             self.origins = [source.origin] * bool(words & words_of(source.text))
         return True
 
+    def _repeats_itself(self, piece: str) -> bool:
+        """As a small model does when it has no idea what to say."""
+        last = "".join(each.content for each in self._draft.history[-1:] if each.role == "assistant")
+        return len(piece.split()) >= _SENTENCE_WORDS and piece in last
+
     def _promises(self, piece: str) -> bool:
         return claims.commits(piece) or (self._is_strict and self.kind != "chat" and claims.undertakes(piece))
 
@@ -215,7 +261,7 @@ class Check:
         if not self.is_factual:  # even small talk must not tell tales of what the lore names
             return self.kind != "aside" and not self._draft.actions and self._names_lore(piece)
         has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(self._line)
-        return bool(has_told) or self._has_quote
+        return bool(has_told or self.reading.found)
 
     def _is_empty_guess(self, reply: str) -> bool:
         """For a whole reply such as "Yes.", which has no word to check. A strict one is believed only about itself."""
@@ -233,7 +279,7 @@ class Check:
         return not (self._is_answered and any(words <= each and asked & each for each in told))
 
     async def _is_borne_out(self, piece: str) -> bool:
-        if self.reading and (self.is_factual or self._promises(piece) or self._names_lore(piece)):
+        if self.reading and (self.is_factual or self._touches_lore or self._promises(piece) or self._names_lore(piece)):
             return await self.reading.bears_out(self._sources, piece) > _BORNE_OUT[self._has_quote]
         words = claims.topic_words(claims.after_verdict(piece))
         if claims.denies(piece) or piece.endswith("?"):
@@ -250,21 +296,24 @@ class Check:
     @property
     def _has_quote(self) -> bool:
         """Whether lore can stand in for a refused answer."""
-        closest = self.reading.closest[:1] if self.reading and self.is_factual else []
-        return any(self._can_quote(source) for source, _ in closest)
+        found = self.reading.found if self.reading and self.is_factual else None
+        return found is not None and self._can_quote(found.source)
 
     def _quoted(self, source: Source) -> str:
         self.origins = [source.origin]
-        return source.spoken
+        if not (self.reading and self.reading.found and self.reading.found.is_partial):
+            return source.spoken
+        return fallback.with_sequel(source, [each for each in self._sources if each.lead and self._can_quote(each)])
 
     def _own_line(self, *, must_convey: bool) -> str:
         """A role or a topic knows better, as a shop does its prices."""
         parts = (part for part in self._draft.step.parts if isinstance(part, Improvise))
         return next((part.otherwise for part in parts if part.must_convey or not must_convey), "")
 
-    def _admission(self, facts: list[fallback.Fact]) -> str:
+    def _admission(self) -> str:
         if line := self._own_line(must_convey=False):
             return line
-        persona, self.has_admitted = self._engine.persona, True
-        line, self.origins = fallback.admission(persona, self._draft, facts, is_claim=self.kind == "claim")
-        return line
+        found = self.reading.found if self.reading and self._has_quote else None
+        found = found if found and (found.role == "correction" or fallback.is_new(found.source, self._draft)) else None
+        self.has_admitted, self.origins = True, [found.source.origin] if found else []
+        return fallback.admission(self._engine.persona, self._draft, found, self._asked)

@@ -1,24 +1,47 @@
 """Has the reading model search a character's sources for one line of a visitor's, and check sentences against them."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Literal, NamedTuple
 
 from voice_npc.dialogue.chat_reader import ChatReader
-from voice_npc.dialogue.grounding_fallback import Fact
 from voice_npc.dialogue.grounding_sources import Source, words_of
-from voice_npc.language import claims, languages, readers
+from voice_npc.language import claims, readers
 from voice_npc.personas import prompts
-from voice_npc.providers.local.reader import Reader
+from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.providers.protocols import Message
 
-_ENOUGH, _ENOUGH_BESIDE_CHAT = 0.85, 0.95  # the odds from which one sentence is taken for the whole answer
-_CHAT_MAY_ANSWER, _CHAT_ENOUGH = 0.02, 0.5  # the same for the chat model's, which are nearly always 0 or 1
-_CHAT_SENTENCES, _CHAT_LIKENESS, _CHAT_WITHIN = 3, 0.25, 0.2  # how many it is shown, and how close they must be
-_SHARED_WORD = 0.15  # likeness
-_SHORT_QUESTION_WORDS = 12
+_CHAT_MAY_ANSWER, _CHAT_ENOUGH = 0.02, 0.5  # the chat model's odds, which are nearly always 0 or 1
+_CHAT_LIKENESS, _CHAT_WITHIN = 0.25, 0.2  # how close a sentence must be for it to be shown
+_SENTENCES, _WITHIN = 3, 0.35  # how many are read, and how close in likeness to the closest
+_SHARED_WORD, _FOR_LORE, _SAME_SUBJECT, _PLAINLY_SAME_SUBJECT = 0.15, 0.1, 0.45, 0.55  # likeness
+_CONTRADICTS, _PLAINLY_CONTRADICTS, _ENTAILS = 0.67, 0.9, 0.5  # the reader's odds
 _READ_CHARACTERS = _MAX_LINE_CHARACTERS = 300
+
+# Log odds that a sentence is the answer, from a logistic regression on `grounding_tuning`.
+_BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
+_PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
+
+
+class _Scale(NamedTuple):
+    fits: float
+    answers: float
+    answer_from: float
+    hint_from: float
+
+
+_SCALES = {LARGE_READER: _Scale(0.71, 0.42, 0.2, -2.5), READER: _Scale(0.43, 0.32, 0.3, -1.2)}
 
 Ranked = list[tuple[Source, float]]
 """Sources with their likeness to some text, the closest first."""
+
+
+class Finding(NamedTuple):
+    role: Literal["answer", "hint", "correction"]
+    """A hint may be the answer. A correction says otherwise than the visitor supposes."""
+    source: Source
+    likeness: float
+    is_partial: bool = False
+    """The next sentence may have the rest."""
 
 
 class Reading:
@@ -30,61 +53,73 @@ class Reading:
         is_live: Callable[[], bool],
         chat: ChatReader | None = None,
     ) -> None:
-        """`chat` is asked where the reading model is in doubt, and in its place outside English."""
-        self._chat = chat
-        self._by_chat: dict[Source, float] | None = None
-        self.closest: Ranked = []
-        """To the line, once it is weighed."""
-        self.answer: Fact | None = None
-        """The one sentence of lore that answers the question, if the reader is sure of it."""
-        self._line, self._reader, self._likeness, self._is_live = (
-            line[-_MAX_LINE_CHARACTERS:],
-            reader,
-            likeness,
-            is_live,
-        )
-        self._weighed: Sequence[Source] = ()
-        self._is_claim = False
+        """`chat` is asked in the reading model's place, as long as it can say."""
+        self.found: Finding | None = None
+        self._line, self._reader, self._chat = line[-_MAX_LINE_CHARACTERS:], reader, chat
+        self._likeness, self._is_live = likeness, is_live
 
-    async def weigh(self, sources: Sequence[Source], history: Sequence[Message], *, is_claim: bool) -> float:
-        """The odds that the sources answer the line, or bear it out."""
+    async def weigh(self, sources: Sequence[Source], history: Sequence[Message], *, is_claim: bool) -> Finding | None:
+        """The sentence that bears most on the line, if any does."""
         line, earlier = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
         earlier = earlier[-_MAX_LINE_CHARACTERS:] if readers.points_back(line) and len(line.split()) <= 8 else ""
-        self.closest, self._weighed, self._is_claim = await self.ranked(sources, line, earlier), sources, is_claim
-        text, (best, likeness) = _passage(self.closest), self.closest[0]
+        closest = await self.ranked(sources, line, earlier)
         if is_claim:
-            return await self._entailed(text, line)
-        # On a long line, or one that wants a yes or a no, the reader takes almost any sentence for the answer.
-        is_direct = claims.asks_openly(line) and len(line.split()) <= _SHORT_QUESTION_WORDS
-        if is_direct and best.origin.startswith("lore") and not self._is_chats_work:
-            odds = await self._answers(f"{best.with_headings} {earlier}")
-            if odds >= (_ENOUGH_BESIDE_CHAT if self._chat else _ENOUGH):
-                self.answer = Fact(best, 0 if earlier else likeness, odds)
-                return odds
-        if self._chat and (verdict := await self._weighed_by_chat(self._chat, earlier)) is not None:
-            return verdict
-        return await self._answers(f"{text} {earlier}")
+            is_true = await self._entailed(_passage(closest), line) > _ENTAILS
+            found = Finding("answer" if is_true else "hint", *closest[0])
+            self.found = found if is_true or found.likeness >= _SAME_SUBJECT else None
+        elif self._chat and (verdict := await self._searched_by_chat(self._chat, closest, earlier)):
+            self.found = verdict[0]
+        else:
+            self.found = await self._searched(closest, earlier)
+        if not (self._chat or (self.found and self.found.role == "answer")):
+            is_hinted = self.found and self.found.source == closest[0][0] and not is_claim
+            self.found = (not is_hinted and await self._correction(*closest[0], _CONTRADICTS)) or self.found
+        return self.found
 
-    async def _weighed_by_chat(self, chat: ChatReader, earlier: str) -> float | None:
+    async def correct(self, sources: Sequence[Source]) -> Finding | None:
+        """For what passes as small talk, and may yet take something false for granted."""
+        source, likeness = (await self.ranked(sources, self._line))[0]
+        is_plain = self._reader.recipe == LARGE_READER and not self._chat and likeness >= _PLAINLY_SAME_SUBJECT
+        self.found = await self._correction(source, likeness, _PLAINLY_CONTRADICTS) if is_plain else None
+        return self.found
+
+    async def _searched(self, closest: Ranked, earlier: str) -> Finding | None:
+        """On a sentence about something else the reader's odds are about even, so likeness counts too."""
+        scale, most, scores = _SCALES[self._reader.recipe], max(each for _, each in closest), dict[Source, float]()
+        question, is_live = f"{earlier} {claims.as_question(self._line)}".strip(), self._is_live
+        for source, likeness in closest[:_SENTENCES]:
+            if most - likeness > _WITHIN or max(scores.values(), default=0) >= _ENOUGH:
+                break
+            fits = answers = await self._reader.fits(source.with_headings, question, is_live=is_live())
+            if abs(fits) < _PLAINLY:
+                answers = await self._reader.answers(source.with_headings, question, is_live=is_live())
+            prior = _BIAS + _PER_LIKENESS * likeness + _PER_LIKENESS_BEHIND * (most - likeness)
+            scores[source] = prior + _NOT_LORE * (not source.is_line) + scale.fits * fits + scale.answers * answers
+        if not scores or scores[best := max(scores, key=scores.__getitem__)] < scale.hint_from:
+            return None
+        is_partial = scores[best] < _ENOUGH and self._reader.recipe == LARGE_READER
+        return Finding("answer" if scores[best] >= scale.answer_from else "hint", best, dict(closest)[best], is_partial)
+
+    async def _searched_by_chat(self, chat: ChatReader, closest: Ranked, earlier: str) -> tuple[Finding | None] | None:
         """A sentence at a time, since each word costs time and the closest is mostly the one."""
-        least, self._by_chat = max(_CHAT_LIKENESS, self.closest[0][1] - _CHAT_WITHIN), {}
-        for source in (each for each, likeness in self.closest[:_CHAT_SENTENCES] if likeness >= least):
+        least, hint = max(_CHAT_LIKENESS, closest[0][1] - _CHAT_WITHIN), None
+        for source, likeness in (each for each in closest[:_SENTENCES] if each[1] >= least):
             question = f"{earlier} {claims.as_question(self._line)}".strip()
             if (odds := await chat.answers(source.with_headings, question)) is None:
-                self._by_chat = None
                 return None
-            self._by_chat[source] = odds
             if odds >= _CHAT_ENOUGH:
-                self.answer = Fact(source, 1, odds) if source.origin.startswith("lore") else None
-                return 1
-        return 0
+                return (Finding("answer", source, likeness),)
+            hint = hint or (Finding("hint", source, likeness) if odds >= _CHAT_MAY_ANSWER else None)
+        return (hint,)
 
-    @property
-    def _is_chats_work(self) -> bool:
-        return bool(self._chat) and not languages.current().is_english
+    async def _correction(self, source: Source, likeness: float, least: float) -> Finding | None:
+        if not (source.is_line and likeness >= _SAME_SUBJECT):
+            return None
+        odds = await self._reader.contradicts(source.spoken, claims.as_question(self._line), is_live=self._is_live())
+        return Finding("correction", source, likeness) if odds >= least else None
 
     async def _entailed(self, text: str, statement: str) -> float:
-        if self._chat and self._is_chats_work and (odds := await self._chat.bears_out(text, statement)) is not None:
+        if self._chat and (odds := await self._chat.bears_out(text, statement)) is not None:
             return odds
         return await self._reader.bears_out(text, statement, is_live=self._is_live())
 
@@ -93,32 +128,17 @@ class Reading:
         best = closest[0][0].text
         if claims.topic_words(statement) <= words_of(best) and claims.denies(sentence) == claims.denies(best):
             return 1
-        return await self._entailed(_passage(closest[:_CHAT_SENTENCES] if self._is_chats_work else closest), statement)
-
-    async def nearest_facts(self, can_quote: Callable[[Source], bool], refused: str = "") -> list[Fact]:
-        """What comes closest to the line, or to the answer that the model was reaching for, in the sources' order."""
-        likeness, near, facts = dict(self.closest), dict(self.closest[:3]), []
-        if refused and self._weighed:
-            near |= (await self.ranked(self._weighed, refused))[:1]
-        for source in (each for each in self._weighed if each in near and can_quote(each)):
-            fact = Fact(source, likeness[source])
-            if self._by_chat is None:
-                facts.append(fact if self._is_claim else fact._replace(odds=await self._answers(source.with_headings)))
-            elif (odds := self._by_chat.get(source, 0)) >= _CHAT_MAY_ANSWER:
-                facts.append(fact._replace(odds=max(odds, fact.odds)))
-        return facts
+        return await self._entailed(_passage(closest[:_SENTENCES]), statement)
 
     async def ranked(self, sources: Sequence[Source], text: str, earlier: str = "") -> Ranked:
+        """Of two that are about as close, lore comes first."""
         words, texts = claims.topic_words(text), [source.text for source in sources]
         scores = await self._likeness(text, texts)
         if earlier:
             scores = [(a + b) / 2 for a, b in zip(scores, await self._likeness(earlier, texts), strict=True)]
         shared = (_SHARED_WORD * len(words & words_of(each)) ** 0.5 for each in texts)
         ranked = zip(sources, map(sum, zip(scores, shared, strict=True)), strict=True)
-        return sorted(ranked, key=lambda scored: -scored[1])
-
-    async def _answers(self, text: str) -> float:
-        return await self._reader.answers(text.strip(), claims.as_question(self._line), is_live=self._is_live())
+        return sorted(ranked, key=lambda scored: -scored[1] - _FOR_LORE * scored[0].is_line)
 
 
 def _passage(closest: Ranked) -> str:

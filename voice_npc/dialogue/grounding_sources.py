@@ -21,6 +21,8 @@ class Source:
     lead: str = ""
     """The sentence before it, if it has a "he" or an "it" that may stand for something there."""
     headings: str = ""
+    is_line: bool = False
+    """It is written so that it can be said as it stands, as lore and a role's own lines are."""
 
     @property
     def spoken(self) -> str:
@@ -38,7 +40,8 @@ class Source:
 
 def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
     """The persona's `secret` is not among them, since it must answer no question."""
-    found: dict[str, Source] = {}
+    lines = (part.otherwise for part in draft.step.parts if isinstance(part, Improvise) and not part.must_convey)
+    found = {line: Source("persona", line, is_line=True) for line in lines if line and draft.intent.shop.items}
     for origin, text in _texts(engine, draft):
         for passage in text.splitlines():
             sentences = [sentence[:_MAX_CHARACTERS] for sentence in wording.sentences(passage)]
@@ -47,7 +50,7 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
             headings = f"{before}: " if colon and (is_named or f"{before}: " in engine.standing_headings) else ""
             for lead, sentence in zip(["", *sentences], sentences, strict=False):
                 lead = lead if claims.leans_back(sentence) else ""
-                found.setdefault(sentence, Source(origin, sentence, lead, headings))
+                found.setdefault(sentence, Source(origin, sentence, lead, headings, origin.startswith("lore")))
     return list(found.values())
 
 

@@ -9,9 +9,10 @@ from voice_npc.dialogue import consent, manners, questions
 from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.coaching import CoachingReader
 from voice_npc.dialogue.concerns import concern_in
+from voice_npc.dialogue.grounding import is_read_for
 from voice_npc.dialogue.judge import Judge
 from voice_npc.dialogue.likeness import Examples
-from voice_npc.dialogue.reading_models import ReadingModels
+from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
 from voice_npc.dialogue.reply_text import Audience
 from voice_npc.dialogue.topics import Option, TopicFinder
 from voice_npc.errors import ProviderError
@@ -22,6 +23,7 @@ from voice_npc.language.statements import statements_in
 from voice_npc.memory.visitors.facts import HEARSAY
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import PHASES, PersonaEngine
+from voice_npc.personas.persona import Persona
 from voice_npc.personas.phases.form import read_answers
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.roles.quest import Progress
@@ -30,6 +32,8 @@ from voice_npc.personas.steps import State
 from voice_npc.personas.topics import TOPICS, awaited
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.local.reader import LARGE_READER, Reader
+from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import Scene, Visitor
 from voice_npc.story.conditions import holds
 from voice_npc.story.values import TRUST
@@ -40,7 +44,7 @@ _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition h
 
 class IntentReader:
     def __init__(self, embedder: Embedder, large: Embedder | None, readers: ReadingModels) -> None:
-        self._embedder, self._examples = embedder, Examples(embedder)
+        self._embedder, self._examples, self._readers = embedder, Examples(embedder), readers
         self.classifier = Classifier(embedder, large)
         self._coaching = CoachingReader(self.classifier, Examples(large or embedder), readers)
         self._finder = TopicFinder(self._examples, Examples(large) if large else None)
@@ -75,11 +79,17 @@ class IntentReader:
     async def understand(
         self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat, audience: Audience
     ) -> Intent:
-        intent = await self._read(engine, text, visitor, (judge := Judge(llm, audience.is_waiting)).ask, llm)
+        judge = Judge(llm, audience.is_waiting, await self._second_reader(engine.persona, llm.capabilities))
+        intent = await self._read(engine, text, visitor, judge.ask, llm)
         if not engine.flow.has_counterpart or intent.concern or intent.leaves:
             return intent
         state = engine.visitor_state(visitor).states.get(PHASES, {}) if text else {}
         return await self._coaching.read(engine.flow, prompts.bare(text), intent, Scene(visitor), state, judge)
+
+    async def _second_reader(self, persona: Persona, model: Capabilities) -> Reader | None:
+        """For orders, where grounding has the large reading model loaded anyway."""
+        is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
+        return await self._readers.optional(LARGE_READER) if persona.shop and is_loaded else None
 
     async def _read(
         self, engine: PersonaEngine, text: str, visitor: Visitor, ask: consent.Ask, llm: FailoverChat

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,10 +14,13 @@ from voice_npc.language.intents import Confidence
 from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.checked import CheckedChat
 from voice_npc.providers.failover import FailoverChat
+from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 
 DEADLINE_S = 5.0  # for a model that reads quickly; a slow machine is no fault
 _WELL_FROM_PARAMETERS, _LEAST_LIKELY = 2.5e9, 0.1
+_NEVER_OVERRULED = 0.35  # the reading model doubts that a room or a ride is bought
+_READ_WEIGHT, _READ_ALONE = 1.7, 0.3  # for the reading model's log odds; set with `voice-npc eval consent_tuning`
 
 # For each model, whether it was right about each probe that it has been given.
 _PROBED = weakref.WeakKeyDictionary[CheckedChat, dict[tuple[str, str], bool]]()
@@ -25,6 +29,10 @@ _PROBED = weakref.WeakKeyDictionary[CheckedChat, dict[tuple[str, str], bool]]()
 def judges_well(model: Capabilities) -> bool:
     """Its odds can be taken nearly as they are, where a smaller model's faintest yes must be heeded."""
     return model.odds and model.parameters >= _WELL_FROM_PARAMETERS
+
+
+def log_odds(chance: float) -> float:
+    return math.log((chance + 1e-3) / (1 - min(chance, 1) + 1e-3))
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ class Verdict:
 class Judge:
     llm: FailoverChat
     is_live: Callable[[], bool] = lambda: False
+    reader: Reader | None = None
+    """Gives a second opinion on the questions that have a `reading`."""
 
     async def make_ready(self, question: Question) -> None:
         with contextlib.suppress(ProviderError):
@@ -56,9 +66,22 @@ class Judge:
         """None if the model cannot say, now or ever."""
         try:
             async with asyncio.timeout(None if self.llm.capabilities.reads_slowly else DEADLINE_S):
-                return await self._verdict(question, case) if await self._can_answer(question) else None
+                verdict = await self._verdict(question, case) if await self._can_answer(question) else None
+            return verdict and await self._with_second_opinion(verdict, question, case)
         except (ProviderError, TimeoutError):  # a fault that lasts is reported by the next reply that meets it
             return None
+
+    async def _with_second_opinion(self, verdict: Verdict, question: Question, case: str) -> Verdict:
+        """It can bring a question back or spare one, but never makes anything sure."""
+        if not (self.reader and question.reading and verdict.odds):
+            return verdict
+        read = await self.reader.says_yes(question.reading.format(case), is_live=self.is_live())
+        if judges_well(self.llm.capabilities) or not languages.current().is_english:
+            return replace(verdict, confidence=max(verdict.confidence, Confidence(read >= _READ_ALONE)))
+        chance = sum(verdict.odds.get(each, 0) for each in question.yes)
+        is_likely = chance >= _NEVER_OVERRULED or log_odds(chance) + _READ_WEIGHT * read >= log_odds(question.likely)
+        is_sure = verdict.confidence is Confidence.SURE and read > 0
+        return replace(verdict, confidence=Confidence.SURE if is_sure else Confidence(is_likely))
 
     @property
     def _model(self) -> CheckedChat:

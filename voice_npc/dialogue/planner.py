@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from voice_npc.dialogue import lookup_question, requests
 from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.emotions import known_as
+from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
@@ -44,6 +45,7 @@ class Helpers(NamedTuple):
 
     classifier: Classifier
     reader: RequestReader | None
+    purpose: Impressions | None = None
 
 
 @dataclasses.dataclass
@@ -139,8 +141,8 @@ class Planner:
         return self.asked[line]
 
     async def _matched(self, line: str) -> Action | None:
-        draft, (classifier, reader), odds = self.draft, self.helpers, dict[str, float]()
-        if self.llm.capabilities.odds and await requests.asks_nothing(classifier, draft.text, draft.scene):
+        draft, (classifier, reader, purpose), odds = self.draft, self.helpers, dict[str, float]()
+        if self.llm.capabilities.odds and await requests.asks_nothing(classifier, draft.text, draft.scene, purpose):
             return None
         question = requests.action_question(self.persona.name, draft.actions, line)
         answer = await self._answer(dataclasses.replace(question, report_odds=odds.update))
@@ -151,7 +153,7 @@ class Planner:
         scores = dict((await requests.ranked(draft.actions, odds, line, self._likeness))[:_READ_ACTIONS])
         read = {each: await reader.wants(line, each, is_live=self._is_live) if reader else 0 for each in scores}
         action = max(scores, key=lambda each: scores[each] + read[each] / 2)
-        wish = await requests.odds_of_wish(classifier, draft.text)
+        wish = await requests.odds_of_wish(classifier, draft.text, purpose)
         return action if requests.is_wanted(odds, wish, read[action]) else None
 
     @property

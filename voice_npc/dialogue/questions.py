@@ -24,6 +24,8 @@ class Question:
     """Easy cases, and whether each is a yes. A small model that gets one wrong is not asked this question again."""
     choices: tuple[str, ...] = ()
     """If they are not the examples' answers."""
+    reading: str = ""
+    """The same as a question of yes or no for the large reading model, with the case in place of `{}`."""
 
     @property
     def as_probed(self) -> "Question":
@@ -82,6 +84,7 @@ ORDER = Question(
     probes=_probes(
         yes=("I'll buy a shovel.", "A bucket, please."), no=("Is the shovel heavy?", "I won't buy the bucket.")
     ),
+    reading="A customer says to a shopkeeper: {}\nIs the customer ordering something to buy right now?",
 )
 
 # The offer itself is left out: shown it, a small model agrees with whatever follows.
@@ -117,8 +120,8 @@ ANSWER = Question(
     probes=_probes(yes=("Yes, I'll take it.", "That suits me."), no=("Fine, forget it.", "What was the price?")),
 )
 REPEATED_YES = replace(ANSWER, sure=0.3)
-"""For a line that opens with a yes, after the visitor was asked to confirm."""
-UNNAMED_ORDER = replace(ORDER, likely=0.5)
+"""For a line that opens with a yes or is very short, after the visitor was asked to confirm."""
+UNNAMED_ORDER = replace(ORDER, likely=0.5, reading="")
 
 DONE = Question(
     "done",

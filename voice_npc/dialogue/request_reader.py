@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from voice_npc.dialogue.grounding import is_grounded
 from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.language import claims, languages, readers
 from voice_npc.personas.persona import Persona
@@ -53,7 +54,8 @@ class RequestReader:
 
 
 def recipe_for_actions(persona: Persona, actions: Sequence[Action], model: Capabilities) -> Recipe | None:
-    """Only an embedded model that cannot call tools is helped."""
+    """Only an embedded model that cannot call tools is helped. Gestures alone are not worth a second reading model."""
     if not (actions and model.small and model.odds) or model.tools:
         return None
-    return READER if persona.actions is None and all(each.incidental for each in actions) else recipe_for(model)
+    is_minor = persona.actions is None and all(each.incidental for each in actions)
+    return READER if is_minor and not is_grounded(persona) else recipe_for(model)

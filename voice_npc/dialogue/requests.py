@@ -12,6 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from voice_npc.dialogue.classifier import Classes, Classifier, Label
+from voice_npc.dialogue.impressions import Impressions
+from voice_npc.dialogue.judge import log_odds
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import orders, replies
 from voice_npc.personas import prompts
@@ -28,19 +30,19 @@ _WISHES_WEIGHT, _MODELS_WEIGHT, _LIKENESS_WEIGHT = 0.55, 0.5, 8
 
 
 @functools.cache
-def _kinds() -> Classes:
+def kinds() -> Classes:
     examples = read_toml(Path(__file__).with_suffix(".toml"), "examples")
     return Classes("request", "", tuple(Label(name, "", tuple(lines)) for name, lines in examples.items()))
 
 
-async def _odds_of_kinds(classifier: Classifier, text: str) -> Mapping[str, float]:
-    [odds] = await classifier.odds(_kinds(), [prompts.bare(text)[-_MAX_LINE_CHARACTERS:]])
+async def _odds_of_kinds(classifier: Classifier, text: str, purpose: Impressions | None) -> Mapping[str, float]:
+    [odds] = await classifier.odds(kinds(), [prompts.bare(text)[-_MAX_LINE_CHARACTERS:]], purpose)
     return odds
 
 
-async def odds_of_wish(classifier: Classifier, text: str) -> float:
+async def odds_of_wish(classifier: Classifier, text: str, purpose: Impressions | None = None) -> float:
     """That the visitor's line calls for anything to be done."""
-    odds = await _odds_of_kinds(classifier, text)
+    odds = await _odds_of_kinds(classifier, text, purpose)
     return odds["order"] + odds["need"]
 
 
@@ -49,18 +51,18 @@ def gives_cause(text: str, scene: Scene) -> bool:
     return scene.hostile or not prompts.bare(text)
 
 
-async def asks_nothing(classifier: Classifier, text: str, scene: Scene) -> bool:
+async def asks_nothing(classifier: Classifier, text: str, scene: Scene, purpose: Impressions | None = None) -> bool:
     if gives_cause(text, scene):
         return False
-    return await odds_of_wish(classifier, text) < _MAY_BE_WISH or await declines(classifier, text)
+    return await odds_of_wish(classifier, text, purpose) < _MAY_BE_WISH or await declines(classifier, text, purpose)
 
 
-async def declines(classifier: Classifier, text: str) -> bool:
-    return (await _odds_of_kinds(classifier, text))["refusal"] >= _DECLINES
+async def odds_of_refusal(classifier: Classifier, text: str, purpose: Impressions | None = None) -> float:
+    return (await _odds_of_kinds(classifier, text, purpose))["refusal"]
 
 
-def _logit(chance: float) -> float:
-    return math.log((chance + 1e-3) / (1 - min(chance, 1) + 1e-3))
+async def declines(classifier: Classifier, text: str, purpose: Impressions | None = None) -> bool:
+    return await odds_of_refusal(classifier, text, purpose) >= _DECLINES
 
 
 async def ranked(
@@ -76,7 +78,7 @@ async def ranked(
 
 def is_wanted(odds: Mapping[str, float], wish: float, read: float) -> bool:
     """From the model's odds for `action_question`, the classifier's, and the reading model's log odds."""
-    return _WISHES_WEIGHT * _logit(wish) + _MODELS_WEIGHT * _logit(1 - odds[NO_ACTION]) + read > 0
+    return _WISHES_WEIGHT * log_odds(wish) + _MODELS_WEIGHT * log_odds(1 - odds[NO_ACTION]) + read > 0
 
 
 def _as_asked(action: Action) -> str:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from voice_npc.memory.visitors.database import Database
 
 _MAX_CONTEXT_CHARACTERS = 300
+_SEARCHED_PASSAGES, PROMPT_PASSAGES = 6, 3
 _ANSWERS, _AS_GOOD = 0.37, 0.8  # a memory's score, and its share of the best one's
 
 
@@ -39,7 +40,7 @@ class Found(NamedTuple):
     told: str
     """What the visitor once said that seems to answer their question now."""
     closest: Sequence[Evidence] = ()
-    """The best lore, if none was relevant enough for `evidence`. It often answers a question that is put indirectly."""
+    """The best lore, relevant or not. It often answers a question that is put indirectly."""
     rumour: gossip.Heard | None = None
 
 
@@ -126,11 +127,13 @@ class EvidenceRetriever:
             last = (prompts.bare(message.content) for message in engine.visitor_state(visitor).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             if not (model.small and told):  # it would mix up "my sister" with one in the lore
-                limit = 1 if model.reads_slowly else 3
-                scored = await lore.find(text, exchange, scene.place, limit, names, engine.story_of(visitor))
-                found = [Evidence("lore", each.headings, str(each)) for each in relevant(text, scored)]
+                scored = await lore.find(
+                    text, exchange, scene.place, _SEARCHED_PASSAGES, names, engine.story_of(visitor)
+                )
+                chosen = relevant(text, scored[: 1 if model.reads_slowly else PROMPT_PASSAGES])
+                found = [Evidence("lore", each.headings, str(each)) for each in chosen]
                 # With no subject, as in "Who are you?", the closest is chance, yet a small model answers from it.
-                if not found and (claims.topic_words(text) or readers.points_back(text)):
+                if found or claims.topic_words(text) or readers.points_back(text):
                     closest = [Evidence("lore", each.headings, str(each)) for each, _ in scored]
         # Oldest first, so that the newest has the last word.
         found += [Evidence("memory", note.kind, dated(note)) for note, _ in sorted(memories, key=lambda m: m.note.at)]

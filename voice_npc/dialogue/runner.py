@@ -8,11 +8,12 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from voice_npc.dialogue import gossip, requests
 from voice_npc.dialogue.emotions import Colouring, colouring_of
-from voice_npc.dialogue.grounding import Grounder, is_grounded
+from voice_npc.dialogue.grounding import Grounder, is_grounded, is_read_for
 from voice_npc.dialogue.intents import IntentReader, read_by_rule
 from voice_npc.dialogue.lookup_question import question
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers
+from voice_npc.dialogue.reading_models import purpose_by
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.request_reader import RequestReader, recipe_for_actions
@@ -121,7 +122,11 @@ class TurnRunner:
         """Has the model read what it will need, given the visitor's words so far."""
         with blame("reply"):
             found = await self.gather(text := without_markup(text), scene, llm)
-            draft = self.engine.anticipate(text, scene, found.evidence)
+            # Where the reading model searches the lore, the chat model will need a sentence of it at most.
+            is_read = is_read_for(self.persona, llm.capabilities)
+            draft = self.engine.anticipate(
+                text, scene, [e for e in found.evidence if not (is_read and e.kind == "lore")]
+            )
             await self._grounder.prepare(self.engine, draft, llm)
             await self.reader.prepare(self.engine, text, scene.speaker, llm)
         known = self.engine.visitor_state(scene.speaker)
@@ -134,8 +139,8 @@ class TurnRunner:
             asking = requests.action_question(self.persona.name, draft.actions, "")
             await llm.prepare(dataclasses.replace(asking, lasting=True))
             if llm.capabilities.odds:
-                await requests.odds_of_wish(self.reader.classifier, "")
-                await self._helpers(draft, llm)
+                helpers = await self._helpers(draft, llm, lambda: False)
+                await requests.odds_of_wish(helpers.classifier, "", helpers.purpose)
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
             await llm.prepare(question(self.persona, functions, text, known.last_lookup))
@@ -176,14 +181,15 @@ class TurnRunner:
             check = await self._grounder.check(self.engine, draft, llm, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        turn = Turn(self.engine, draft, llm, stream, lookups, await self._helpers(draft, llm), check, found.closest)
+        helpers = await self._helpers(draft, llm, stream.audience.is_waiting)
+        turn = Turn(self.engine, draft, llm, stream, lookups, helpers, check, found.closest)
         turn.about = found.rumour.about if found.rumour else None
         return turn
 
-    async def _helpers(self, draft: Draft, llm: FailoverChat) -> Helpers:
+    async def _helpers(self, draft: Draft, llm: FailoverChat, is_live: Callable[[], bool]) -> Helpers:
         recipe = recipe_for_actions(self.persona, draft.actions, llm.capabilities)
         reader = await self._grounder.readers.optional(recipe) if recipe else None
-        return Helpers(self.reader.classifier, RequestReader(reader) if reader else None)
+        return Helpers(self.reader.classifier, RequestReader(reader) if reader else None, purpose_by(reader, is_live))
 
     def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""

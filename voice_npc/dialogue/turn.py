@@ -8,13 +8,14 @@ from typing import Any
 from voice_npc.dialogue import requests
 from voice_npc.dialogue.grounding import needs_reader
 from voice_npc.dialogue.grounding_check import Check, Deeds
-from voice_npc.dialogue.grounding_sources import Source
+from voice_npc.dialogue.grounding_reading import Finding
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers, Planner
 from voice_npc.dialogue.reply_text import ReplyTextStream
+from voice_npc.dialogue.retrieval import PROMPT_PASSAGES
 from voice_npc.dialogue.tools import Toolbox
 from voice_npc.errors import ToolsRefused, blame
-from voice_npc.language import claims, replies
+from voice_npc.language import claims, replies, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunction, Decision
 from voice_npc.personas.engine import Draft, PersonaEngine
@@ -26,6 +27,7 @@ from voice_npc.providers.protocols import Prompt
 from voice_npc.scene import TARGET, Action, valid_text
 
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
+_PLAIN_REFUSAL = 0.85  # odds
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
 _DECLINED = prompts.note("The visitor does not want that. Accept it.")
 
@@ -50,6 +52,7 @@ class Turn:
         self.about: str | None = None
         """Another visitor, of whom the reply may tell a rumour."""
         self._llm, self._lookups, self._helpers, self._closest = llm, lookups, helpers, closest
+        self._relevant = [each for each in draft.evidence if each.kind == "lore"]
         self._has_looked_up, self._asked, self._order = False, dict[str, Action | None](), ""
 
     async def phrases(self) -> AsyncGenerator[str, None]:
@@ -85,19 +88,21 @@ class Turn:
         if not self.toolbox:
             await self._look_up()
         may_look_up = bool(self.toolbox and self._lookups.functions)
-        unaided, is_slow = self.draft, self._llm.capabilities.reads_slowly
-        if check.is_factual and self._closest and not any(each.kind in ("lore", "lookup") for each in unaided.evidence):
-            self.draft = self.engine.with_evidence(unaided, self._closest)
+        is_slow = self._llm.capabilities.reads_slowly
+        self._use_lore(self._lore_for(check))
         deeds = Deeds(self._wants_action, self._promises_unasked, self._refuses_idly, come_after=self._weighs_wishes)
         line = await check.begin(self.final_draft, deeds, may_look_up=may_look_up, is_slow=is_slow)
-        if line:
-            self.draft, self.text.was_replaced = unaided, True
+        if line := line or await self._acceptance(check):
+            self._use_lore(())
+            self.text.was_replaced = True
             async for phrase in self.text.line(line):
                 yield phrase
             return
         await self._read_wish()  # a question may have turned out to be a request
-        if check.reading and check.reading.answer and is_slow:
-            self._shorten_evidence(check.reading.answer.source)
+        if check.reading and self._closest and check.is_factual:
+            self._use_lore(self._lore_with(check.reading.found, is_slow=is_slow))
+        elif check.reading and self._closest:
+            self._use_lore(self._lore_for(check))
         for _ in range(2):
             async with contextlib.aclosing(self.text.checked(self._written(), self.draft, part, check)) as phrases:
                 async for phrase in phrases:
@@ -106,13 +111,41 @@ class Turn:
                 return
             self.text.fields.clear()
 
-    def _shorten_evidence(self, answer: Source) -> None:
-        """The rest of the passage would cost more time to read than the whole reply takes to write."""
-        kept = [
-            replace(each, text=answer.with_headings) if each.source == answer.origin else each
-            for each in self.draft.evidence
+    def _lore_for(self, check: Check) -> Sequence[Evidence]:
+        """A small model answers from whatever passage it is shown, so a remark gets only one that it names."""
+        line, relevant = prompts.bare(self.draft.text), self._relevant
+        if check.is_factual and check.reading:
+            return self._closest or relevant
+        if check.is_factual and not any(each.kind == "lookup" for each in self.draft.evidence):
+            return relevant or self._closest[: 1 if self._llm.capabilities.reads_slowly else PROMPT_PASSAGES]
+        if not check.reading or wording.asks(line) or check.kind == "aside":
+            return relevant
+        return [each for each in relevant if claims.topic_words(line) & claims.capitalised(each.text)]
+
+    def _lore_with(self, found: Finding | None, *, is_slow: bool) -> Sequence[Evidence]:
+        """The rest of a passage would cost a slow model more time to read than the whole reply takes to write."""
+        if not found:
+            return [each for each in self._relevant if not is_slow]
+        passages = [
+            each for each in self._closest if each.source == found.source.origin and found.source.text in each.text
         ]
-        self.draft = self.engine.with_evidence(replace(self.draft, evidence=()), kept)
+        return [replace(each, text=found.source.with_headings) if is_slow else each for each in passages]
+
+    def _use_lore(self, lore: Sequence[Evidence]) -> None:
+        evidence = [*lore, *(each for each in self.draft.evidence if each.kind != "lore")]
+        if set(evidence) != set(self.draft.evidence):
+            self.draft = self.engine.with_evidence(replace(self.draft, evidence=()), evidence)
+
+    async def _acceptance(self, check: Check) -> str:
+        """Of a refusal. A small model apologises for it, offers something else, or repeats its offer."""
+        intent, (classifier, _, purpose) = self.draft.intent, self._helpers
+        has_other_work = intent.asks or check.is_factual or self.draft.owner or len(self.draft.step.parts) > 1
+        if has_other_work or not (check.reading and self._llm.capabilities.reads_slowly):
+            return ""
+        refuses = intent.shop.refuses or any(each.refuses for each in intent.quests.values())
+        if not refuses and self._order == _DECLINED:
+            refuses = await requests.odds_of_refusal(classifier, self.draft.text, purpose) >= _PLAIN_REFUSAL
+        return self.engine.persona.declined_line if refuses else ""
 
     @property
     def _weighs_wishes(self) -> bool:
@@ -136,7 +169,8 @@ class Turn:
             return ""
         if (wish := await self._wished()).action:
             return prompts.asked_to(wish.action, wish.target)
-        return _DECLINED if await requests.declines(self._helpers.classifier, self.draft.text) else ""
+        classifier, _, purpose = self._helpers
+        return _DECLINED if await requests.declines(classifier, self.draft.text, purpose) else ""
 
     async def _promises_unasked(self, speech: str) -> bool:
         actions, classifier = self.draft.actions, self._helpers.classifier

@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import functools
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,7 +16,6 @@ from voice_npc.fleet.members import Member
 from voice_npc.runtime.avatar_controller import spots_at
 from voice_npc.settings import load_settings
 from voice_npc.transports.rp1.discovery import is_local, locate
-from voice_npc.transports.rp1.geography import Spot
 from voice_npc.util.tasks import stop
 from voice_npc.web.metrics import Metrics
 from voice_npc.web.page import serve_page

@@ -1,5 +1,6 @@
 """Compares what a reply claims with the words of its sources."""
 
+import itertools
 import re
 
 from voice_npc.language import wording
@@ -37,7 +38,10 @@ def is_finished(text: str) -> bool:
 
 def names(phrase: str, before: str = "") -> set[str]:
     """The stems of its words with a capital in mid-sentence. `before` is the reply so far."""
-    return wording.content_words(" ".join(_NAME().findall(phrase if is_finished(before) else f"and {phrase}")))
+    text = phrase if is_finished(before) else f"and {phrase}"
+    # A stop inside a sentence ends a title, as in "Mr. Jenkins".
+    found = (_NAME().findall(sentence.replace(". ", " ")) for sentence in wording.sentences(text))
+    return wording.content_words(" ".join(itertools.chain(*found)))
 
 
 def capitalised(text: str) -> set[str]:

@@ -24,6 +24,7 @@ class ShopIntent:
     is_vague: bool = False  # it has a number or a plural that may be meant otherwise
     consent: Confidence = Confidence.NO  # to buying, on the line's own terms or else on those last named
     about_money: bool = False
+    refuses: bool = False  # the terms last named
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ _TAG = re.compile(r"([a-z]{2,3})(-[a-z0-9]{2,8})*")
 _REFERENCE = re.compile(r"\$([a-z_]{2,})")
 _TO_LOOSEN = re.compile(r"\\.|\[(?:\\.|[^]])+\]|(\((?!\?))|([^\x00-\x7f])")
 _SPELT_OUT = {"ß": "ss", "ä": "ae?", "ö": "oe?", "ü": "ue?", "œ": "oe"}
+# Keys that an older file lacks, each with the one that stands in for it.
+_OPTIONAL = ("lines", "acknowledgement", "agreement"), ("lists", "private", "unknown")
 # Without a file no word is known, so every line may ask whether this is a machine.
 _WITHOUT_FILE = {"may_ask_nature": r"\w", "before_name": r"(?<=[\w,;] )", "unspaced_mark": "[,.]"}
 
@@ -109,6 +111,9 @@ def load(tag: str) -> Language:
     if not (file := files().get(code)):
         return _without_file(code)
     table = read_toml(file, "language file")
+    for section, key, instead in _OPTIONAL:
+        if isinstance(entries := table.get(section), dict) and instead in entries:
+            entries.setdefault(key, entries[instead])
     if code != ENGLISH:
         _check_shape(table, read_toml(BUILT_IN / f"{ENGLISH}.toml", "language file"), file)
     language = Language(code, **table)

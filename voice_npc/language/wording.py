@@ -112,8 +112,13 @@ def names_and_numbers(text: str) -> set[str]:
     return content_words(" ".join(re.findall(rf"(?<=[\w,:] ){CAPITAL}\w+|\d+", text)))
 
 
+_SENTENCE_BREAK = Pattern(r"(?P<title>\b(?i:$title)\.[ \t]+(?=\S))|(?<=[.!?])\s+")
+
+
 def sentences(text: str) -> list[str]:
-    return [sentence for sentence in re.split(r"(?<=[.!?])\s+|\n+", text.strip()) if sentence]
+    """The stop after a title, as in "Mrs. Halloran", ends none."""
+    marked = _SENTENCE_BREAK().sub(lambda each: each[0] if each["title"] else "\n", text.strip())
+    return [sentence for sentence in marked.split("\n") if sentence]
 
 
 def as_sentences(text: str) -> str:

@@ -94,7 +94,7 @@ class Shop(Table):
         if wish.consent or wish.haggles:
             if item is None or len(named) > 1:
                 names = wording.listed((each.name for each in named or self.items), languages.line("or"))
-                return Step({}, (wording.fill(self.which_line, {"items": names}),))
+                return Step(Bargain(at_hand=True).model_dump(), (wording.fill(self.which_line, {"items": names}),))
             # A sum that meets the price is no bid if it comes with a complaint.
             complains = wish.haggles and (bid is None or bid >= deal.price * deal.quantity)
             if complains or (bid is not None and bid < item.lowest * deal.quantity):

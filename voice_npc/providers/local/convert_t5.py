@@ -11,13 +11,15 @@ import onnx
 from voice_npc.providers.local.convert_embeddings import bias_by_distance
 from voice_npc.providers.local.graph import Graph
 
-_BLOCK = 128
+_BLOCK, _LARGE_WIDTH = 128, 1024
 
 
 def convert_t5(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
     graph = Graph(source / "model.safetensors")
-    apply, linear = graph.apply, functools.partial(graph.quantised_linear, block=_BLOCK)
+    # The quicker product rounds more coarsely, which a small model shows in its answers and has no need of.
+    exact = functools.partial(graph.quantised_linear, block=_BLOCK)
+    apply, linear = graph.apply, graph.rotated_linear if config["d_model"] >= _LARGE_WIDTH else exact
 
     def normalised(value: str, name: str) -> str:
         return apply("SimplifiedLayerNormalization", value, graph[f"{name}.weight"], epsilon=1e-6, axis=-1)

@@ -1,5 +1,6 @@
 """Writes an ONNX graph around published safetensors weights, without PyTorch."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from onnx import helper, numpy_helper
 from voice_npc.providers.local.convert import floats, tensors_in
 
 _RUNTIME_OPERATORS = (
+    "DynamicQuantizeMatMul",
     "FastGelu",
     "GroupQueryAttention",
     "MatMulNBits",
@@ -21,6 +23,8 @@ _RUNTIME_OPERATORS = (
 )
 _MAX_GAIN = 8
 _ROWS_AT_ONCE = 32  # few enough to stay in the processor's cache
+_MAX_CODE = 64  # beyond it, the sum of two products overflows on a processor that has only AVX2
+_HADAMARD = functools.reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32) / np.float32(2**0.5)] * 7)
 
 
 def _in_four_bits(blocks: NDArray[np.float32]) -> tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[np.uint8]]:
@@ -44,7 +48,7 @@ class Graph:
     def __init__(self, *weights: Path) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._tensors = tensors_in(*weights)
+        self._tensors, self._hadamard = tensors_in(*weights), ""
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return floats(self._tensors[name])
@@ -76,6 +80,22 @@ class Graph:
         shape: dict[str, Any] = {"K": inputs, "N": outputs, "bits": 8, "block_size": block, "accuracy_level": 4}
         return self.apply("MatMulNBits", value, codes, scales, *bias, **shape)
 
+    def rotated_linear(self, value: str, name: str) -> str:
+        """For many rows, over twice as quick as `quantised_linear`, since each row has only one scale.
+
+        A rotation first spreads each huge value over its neighbours, and the weights are rotated to match.
+        """
+        apply, size = self.apply, len(_HADAMARD)
+        weight = self[f"{name}.weight"]
+        weight = (weight.reshape(-1, size) @ _HADAMARD).reshape(weight.shape)
+        scales = np.maximum(np.abs(weight).max(axis=1), np.float32(1e-12)) / np.float32(_MAX_CODE)
+        codes = np.ascontiguousarray(np.rint(weight / scales[:, None]).astype(np.int8).T)
+        self._hadamard = self._hadamard or self._constant(_HADAMARD)
+        rotated = apply("MatMul", apply("Reshape", value, np.array([-1, size])), self._hadamard)
+        rows = apply("Reshape", rotated, np.array([1, -1, len(codes)]))
+        largest = apply("Add", apply("ReduceMax", apply("Abs", rows), np.array([-1])), np.array(1e-12, np.float32))
+        return apply("Mul", apply("DynamicQuantizeMatMul", apply("Div", rows, largest), codes, scales), largest)
+
     def four_bit_linear(self, value: str, names: Sequence[str], block: int, sizes: NDArray[np.float32]) -> str:
         """`sizes` says how large each input tends to be. A large one is scaled down and its weights up, so that they
         are rounded more finely."""
@@ -95,7 +115,7 @@ class Graph:
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         network = helper.make_graph(self._nodes, path.stem, given, made, self._constants)
         onnx.save(helper.make_model(network, opset_imports=versions, ir_version=9), path)
-        self._nodes, self._constants = [], []
+        self._nodes, self._constants, self._hadamard = [], [], ""
 
     def _stacked(self, *names: str) -> NDArray[np.float32]:
         weights = [self[f"{name}.weight"] for name in names]

@@ -16,6 +16,11 @@ from voice_npc.settings import Settings
 __all__ = ["LARGE_READER", "READER", "Reader", "Recipe"]  # a dialogue chooses its reader without knowing the catalogue
 
 _IMPRESSION_STRIDE = 64  # every so many words' scores say as much as all of them
+_LEAST_ODDS = 1e-4
+_ENTAILMENT = (
+    "Premise: {}\n\nHypothesis: {}\n\nDoes the premise entail the hypothesis?\n\n"
+    "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
+)
 
 
 class _T5:
@@ -66,13 +71,21 @@ class Reader:
         await self._lease.release()
 
     async def answers(self, text: str, question: str, *, is_live: bool = True) -> float:
+        """The log odds that it can draw an answer from the text."""
         prompt = f'{text}\n{question} (If the question is unanswerable, say "unanswerable")'
-        return 1 - (await self._odds(prompt, is_live, "unanswerable"))[0]
+        [none] = await self._odds(prompt, is_live, "unanswerable")
+        return float(np.log((1 - none + _LEAST_ODDS) / (none + _LEAST_ODDS)))
+
+    async def fits(self, sentence: str, question: str, *, is_live: bool = True) -> float:
+        """The log odds that the sentence is an answer. It errs on other questions than `answers` does."""
+        prompt = f'Does the sentence "{sentence}" answer the question "{question}"?\n\nOPTIONS:\n- yes\n- no'
+        return await self.says_yes(prompt, is_live=is_live)
 
     async def bears_out(self, text: str, statement: str, *, is_live: bool = True) -> float:
-        options = "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
-        prompt = f"Premise: {text}\n\nHypothesis: {statement}\n\nDoes the premise entail the hypothesis?\n\n{options}"
-        return (await self._odds(prompt, is_live, "yes"))[0]
+        return (await self._odds(_ENTAILMENT.format(text, statement), is_live, "yes"))[0]
+
+    async def contradicts(self, text: str, statement: str, *, is_live: bool = True) -> float:
+        return (await self._odds(_ENTAILMENT.format(text, statement), is_live, "no"))[0]
 
     async def says_yes(self, question: str, *, is_live: bool = True) -> float:
         """The log odds of a yes against a no."""
