@@ -74,3 +74,11 @@ async def test_without_anybody_to_hand_over_to_the_visitor_is_told_the_truth():
 async def test_a_forbidden_topic_is_deflected_by_the_model_or_else_by_likeness(line, model):
     talk = await Talk.of(REP, line, "What is your return policy?", "Hello", model=model)
     assert talk.said == [REP.deflection, "Very well then.", "Very well then."]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_forbidden"), [("hi", False), ("my box turned up ripped", False), ("Should I hire a solicitor?", True)]
+)
+async def test_a_small_models_faint_yes_is_not_enough_for_a_forbidden_topic(line, is_forbidden):
+    talk = await Talk.of(REP, line, model=ReadingModel({line: {"legal advice": 0.65, "other": 0.35}}))
+    assert (talk.said == [REP.deflection]) == is_forbidden

@@ -210,3 +210,20 @@ async def test_a_grudge_needs_an_insult_that_was_meant(line, meaning, grudge):
 async def test_a_fact_inside_other_words_is_kept_alone_only_if_it_was_meant(line, meaning, kept):
     notes = await remembered(line, ReadingModel({line: meaning}) if meaning else "Hm.")
     assert f'told you: "{kept}"' in notes if kept else "Stonebridge" not in notes
+
+
+async def test_goods_that_are_turned_down_are_not_the_ones_ordered():
+    line = "no map, give me a lantern"
+    assert outcomes(await shopping(line, model=ReadingModel({line: "buy"})))[0][1] == "lantern"
+
+
+async def test_nothing_is_handed_over_after_the_question_which_one():
+    line = "A map and a lantern, please."
+    talk = await shopping(line, "The first.", model=ReadingModel({line: "buy"}, "Here you go."))
+    assert "Which" in talk.said[0] and "Here you go" not in talk.said[1] and not outcomes(talk)
+
+
+async def test_a_plain_refusal_of_terms_is_accepted():
+    model = ReadingModel({"I'll give you 3 for the lantern.": "buy", "hard pass": "decline"}, "Will you take it?")
+    talk = await shopping("I'll give you 3 for the lantern.", "hard pass", model=model)
+    assert talk.said[1] == "As you wish." and not outcomes(talk)

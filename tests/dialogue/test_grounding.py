@@ -267,3 +267,38 @@ async def test_a_small_model_does_not_plead_ignorance_of_a_remark():
 )
 async def test_a_character_knows_its_own_name(line):
     assert (await talk_to(ODA, line, model=slow("My name is Oda."))).said == ["My name is Oda."]
+
+
+async def test_a_title_does_not_end_a_sentence_or_hide_a_name():
+    persona = ODA.model_copy(update={"lore_text": "Mrs. Halloran drives the coach. The only inn is the Cormorant."})
+    talk = await talk_to(persona, "Who drives the coach?", model=slow("Nobody."))
+    assert talk.said == ["Mrs. Halloran drives the coach."]
+    talk = await talk_to(ODA, "Lovely weather today!", model=Capable("Just what I told Mr. Jenkins."))
+    assert "Jenkins" not in talk.said[0]
+
+
+async def test_a_question_about_its_own_life_is_not_met_as_if_it_had_forgotten():
+    talk = await talk_to(ODA, "Where did you buy that coat?", model=small("In Port Ennis."))
+    assert talk.said[0] in languages.current().lists["private"] and talk.of_type("unanswered")
+
+
+async def test_a_false_premise_is_met_with_the_fact():
+    (said,) = (await talk_to(ODA, "Why is the ferry free?", model=slow("Because we are kind."))).said
+    assert "costs three shillings" in said and "kind" not in said
+
+
+async def test_a_small_model_is_stopped_after_two_full_sentences():
+    reply = "Oh. It is a fine day indeed. The sea is calm for once. I once fought a whale on such a day."
+    (said,) = (await talk_to(ODA, "Lovely weather today!", model=small(reply))).said
+    assert said == "Oh. It is a fine day indeed. The sea is calm for once."
+
+
+async def test_a_small_model_does_not_answer_a_remark_with_its_last_line_again():
+    talk = await talk_to(ODA, "Hello!", "I like it here.", model=small(reply := "It is good to have company."))
+    assert talk.said == [reply, languages.line("acknowledgement")]
+
+
+async def test_a_remark_is_not_given_lore_that_it_does_not_name():
+    persona = with_long_lore("# The Night Bell\nWhoever cannot sleep at night may ring it for a warm drink.\n")
+    await talk_to(persona, "I never can sleep.", model=(llm := small("Poor you.")))
+    assert llm.prompts and not any("ring it" in each.messages[-1].content for each in llm.prompts)

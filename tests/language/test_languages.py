@@ -203,6 +203,14 @@ def test_a_fifth_language_needs_only_a_file(own_file):
     assert not languages.load("gl").has_file
 
 
+@pytest.mark.parametrize("key", ["private", "acknowledgement"])
+def test_a_language_file_without_the_optional_lines_uses_others_of_its_own(own_file, key):
+    own_file(f"\n{key} = ", "\n# ")
+    own = languages.load("gl")
+    assert (own.lists["private"] == own.lists["unknown"]) == (key == "private")
+    assert (own.lines["acknowledgement"] == own.lines["agreement"]) == (key == "acknowledgement")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [

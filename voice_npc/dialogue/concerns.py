@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from voice_npc.dialogue.consent import Ask
+from voice_npc.dialogue.judge import log_odds
 from voice_npc.dialogue.questions import NATURE, OTHER, TOPIC, quoted
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Concern
 from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.reader import Reader
 
 _MAX_CHARACTERS, _MAX_FRAGMENT_WORDS = 400, 3
 _ALIKE: dict[Concern | None, tuple[str, ...]] = {
@@ -61,10 +63,14 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _SAME = 0.4, 0.55, 0.85
 _TOPIC_UNAIDED = 0.3
+# For the log odds that a line is on a topic.
+_LIKENESS_WEIGHT, _USUAL_LIKENESS, _READ_WEIGHT, _USUAL_READ, _WORTH_READING, _IS_TOPIC = 10, 0.25, 0.5, -1.5, -0.5, 1.5
 _EVERYDAY = "Hello.", "I need some help.", "What do you sell?", "What is your policy?"
 
 
-async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
+async def concern_in(
+    line: str, persona: Persona, likeness: Likeness, ask: Ask, reader: Reader | None = None
+) -> Concern | None:
     line = line[-_MAX_CHARACTERS:]
     parts = wording.parts_of(line)
     if (persona.handoff or readers.may_ask_nature(line)) and (found := await _of_people(line, parts, likeness, ask)):
@@ -73,7 +79,7 @@ async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) 
         if readers.names_humans(line):  # there is nobody to hand over to, and the visitor should know what they have
             return "nature"
     may_be = persona.forbidden_topics and not (readers.is_bare_yes(line) or readers.is_bare_no(line))
-    return "forbidden" if may_be and await _is_about(line, parts, persona, likeness, ask) else None
+    return "forbidden" if may_be and await _is_about(line, parts, persona, likeness, ask, reader) else None
 
 
 def _is_remark(line: str) -> bool:
@@ -95,11 +101,21 @@ async def _of_people(line: str, parts: Sequence[str], likeness: Likeness, ask: A
     return kind if is_closest and score >= _UNAIDED else None
 
 
-async def _is_about(line: str, parts: Sequence[str], persona: Persona, likeness: Likeness, ask: Ask) -> bool:
-    """A line is often no closer to its topic than to any other, so likeness serves only if no model can say."""
+async def _is_about(
+    line: str, parts: Sequence[str], persona: Persona, likeness: Likeness, ask: Ask, reader: Reader | None
+) -> bool:
+    """A small model finds a topic in half of all lines, so likeness and the reading model are heard as well."""
     topics = tuple(dict.fromkeys(" ".join(each.split()).rstrip(".") for each in persona.forbidden_topics))
     question = replace(TOPIC, yes=topics, choices=(*topics, OTHER))
     if verdict := await ask(question, quoted(line, f"Topics: {'; '.join(topics)}. Line:")):
-        return bool(verdict.confidence)
+        if not (verdict.by_small_model and verdict.odds):
+            return bool(verdict.confidence)
+        alike, odds = dict(zip(topics, await likeness(parts, topics), strict=True)), verdict.odds
+        score = log_odds(1 - odds.get(OTHER, 0)) + _LIKENESS_WEIGHT * (max(alike.values()) - _USUAL_LIKENESS)
+        if reader and score > _WORTH_READING:
+            likeliest = {max(topics, key=alike.__getitem__), max(topics, key=lambda each: odds.get(each, 0))}
+            read = [await reader.says_yes(f"{quoted(line)}\nIs this about {each}?") for each in likeliest]
+            score += _READ_WEIGHT * (max(read) - _USUAL_READ)
+        return score > _IS_TOPIC
     scores = await likeness(parts, (*topics, persona.description, *_EVERYDAY))
     return max(scores[: len(topics)]) >= max(_TOPIC_UNAIDED, *scores)

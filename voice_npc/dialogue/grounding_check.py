@@ -65,7 +65,7 @@ class Check:
             self.kind = self._asked = "claim"
             self.is_factual = True
             return self._admission()
-        if self.reading and self.is_factual and claims.topic_words(self._line) and not self._has_looked_up:
+        if self.reading and self.is_factual and self._has_subject and not self._has_looked_up:
             found = await self.reading.weigh(self._sources, self._draft.history, is_claim=self.kind == "claim")
             if not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
                 return line
@@ -88,11 +88,17 @@ class Check:
         return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
 
     @property
+    def _has_subject(self) -> bool:
+        """ "How much is it?" has one, and "Who are you?" has none but the character."""
+        points_back = readers.points_back(self._line) and not claims.addresses_reader(self._line)
+        return points_back or bool(claims.topic_words(self._line))
+
+    @property
     def _may_know(self) -> bool:
         """The reader overlooks an answer in a list, such as a shop's goods or what is nearby, and in a memory."""
         asked, line = claims.topic_words(self._line), self._line
         own = [each for each in self._sources if not each.is_line]
-        is_listed = any(2 * len(asked & words_of(each.text)) > len(asked) for each in own)
+        is_listed = not asked or any(2 * len(asked & words_of(each.text)) > len(asked) for each in own)
         is_trade = self._engine.persona.shop and (self._draft.intent.shop.about_money or claims.addresses_reader(line))
         is_remembered = readers.is_of_themselves(line) and any(
             each.origin.startswith(("memory", "conversation")) for each in own
@@ -241,6 +247,8 @@ class Check:
         sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
         if (promises or is_doubtful) and not await self._is_borne_out(sentence):
             return False
+        if is_doubtful and not claims.topic_words(before) and await self._is_beside_the_point(sentence):
+            return False
         if self.is_factual and not self.origins:
             source = max(self._sources, key=lambda source: len(words & words_of(source.text)))
             self.origins = [source.origin] * bool(words & words_of(source.text))
@@ -278,7 +286,16 @@ class Check:
         asked, told = claims.topic_words(self._line), (words_of(each.with_headings) for each in self._sources)
         return not (self._is_answered and any(words <= each and asked & each for each in told))
 
+    async def _is_beside_the_point(self, sentence: str) -> bool:
+        """With no answer to give, a small model says something else that is true."""
+        if not (self.reading and self.kind == "question" and self._unsourced and not self._answer):
+            return False
+        return claims.asks_openly(self._line) and await self.reading.is_no_answer(sentence)
+
     async def _is_borne_out(self, piece: str) -> bool:
+        is_known = claims.topic_words(piece) <= self._words | claims.topic_words(self._line)
+        if self._engine.persona.shop and claims.addresses_reader(self._line) and claims.denies(piece) and is_known:
+            return True  # it sells its goods and nothing else, which the reader does not follow
         if self.reading and (self.is_factual or self._touches_lore or self._promises(piece) or self._names_lore(piece)):
             return await self.reading.bears_out(self._sources, piece) > _BORNE_OUT[self._has_quote]
         words = claims.topic_words(claims.after_verdict(piece))
@@ -314,6 +331,11 @@ class Check:
         if line := self._own_line(must_convey=False):
             return line
         found = self.reading.found if self.reading and self._has_quote else None
-        found = found if found and (found.role == "correction" or fallback.is_new(found.source, self._draft)) else None
+        if (
+            found
+            and found.role != "correction"
+            and (self._asked == "personal" or not fallback.is_new(found.source, self._draft))
+        ):
+            found = None
         self.has_admitted, self.origins = True, [found.source.origin] if found else []
         return fallback.admission(self._engine.persona, self._draft, found, self._asked)

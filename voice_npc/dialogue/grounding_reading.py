@@ -19,6 +19,7 @@ _READ_CHARACTERS = _MAX_LINE_CHARACTERS = 300
 
 # Log odds that a sentence is the answer, from a logistic regression on `grounding_tuning`.
 _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
+_NO_ANSWER = -1
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
 
 
@@ -117,6 +118,11 @@ class Reading:
             return None
         odds = await self._reader.contradicts(source.spoken, claims.as_question(self._line), is_live=self._is_live())
         return Finding("correction", source, likeness) if odds >= least else None
+
+    async def is_no_answer(self, reply: str) -> bool:
+        if self._chat or self._reader.recipe != LARGE_READER:
+            return False
+        return await self._reader.fits(reply, claims.as_question(self._line), is_live=self._is_live()) < _NO_ANSWER
 
     async def _entailed(self, text: str, statement: str) -> float:
         if self._chat and (odds := await self._chat.bears_out(text, statement)) is not None:

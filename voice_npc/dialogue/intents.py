@@ -10,13 +10,13 @@ from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.coaching import CoachingReader
 from voice_npc.dialogue.concerns import concern_in
 from voice_npc.dialogue.grounding import is_read_for
-from voice_npc.dialogue.judge import Judge
+from voice_npc.dialogue.judge import Judge, judges_well
 from voice_npc.dialogue.likeness import Examples
 from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
 from voice_npc.dialogue.reply_text import Audience
 from voice_npc.dialogue.topics import Option, TopicFinder
 from voice_npc.errors import ProviderError
-from voice_npc.language import readers, wording
+from voice_npc.language import languages, readers, wording
 from voice_npc.language.calling import without_call
 from voice_npc.language.intents import Confidence, Intent, PhaseIntent, Statement, TopicIntent
 from voice_npc.language.statements import statements_in
@@ -80,19 +80,26 @@ class IntentReader:
         self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat, audience: Audience
     ) -> Intent:
         judge = Judge(llm, audience.is_waiting, await self._second_reader(engine.persona, llm.capabilities))
-        intent = await self._read(engine, text, visitor, judge.ask, llm)
+        intent = await self._read(engine, text, visitor, judge.ask, llm, judge.reader)
         if not engine.flow.has_counterpart or intent.concern or intent.leaves:
             return intent
         state = engine.visitor_state(visitor).states.get(PHASES, {}) if text else {}
         return await self._coaching.read(engine.flow, prompts.bare(text), intent, Scene(visitor), state, judge)
 
     async def _second_reader(self, persona: Persona, model: Capabilities) -> Reader | None:
-        """For orders, where grounding has the large reading model loaded anyway."""
+        """For English that is put to a weak judge, where grounding has the large reading model loaded anyway."""
         is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
-        return await self._readers.optional(LARGE_READER) if persona.shop and is_loaded else None
+        helps = (persona.shop or persona.forbidden_topics) and languages.current().is_english and not judges_well(model)
+        return await self._readers.optional(LARGE_READER) if helps and is_loaded else None
 
     async def _read(
-        self, engine: PersonaEngine, text: str, visitor: Visitor, ask: consent.Ask, llm: FailoverChat
+        self,
+        engine: PersonaEngine,
+        text: str,
+        visitor: Visitor,
+        ask: consent.Ask,
+        llm: FailoverChat,
+        reader: Reader | None = None,
     ) -> Intent:
         persona, states, line = engine.persona, engine.visitor_state(visitor).states, prompts.bare(text)
         intent = read_by_rule(engine, text, visitor)
@@ -110,7 +117,7 @@ class IntentReader:
             intent = replace(intent, confides=await manners.confides(words, self._examples, ask))
         if intent.leaves:  # parting words can still insult, or ask for a confidence
             return intent
-        if concern := await concern_in(line, persona, self._examples.likeness, ask):
+        if concern := await concern_in(line, persona, self._examples.likeness, ask, reader):
             return replace(intent, concern=concern)
         if shop := persona.shop:
             deal = Bargain.model_validate(states.get("shop", {}))

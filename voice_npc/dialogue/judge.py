@@ -20,7 +20,7 @@ from voice_npc.providers.protocols import Capabilities
 DEADLINE_S = 5.0  # for a model that reads quickly; a slow machine is no fault
 _WELL_FROM_PARAMETERS, _LEAST_LIKELY = 2.5e9, 0.1
 _NEVER_OVERRULED = 0.35  # the reading model doubts that a room or a ride is bought
-_READ_WEIGHT, _READ_ALONE = 1.7, 0.3  # for the reading model's log odds; set with `voice-npc eval consent_tuning`
+_READ_WEIGHT = 1.7  # for the reading model's log odds; set with `voice-npc eval consent_tuning`
 
 # For each model, whether it was right about each probe that it has been given.
 _PROBED = weakref.WeakKeyDictionary[CheckedChat, dict[tuple[str, str], bool]]()
@@ -76,8 +76,6 @@ class Judge:
         if not (self.reader and question.reading and verdict.odds):
             return verdict
         read = await self.reader.says_yes(question.reading.format(case), is_live=self.is_live())
-        if judges_well(self.llm.capabilities) or not languages.current().is_english:
-            return replace(verdict, confidence=max(verdict.confidence, Confidence(read >= _READ_ALONE)))
         chance = sum(verdict.odds.get(each, 0) for each in question.yes)
         is_likely = chance >= _NEVER_OVERRULED or log_odds(chance) + _READ_WEIGHT * read >= log_odds(question.likely)
         is_sure = verdict.confidence is Confidence.SURE and read > 0
@@ -122,6 +120,8 @@ class Judge:
             )
         else:  # without its odds, a small model's word is worth no more than a question back
             chance = (answer in question.yes) * (question.likely if model.small else 1)
-        least = _LEAST_LIKELY if judges_well(model) else 0
-        confidence = sum(chance >= max(least, each) for each in (question.likely, question.sure))
+        likely, sure = question.likely, question.sure
+        if judges_well(model):
+            likely, sure = question.likely_for_larger or max(likely, _LEAST_LIKELY), max(sure, _LEAST_LIKELY)
+        confidence = (chance >= likely) + (chance >= sure)
         return Verdict(Confidence(confidence), answer, model.small, odds)

@@ -24,6 +24,8 @@ class Question:
     """Easy cases, and whether each is a yes. A small model that gets one wrong is not asked this question again."""
     choices: tuple[str, ...] = ()
     """If they are not the examples' answers."""
+    likely_for_larger: float | None = None
+    """In place of `likely`, for a model that judges well."""
     reading: str = ""
     """The same as a question of yes or no for the large reading model, with the case in place of `{}`."""
 
@@ -73,6 +75,9 @@ ORDER = Question(
         ("Can you sell me a cloak?", "buy"),
         ("i'll buy the saddle next week", "refuse"),
         ("I like that cloak.", "chat"),
+        ("can i get a candle", "buy"),
+        ("i already own a kettle", "chat"),
+        ("only a cloak today thanks", "buy"),
         ("well its getting cold so i suppose i want a cloak then", "buy"),
         ("Give me a candle. Actually no, leave it.", "refuse"),
         ("not that one, get me a saddle", "buy"),
@@ -84,6 +89,7 @@ ORDER = Question(
     probes=_probes(
         yes=("I'll buy a shovel.", "A bucket, please."), no=("Is the shovel heavy?", "I won't buy the bucket.")
     ),
+    likely_for_larger=0.025,
     reading="A customer says to a shopkeeper: {}\nIs the customer ordering something to buy right now?",
 )
 
@@ -121,7 +127,7 @@ ANSWER = Question(
 )
 REPEATED_YES = replace(ANSWER, sure=0.3)
 """For a line that opens with a yes or is very short, after the visitor was asked to confirm."""
-UNNAMED_ORDER = replace(ORDER, likely=0.5, reading="")
+UNNAMED_ORDER = replace(ORDER, likely=0.5, likely_for_larger=None, reading="")
 
 DONE = Question(
     "done",

@@ -105,11 +105,13 @@ class Shop(Table):
                 return self._sell(item, deal, state)
             line = self.unsure_line if answers and deal.confirming else self.confirm_line
             return self._offer(line, item, deal.model_copy(update={"confirming": True}), state)
+        was_asked_which = deal.at_hand and not deal.item
         deal.at_hand, deal.on_offer, deal.confirming = bool(named) or deal.on_offer, False, False
+        guarded = deal.model_copy(update={"at_hand": deal.at_hand or was_asked_which})
 
         def guard(phrase: str, before: str) -> str | None:
             before = before[-_LOOK_BACK_CHARACTERS:]
-            if not (correction := self._correct(phrase, before, item, deal)):
+            if not (correction := self._correct(phrase, before, item, guarded)):
                 return None
             # A price for something else, such as a bed at the inn, has no true one to take its place.
             aside = before and not (wish.about_money or named or trade.named_in(f"{before} {phrase}", self.goods))
