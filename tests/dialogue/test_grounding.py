@@ -302,3 +302,13 @@ async def test_a_remark_is_not_given_lore_that_it_does_not_name():
     persona = with_long_lore("# The Night Bell\nWhoever cannot sleep at night may ring it for a warm drink.\n")
     await talk_to(persona, "I never can sleep.", model=(llm := small("Poor you.")))
     assert llm.prompts and not any("ring it" in each.messages[-1].content for each in llm.prompts)
+
+
+async def test_small_talk_does_not_borrow_a_number_from_the_lore():
+    talk = await talk_to(ODA, "You must love the sea.", model=small("I do. I have buried three husbands here."))
+    assert talk.said == ["I do."]
+
+
+async def test_what_the_lore_does_not_bear_out_gets_no_nod_from_a_small_model():
+    talk = await talk_to(ODA, "Word is that the ferry has been free since May.", model=small("Quite right!"))
+    assert talk.said[0].endswith("The ferry leaves at noon, and costs three shillings.") and not talk.llm.prompts

@@ -27,6 +27,7 @@ from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
+_FACTUAL_AS_READ = {True: 0.05, False: 0.12}  # for a question, by whether grounding is strict
 _PERSONAL = 0.25  # the words for that suit most questions that are put to "you"
 _MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
@@ -86,20 +87,24 @@ class Grounder:
             return None
         reader = await self._reader_for(llm.capabilities)
         purpose = purpose_by(reader, is_live)
-        kind = "chat" if is_cue or draft.step.conveys else await self._kind(prompts.bare(draft.text), draft, purpose)
+        is_strict = engine.persona.grounding == "strict"
+        kind = "chat" if is_cue or draft.step.conveys else await self._kind(draft, purpose, is_strict=is_strict)
         chat = ChatReader(Judge(llm, is_live)) if _reads_itself(llm.capabilities) else None
-        if reader and kind == "request" and engine.persona.grounding == "strict" and not draft.actions:
+        if reader and kind == "request" and is_strict and not draft.actions:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
         reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
         return Check(engine, draft, kind, reading)
 
-    async def _kind(self, line: str, draft: Draft, purpose: Impressions | None) -> Kind:
-        if not line or readers.exclaims(line):
+    async def _kind(self, draft: Draft, purpose: Impressions | None, *, is_strict: bool) -> Kind:
+        if not (line := prompts.bare(draft.text)) or readers.exclaims(line):
             return "chat"
         parts = [line, *line_kinds.endings(line)]
         vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
         odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
+        least = _FACTUAL[wording.asks(line)]
         if purpose and max(odds.values()) < _PLAINLY:
+            if (wording.asks(line) or claims.asks_openly(line)) and (is_strict or not claims.addresses_reader(line)):
+                least = _FACTUAL_AS_READ[is_strict]
             odds = line_kinds.odds_of_kinds(line, vectors[0], (await purpose.of([line[-_MAX_READ_CHARACTERS:]]))[0])
         odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)
         asked: Kind = (
@@ -110,7 +115,7 @@ class Grounder:
         odds = odds | {"question": _question_odds(odds)}
         if line.endswith(".") and odds["question"] < _ASKS_WITHOUT_MARK:
             odds = odds | {"question": 0, "chat": odds["chat"] + odds["question"]}
-        if odds["question"] + odds["claim"] < _FACTUAL[wording.asks(line)]:
+        if odds["question"] + odds["claim"] < least:
             others: tuple[Kind, ...] = ("chat", "request", "aside")
             return max(others, key=odds.__getitem__)
         if draft.actions and max(each["request"] for each in (odds, *endings)) > _MAY_BE_REQUEST:

@@ -83,7 +83,7 @@ class Check:
             is_plain = is_slow and self.kind == "question" and fallback.stands_alone(answer, self._draft)
             return self._quoted(answer) if is_plain and self._can_quote(answer) else ""
         is_unquotable = found and self._is_sound and not self._can_quote(found.source)
-        needs_model = self.kind == "claim" or is_unquotable or (not found and self._may_know)
+        needs_model = is_unquotable or (not found and (self.kind == "claim" or self._may_know))
         is_corrected = found and found.role == "correction"
         return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
 
@@ -266,8 +266,8 @@ class Check:
         """A small model pads a right answer with details of its own. They are refused where the answer survives."""
         if not (self.reading and claims.topic_words(piece) - self._words) or piece.endswith("?"):
             return False
-        if not self.is_factual:  # even small talk must not tell tales of what the lore names
-            return self.kind != "aside" and not self._draft.actions and self._names_lore(piece)
+        if not self.is_factual:  # even small talk must not tell tales of what the lore names, or borrow its numbers
+            return self.kind != "aside" and not self._draft.actions and self._draws_on_lore(piece)
         has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(self._line)
         return bool(has_told or self.reading.found)
 
@@ -296,13 +296,19 @@ class Check:
         is_known = claims.topic_words(piece) <= self._words | claims.topic_words(self._line)
         if self._engine.persona.shop and claims.addresses_reader(self._line) and claims.denies(piece) and is_known:
             return True  # it sells its goods and nothing else, which the reader does not follow
-        if self.reading and (self.is_factual or self._touches_lore or self._promises(piece) or self._names_lore(piece)):
+        if self.reading and (
+            self.is_factual or self._touches_lore or self._promises(piece) or self._draws_on_lore(piece)
+        ):
             return await self.reading.bears_out(self._sources, piece) > _BORNE_OUT[self._has_quote]
         words = claims.topic_words(claims.after_verdict(piece))
         if claims.denies(piece) or piece.endswith("?"):
             return True
         must_hold = words & self._unsourced or self._promises(piece) or (self._is_strict and self.is_factual)
         return not must_hold or len(words & self._words) > len(words - self._words)
+
+    def _draws_on_lore(self, piece: str) -> bool:
+        own = claims.numbers(" ".join([self._line, *(each.text for each in self._sources if not each.is_line)]))
+        return self._names_lore(piece) or bool(claims.numbers(piece) - own)
 
     def _names_lore(self, piece: str) -> bool:
         return bool(claims.capitalised(piece) & self._subjects)
