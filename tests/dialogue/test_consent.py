@@ -227,3 +227,9 @@ async def test_a_plain_refusal_of_terms_is_accepted():
     model = ReadingModel({"I'll give you 3 for the lantern.": "buy", "hard pass": "decline"}, "Will you take it?")
     talk = await shopping("I'll give you 3 for the lantern.", "hard pass", model=model)
     assert talk.said[1] == "As you wish." and not outcomes(talk)
+
+
+@pytest.mark.parametrize(("line", "is_repeated"), [("whats the job", True), ("I'd help, only I am late.", False)])
+async def test_an_offer_is_repeated_only_for_a_question_about_it(line, is_repeated):
+    talk = await questing("Have you any work?", line, model=ReadingModel({}))
+    assert (talk.said[1] == talk.said[0]) == is_repeated

@@ -312,3 +312,9 @@ async def test_small_talk_does_not_borrow_a_number_from_the_lore():
 async def test_what_the_lore_does_not_bear_out_gets_no_nod_from_a_small_model():
     talk = await talk_to(ODA, "Word is that the ferry has been free since May.", model=small("Quite right!"))
     assert talk.said[0].endswith("The ferry leaves at noon, and costs three shillings.") and not talk.llm.prompts
+
+
+async def test_a_correction_does_not_come_with_the_personas_words_for_not_knowing():
+    persona = ODA.model_copy(update={"unknown_lines": ("Ask the gulls. Anything else?",)})
+    talk = await talk_to(persona, "Word is that the ferry has been free since May.", model=small("Quite right!"))
+    assert talk.said == ["The ferry leaves at noon, and costs three shillings."]

@@ -42,6 +42,8 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
     first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
     line = min((*lines[first:], *lines[:first]), key=_said_so_far(draft).rfind)
     quoted = found.source.spoken if found else ""
+    if found and persona.unknown_lines:  # those end a reply, and would take a correction back
+        return quoted if found.role == "correction" else f"{quoted} {line}"
     return f"{quoted} {line}" if name == "no_more" else f"{line} {quoted}".rstrip()
 
 

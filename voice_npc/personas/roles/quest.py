@@ -153,7 +153,9 @@ class Quest(Effects):
             return self._say(now, state, *lines, outcomes=[("quest_accepted", self.name)], changes=self.changes)
         if is_offered and wish.consent:
             return self._ask_back(now, state, self.confirm_line)
-        is_answer = state.get("on_offer") and not intent.asks  # "I'd help, but I'm busy" asks for no offer
+        is_answer = state.get("on_offer") and not (
+            intent.asks or wish.wants_reward
+        )  # "I'd help, but I'm busy" asks for no offer
         if is_offered and (wish.wants_reward or wish.seeks_work) and not (intent.declines or wish.refuses or is_answer):
             rank = Rank.REPEATED if now.open_turns or now.declined else Rank.USUAL
             now.on_offer, now.open_turns = True, _OPEN_TURNS + 1
