@@ -94,3 +94,9 @@ async def test_the_educator_checks_understanding_and_changes_level():
     talk = await Talk.of("educator", "Yes.", "From the sun.", "It rotates", "Summer", "Not the moon", "Too easy")
     assert talk.said[0].endswith("?") and talk.said[1].startswith("That's right") and "Not quite" in talk.said[3]
     assert [event.subject for event in talk.of_type("outcome")] == ["intermediate", "beginner", "intermediate"]
+
+
+@pytest.mark.parametrize("line", ["whats a planet", "thanks professor"])
+async def test_the_educator_does_not_mark_a_question_or_thanks_as_a_wrong_answer(line):
+    talk = await Talk.of("educator", "Yes.", line)
+    assert "Not quite" not in talk.said[1] and talk.said[1].endswith("?")

@@ -99,7 +99,9 @@ class Check:
         asked, line = claims.topic_words(self._line), self._line
         own = [each for each in self._sources if not each.is_line]
         is_listed = not asked or any(2 * len(asked & words_of(each.text)) > len(asked) for each in own)
-        is_trade = self._engine.persona.shop and (self._draft.intent.shop.about_money or claims.addresses_reader(line))
+        is_of_lore = any(asked & words_of(each.text) for each in self._sources if each.is_line)
+        is_of_prices = self._draft.intent.shop.about_money and not is_of_lore
+        is_trade = self._engine.persona.shop and (is_of_prices or claims.addresses_reader(line))
         is_remembered = readers.is_of_themselves(line) and any(
             each.origin.startswith(("memory", "conversation")) for each in own
         )

@@ -69,7 +69,7 @@ class Reading:
             found = Finding("answer" if is_true else "hint", *closest[0])
             self.found = found if is_true or found.likeness >= _SAME_SUBJECT else None
         elif self._chat and (verdict := await self._searched_by_chat(self._chat, closest, earlier)):
-            self.found = verdict[0]
+            self.found = verdict[0] or await self._second_try(closest, earlier)
         else:
             self.found = await self._searched(closest, earlier)
         if not (self._chat or (self.found and self.found.role == "answer")):
@@ -112,6 +112,11 @@ class Reading:
                 return (Finding("answer", source, likeness),)
             hint = hint or (Finding("hint", source, likeness) if odds >= _CHAT_MAY_ANSWER else None)
         return (hint,)
+
+    async def _second_try(self, closest: Ranked, earlier: str) -> Finding | None:
+        """The chat model overlooks an indirect answer. Outside English, the reader's is worth only a hint."""
+        found = await self._searched(closest, earlier) if self._reader.recipe == LARGE_READER else None
+        return found._replace(role="hint") if found and found.role == "answer" else None
 
     async def _correction(self, source: Source, likeness: float, least: float) -> Finding | None:
         if not (source.is_line and likeness >= _SAME_SUBJECT):

@@ -24,6 +24,7 @@ _too_hard = wording.finder(r"(?i)\b$too_hard")
 _too_easy = wording.finder(r"(?i)\b$too_easy\b")
 _wants_lesson = wording.finder(r"(?i)\b$wants_lesson\b")
 _once_more = wording.finder(r"(?i)\b(another|again|once more|one more)\b")
+_thanks = wording.finder(r"(?i)^\W*$thanks\b")
 _guesses = wording.finder("(?i)$guesses")
 _OPEN_QUESTION = Pattern(r"(?i)\W*$open_question")
 _BARE_YES = Pattern(r"(?:$hesitation )*$plain_yes(?: (?:$plain_yes|$after_yes))*|$outright_yes $thanks")
@@ -63,6 +64,7 @@ def read_quest(text: str, reward: str, deeds: Iterable[str]) -> QuestIntent:
 def read_lesson(text: str, answers: Iterable[str]) -> LessonIntent:
     right = wording.mentions(wording.with_digits(text.replace("’", "'")), map(wording.with_digits, answers))
     asks = wording.asks(text, plainly=True) and not (_guesses(text) or (right and len(text.split()) <= 4))
+    asks |= not right and (only_enquires(text) or _thanks(text))  # neither is a wrong answer
     return LessonIntent(-1 if _too_hard(text) else int(_too_easy(text)), _wants_lesson(text), asks, right)
 
 
