@@ -105,6 +105,8 @@ class Reading:
         """A sentence at a time, since each word costs time and the closest is mostly the one."""
         least, hint = max(_CHAT_LIKENESS, closest[0][1] - _CHAT_WITHIN), None
         for source, likeness in (each for each in closest[:_SENTENCES] if each[1] >= least):
+            if not source.is_line and likeness < _SAME_SUBJECT:  # it takes any price for the answer to "how much"
+                continue
             question = f"{earlier} {claims.as_question(self._line)}".strip()
             if (odds := await chat.answers(source.with_headings, question)) is None:
                 return None
@@ -116,7 +118,7 @@ class Reading:
     async def _second_try(self, closest: Ranked, earlier: str) -> Finding | None:
         """The chat model overlooks an indirect answer. Outside English, the reader's is worth only a hint."""
         found = await self._searched(closest, earlier) if self._reader.recipe == LARGE_READER else None
-        return found._replace(role="hint") if found and found.role == "answer" else None
+        return found._replace(role="hint") if found and found.role == "answer" and found.source.is_line else None
 
     async def _correction(self, source: Source, likeness: float, least: float) -> Finding | None:
         if not (source.is_line and likeness >= _SAME_SUBJECT):
