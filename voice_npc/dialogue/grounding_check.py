@@ -144,8 +144,9 @@ class Check:
 
     def _has_said_enough(self, said: str) -> bool:
         """The longer a small model goes on, the more it makes up."""
-        count = sum(len(each.split()) >= _SENTENCE_WORDS for each in wording.sentences(said))
-        return bool(self.reading) and self.kind != "aside" and claims.is_finished(said) and count >= _MAX_SENTENCES
+        if not (self.reading and self.kind != "aside" and claims.is_finished(said)):
+            return False
+        return sum(len(each.split()) >= _SENTENCE_WORDS for each in wording.sentences(said)) >= _MAX_SENTENCES
 
     async def _in_place_of(self, refused: str, said: str, is_rewrite: bool) -> str:
         """How the reply ends. It is empty if enough has been said, or if the model is to try again."""

@@ -64,7 +64,7 @@ def read_quest(text: str, reward: str, deeds: Iterable[str]) -> QuestIntent:
 def read_lesson(text: str, answers: Iterable[str]) -> LessonIntent:
     right = wording.mentions(wording.with_digits(text.replace("’", "'")), map(wording.with_digits, answers))
     asks = wording.asks(text, plainly=True) and not (_guesses(text) or (right and len(text.split()) <= 4))
-    asks |= not right and (only_enquires(text) or _thanks(text))  # neither is a wrong answer
+    asks |= not right and (_thanks(text) or (wording.asks(text.rstrip("? ")) and not _guesses(text)))
     return LessonIntent(-1 if _too_hard(text) else int(_too_easy(text)), _wants_lesson(text), asks, right)
 
 
