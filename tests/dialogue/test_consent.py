@@ -231,5 +231,5 @@ async def test_a_plain_refusal_of_terms_is_accepted():
 
 @pytest.mark.parametrize(("line", "is_repeated"), [("whats the job", True), ("I'd help, only I am late.", False)])
 async def test_an_offer_is_repeated_only_for_a_question_about_it(line, is_repeated):
-    talk = await Talk.of("quest_giver", "Have you any work?", line, model=ReadingModel({}), memory=False)
+    talk = await Talk.of("quest_giver", "Have you any work?", line, model=ReadingModel({line: "other"}), memory=False)
     assert (talk.said[1] == talk.said[0]) == is_repeated
