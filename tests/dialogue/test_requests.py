@@ -118,6 +118,13 @@ async def test_the_answer_to_a_question_does_not_wait_for_the_choice_of_an_actio
     assert got.said == ["At the Cormorant."] and not got.llm.prompts[0].choices
 
 
+async def test_telling_where_something_is_does_not_set_an_avatar_walking():
+    persona = ODA.model_copy(update={"lore_text": "Travellers can sleep in the chapel."})
+    line, action = "Where can I sleep?", replace(LEAD, incidental=True)
+    (got,) = (await talk(line, action=action, persona=persona, odds=0.9999)).replies
+    assert (got.text, got.action) == (persona.lore_text, None)
+
+
 async def test_a_refusal_that_would_tell_a_secret_does_not_become_consent():
     persona = ODA.model_copy(update={"secret": "Smugglers are landing brandy tonight."})
     (got,) = (await talk(ORDER, reply="Smugglers are landing, so I won't.", persona=persona)).replies

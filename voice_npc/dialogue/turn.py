@@ -266,10 +266,17 @@ class Turn:
         found = self.toolbox.evidence if self.toolbox else []
         return self.engine.with_evidence(self.draft, found) if found else self.draft
 
+    @property
+    def _only_told(self) -> bool:
+        """Asked where the inn is, a shopkeeper says so, and does not walk there unless guiding is its work."""
+        found = self.check.reading.found if self.check and self.check.reading and self.check.is_factual else None
+        is_minor = self.engine.persona.actions is None and all(each.incidental for each in self.draft.actions)
+        return bool(found) and is_minor
+
     async def decide(self, *, background: bool) -> Decision:
         planner, called = self._planner(background=background), self.toolbox.decision if self.toolbox else Decision()
         is_ignorant = self.check and self.check.has_admitted and self.text.was_replaced
-        if not self.draft.text or self.words.endswith(self.engine.persona.deflection) or is_ignorant:
+        if not self.draft.text or self.words.endswith(self.engine.persona.deflection) or is_ignorant or self._only_told:
             return await planner.decide(Decision())
         if not self.toolbox or not any(isinstance(part, Improvise) for part in self.draft.step.parts):
             return await planner.decide(None)
