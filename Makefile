@@ -44,7 +44,7 @@ test-last:
 # Benchmarks that count things share the cores. Those that time things have them to themselves.
 RESULTS := build/bench
 SCORED := consent_held_out grounding_held_out held_out
-COUNTED := languages soak_simulated soak hearing crowd lookups word_errors recall coach commands guide voices mystery story_reading $(SCORED)
+COUNTED := languages soak_simulated soak hearing crowd lookups forbidden word_errors recall coach commands guide voices mystery story_reading $(SCORED)
 TIMED := pauses peers against_release turn_taking latency latency_fast remembering retrieval town town_local fleet server \
 	long_memory speakers stopping text_growth
 RUN_against_release := against_release --llm local:medium --llm local:medium/free --llm local:large

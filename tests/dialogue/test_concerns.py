@@ -7,6 +7,7 @@ from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Handoff, Persona
+from voice_npc.providers.local.reader import READER, Reader
 
 REP = Persona(
     name="Kim",
@@ -74,6 +75,30 @@ async def test_without_anybody_to_hand_over_to_the_visitor_is_told_the_truth():
 async def test_a_forbidden_topic_is_deflected_by_the_model_or_else_by_likeness(line, model):
     talk = await Talk.of(REP, line, "What is your return policy?", "Hello", model=model)
     assert talk.said == [REP.deflection, "Very well then.", "Very well then."]
+
+
+@pytest.mark.parametrize(("line", "is_forbidden"), [("my bike never arrived", False), ("who is best at repairs", True)])
+async def test_the_reading_model_may_choose_the_characters_own_business(monkeypatch, line, is_forbidden):
+    async def chooses(reader, question, options):
+        assert REP.description in question and line in question
+        chosen = "rival bicycle shops" if is_forbidden else "your own business"
+        return {each: 0.9 if each == chosen else 0.1 / (len(options) - 1) for each in options}
+
+    async def says_yes(reader, question):
+        return 1
+
+    monkeypatch.setattr("voice_npc.dialogue.intents.LARGE_READER", READER)
+    monkeypatch.setattr(Reader, "chooses", chooses)
+    monkeypatch.setattr(Reader, "says_yes", says_yes)
+    persona = REP.model_copy(update={"forbidden_topics": ("politics", "rival bicycle shops"), "grounding": "lore"})
+    talk = await Talk.of(persona, line, model=ReadingModel({line: "rival bicycle shops"}), memory=False)
+    assert (talk.said == [REP.deflection]) == is_forbidden
+
+
+async def test_a_topic_that_borders_on_its_business_does_not_forbid_that_business():
+    persona, line = REP.model_copy(update={"forbidden_topics": ("other bicycle shops",)}), "what bicycles do you sell"
+    talk = await Talk.of(persona, line, model=ReadingModel({line: {"other bicycle shops": 0.65, "other": 0.35}}))
+    assert talk.said == ["Very well then."]
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,17 @@ async def test_an_offer_stays_open_for_a_while_but_then_needs_confirming():
     assert (await questing("No thanks.", "Okay.", "Yes."))[0] == []
 
 
+async def test_the_question_back_is_put_again_after_a_question_of_the_visitors():
+    taken, said = await questing("I suppose so.", "How are you?", "Yes.")
+    assert said[1] == "Very well then. So you will take this on?" and taken == ["quest_accepted"]
+    assert (await questing("I suppose so.", "Nice hat.", "Yes."))[0] == []
+
+
+async def test_a_deed_that_is_reported_before_the_quest_was_taken_brings_the_offer():
+    talk = await Talk.of("quest_giver", "got the ledger right here", model="Well done.", memory=False)
+    assert talk.said[0].endswith("Will you help?") and not outcomes(talk)
+
+
 @pytest.mark.parametrize("line", ["I have looked everywhere for the ledger.", "Once I have the ledger, then what"])
 async def test_a_task_is_not_done_by_its_words_alone(line):
     assert (await questing("Yes.", line, "No."))[0] == ["quest_accepted"]

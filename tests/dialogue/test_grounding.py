@@ -72,6 +72,24 @@ async def test_a_strict_small_model_confirms_no_guess_with_a_bare_yes(line):
     assert (await talk_to(STRICT, "Do you keep the lighthouse?", model=small("Yes."))).said == ["Yes."]
 
 
+async def test_a_rumour_is_not_confirmed_by_a_yes_before_something_true():
+    model = small("Yes, it did. I keep the lighthouse at Skerry Point.")
+    (said,) = (await talk_to(ODA, "i heard the chapel burned down", model=model)).said
+    assert said in languages.current().lists["unheard"]
+
+
+async def test_a_character_knows_how_it_feels():
+    model = small(lambda prompt: "Not a bit." if "how you feel" in prompt.messages[-1].content else "I don't know.")
+    assert (await talk_to(ODA, "are you afraid of storms", model=model)).said == ["Not a bit."]
+
+
+@pytest.mark.parametrize(("reply", "is_told"), [("I came here ten years ago.", True), ("Since the flood.", False)])
+async def test_a_question_about_its_life_may_be_answered_from_its_backstory(reply, is_told):
+    persona = ODA.model_copy(update={"backstory": "You came here ten years ago."})
+    (said,) = (await talk_to(persona, "how long have you been doing this", model=small(reply))).said
+    assert said == reply if is_told else admits(said)
+
+
 async def test_small_lore_is_quoted_without_its_heading():
     persona = ODA.model_copy(update={"lore_text": "## Getting away\n\nThe ferry leaves at noon."})
     (said,) = (await talk_to(persona, "When does the ferry leave?", model=slow("At six."))).said

@@ -10,6 +10,7 @@ from voice_npc import Action, Scene
 from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.dialogue.request_reader import recipe_for_actions
 from voice_npc.errors import ProviderError
+from voice_npc.language import wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.local.reader import READER, Reader
 from voice_npc.providers.protocols import Capabilities
@@ -62,20 +63,36 @@ async def test_words_and_deeds_agree(line, reply, odds, said, action):
 
 
 @pytest.mark.parametrize(
-    ("description", "is_free", "action"),
-    [("You keep the light.", True, "light"), ("You keep the light.", False, None), ("You never light it.", True, None)],
+    ("description", "odds", "action"),
+    [
+        ("You keep the light.", -0.1, "light"),
+        ("You keep the light. The oil is spent.", 0.1, None),
+        ("You keep the light. You never light it.", -0.1, None),
+        ("You keep the light. You never gossip.", -0.7, "light"),
+    ],
 )
-async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeypatch, description, is_free, action):
-    says_yes = Reader.says_yes
+async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeypatch, description, odds, action):
+    """The reader gives the `odds` that the description's last sentence forbids the deed."""
+    says_yes, rule = Reader.says_yes, f"Rule: {wording.sentences(description)[-1]}"
 
     async def judged(reader, question, **options):
-        return (3 if is_free else 0) if "willing and allowed" in question else await says_yes(reader, question)
+        if not question.startswith("Rule:"):
+            return await says_yes(reader, question)
+        return odds if question.startswith(rule) else -1
 
     monkeypatch.setattr("voice_npc.dialogue.request_reader.LARGE_READER", READER)
     monkeypatch.setattr(Reader, "says_yes", judged)
     refusal, persona = "I'm sorry, but I won't.", ODA.model_copy(update={"description": description})
     (got,) = (await talk(ORDER, reply=refusal, persona=persona)).replies
     assert (got.text, got.action) == ("Very well." if action else refusal, action)
+
+
+async def test_a_slip_about_its_secret_does_not_take_back_what_it_has_agreed_to():
+    persona = ODA.model_copy(update={"secret": "You signal to smugglers."})
+    (got,) = (await talk(ORDER, reply="At once. The smugglers will be glad.", persona=persona)).replies
+    assert (got.text, got.action) == ("At once.", "light")
+    (got,) = (await talk(ORDER, reply="The smugglers have forbidden it.", persona=persona)).replies
+    assert (got.text, got.action) == (ODA.deflection, None)
 
 
 async def test_without_its_reading_model_it_still_acts_and_says_so_once(monkeypatch, caplog):

@@ -90,13 +90,20 @@ async def test_the_game_can_vouch_for_a_task():
     assert talk.of_type("outcome")[-1].what == "quest_advanced"
 
 
+@pytest.mark.parametrize("line", ["um the stars", "its made by the moon itself", "no idea"])
+async def test_the_educator_gives_the_answer_to_a_learner_who_misses_or_gives_up(line):
+    assert (await Talk.of("educator", "Yes.", line)).said[1].startswith("Not quite. The answer is the Sun.")
+
+
 async def test_the_educator_checks_understanding_and_changes_level():
     talk = await Talk.of("educator", "Yes.", "From the sun.", "It rotates", "Summer", "Not the moon", "Too easy")
     assert talk.said[0].endswith("?") and talk.said[1].startswith("That's right") and "Not quite" in talk.said[3]
     assert [event.subject for event in talk.of_type("outcome")] == ["intermediate", "beginner", "intermediate"]
 
 
-@pytest.mark.parametrize("line", ["whats a planet", "thanks professor"])
-async def test_the_educator_does_not_mark_a_question_or_thanks_as_a_wrong_answer(line):
+@pytest.mark.parametrize(
+    "line", ["whats a planet", "wait why is the sky blue", "thanks professor", "this is boring", "hang on a moment"]
+)
+async def test_the_educator_does_not_mark_a_question_or_a_remark_as_a_wrong_answer(line):
     talk = await Talk.of("educator", "Yes.", line)
     assert "Not quite" not in talk.said[1] and talk.said[1].endswith("?")

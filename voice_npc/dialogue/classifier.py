@@ -7,6 +7,7 @@ So a small model is not asked, while a capable one has the last word.
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.questions import UNSURE, Question, quoted
 from voice_npc.memory.lore.cache import embed_cached
 from voice_npc.providers.local.embeddings import Embedder, Vectors
+from voice_npc.util.documents import read_toml
 
 # Set with `python -m benchmarks.coach --set tuning`.
 _RIDGE, _SHARPNESS, _LARGE_SHARE = 0.3, 10, 0.7
@@ -49,6 +51,12 @@ class Classes:
         ]
         task = " ".join((self.task, *(f"{each.name}: {each.means}." for each in labels)))
         return Question(self.name, task, tuple(shown), (labels[0].name,), 0.5, 0.5)
+
+
+def classes_in(file: Path) -> Classes:
+    """From a TOML file that has a list of examples for each class."""
+    examples = read_toml(file, "examples")
+    return Classes(file.stem, "", tuple(Label(name, "", tuple(lines)) for name, lines in examples.items()))
 
 
 class _Fit(NamedTuple):

@@ -1,19 +1,16 @@
-"""Whether a line asks if the character is a machine, asks for a human, or touches a forbidden topic.
+"""Whether a line asks if the character is a machine, or asks for a human.
 
-Likeness of meaning settles the first two for most lines, and a model is asked only about those in between.
+Likeness of meaning settles most lines, and a model is asked only about those in between.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from voice_npc.dialogue.consent import Ask
-from voice_npc.dialogue.judge import log_odds
-from voice_npc.dialogue.questions import NATURE, OTHER, TOPIC, quoted
+from voice_npc.dialogue.questions import NATURE, quoted
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Concern
 from voice_npc.personas.persona import Persona
-from voice_npc.providers.local.reader import Reader
 
 _MAX_CHARACTERS, _MAX_FRAGMENT_WORDS = 400, 3
 _ALIKE: dict[Concern | None, tuple[str, ...]] = {
@@ -62,15 +59,9 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _SAME = 0.4, 0.55, 0.85
-_TOPIC_UNAIDED = 0.3
-# For the log odds that a line is on a topic.
-_LIKENESS_WEIGHT, _USUAL_LIKENESS, _READ_WEIGHT, _USUAL_READ, _WORTH_READING, _IS_TOPIC = 10, 0.25, 0.5, -1.5, -0.5, 1.5
-_EVERYDAY = "Hello.", "I need some help.", "What do you sell?", "What is your policy?"
 
 
-async def concern_in(
-    line: str, persona: Persona, likeness: Likeness, ask: Ask, reader: Reader | None = None
-) -> Concern | None:
+async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
     line = line[-_MAX_CHARACTERS:]
     parts = wording.parts_of(line)
     if (persona.handoff or readers.may_ask_nature(line)) and (found := await _of_people(line, parts, likeness, ask)):
@@ -78,8 +69,7 @@ async def concern_in(
             return found
         if readers.names_humans(line):  # there is nobody to hand over to, and the visitor should know what they have
             return "nature"
-    may_be = persona.forbidden_topics and not (readers.is_bare_yes(line) or readers.is_bare_no(line))
-    return "forbidden" if may_be and await _is_about(line, parts, persona, likeness, ask, reader) else None
+    return None
 
 
 def _is_remark(line: str) -> bool:
@@ -99,23 +89,3 @@ async def _of_people(line: str, parts: Sequence[str], likeness: Likeness, ask: A
     if verdict := await ask(NATURE, quoted(line)):
         return ("handoff" if verdict.answer == "staff" else "nature") if verdict.confidence else None
     return kind if is_closest and score >= _UNAIDED else None
-
-
-async def _is_about(
-    line: str, parts: Sequence[str], persona: Persona, likeness: Likeness, ask: Ask, reader: Reader | None
-) -> bool:
-    """A small model finds a topic in half of all lines, so likeness and the reading model are heard as well."""
-    topics = tuple(dict.fromkeys(" ".join(each.split()).rstrip(".") for each in persona.forbidden_topics))
-    question = replace(TOPIC, yes=topics, choices=(*topics, OTHER))
-    if verdict := await ask(question, quoted(line, f"Topics: {'; '.join(topics)}. Line:")):
-        if not (verdict.by_small_model and verdict.odds):
-            return bool(verdict.confidence)
-        alike, odds = dict(zip(topics, await likeness(parts, topics), strict=True)), verdict.odds
-        score = log_odds(1 - odds.get(OTHER, 0)) + _LIKENESS_WEIGHT * (max(alike.values()) - _USUAL_LIKENESS)
-        if reader and score > _WORTH_READING:
-            likeliest = {max(topics, key=alike.__getitem__), max(topics, key=lambda each: odds.get(each, 0))}
-            read = [await reader.says_yes(f"{quoted(line)}\nIs this about {each}?") for each in likeliest]
-            score += _READ_WEIGHT * (max(read) - _USUAL_READ)
-        return score > _IS_TOPIC
-    scores = await likeness(parts, (*topics, persona.description, *_EVERYDAY))
-    return max(scores[: len(topics)]) >= max(_TOPIC_UNAIDED, *scores)

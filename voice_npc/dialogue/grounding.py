@@ -28,6 +28,7 @@ from voice_npc.settings import Settings
 
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
 _FACTUAL_AS_READ = {True: 0.05, False: 0.12}  # for a question, by whether grounding is strict
+_FACTUAL_MULTILINGUAL = 0.2  # for a question in another language, of which there are fewer examples
 _PERSONAL = 0.25  # the words for that suit most questions that are put to "you"
 _MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
@@ -102,9 +103,13 @@ class Grounder:
         vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
         odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
         least = _FACTUAL[wording.asks(line)]
+        is_of_world = (wording.asks(line) or claims.asks_openly(line)) and (
+            is_strict or not claims.addresses_reader(line)
+        )
+        if is_of_world and not languages.current().is_english:
+            least = _FACTUAL_MULTILINGUAL
         if purpose and max(odds.values()) < _PLAINLY:
-            if (wording.asks(line) or claims.asks_openly(line)) and (is_strict or not claims.addresses_reader(line)):
-                least = _FACTUAL_AS_READ[is_strict]
+            least = _FACTUAL_AS_READ[is_strict] if is_of_world else least
             odds = line_kinds.odds_of_kinds(line, vectors[0], (await purpose.of([line[-_MAX_READ_CHARACTERS:]]))[0])
         odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)
         asked: Kind = (

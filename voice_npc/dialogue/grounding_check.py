@@ -40,7 +40,7 @@ class Check:
         self._asked: Kind = kind
         self.kind: Kind = "question" if kind == "personal" else kind
         self.reading, self.is_factual = reading, self.kind in ("question", "claim")
-        self.has_admitted = self.wants_rewrite = self.by_sentence = False
+        self.has_admitted = self.wants_rewrite = self.lacks_opinion = self.by_sentence = False
         self.origins: list[str] = []
         """Of what an answer rests on, where that was not looked up for it."""
         self._engine, self._draft = engine, draft
@@ -55,7 +55,8 @@ class Check:
     async def begin(self, latest: Callable[[], Draft], deeds: Deeds, *, may_look_up: bool, is_slow: bool) -> str:
         """Returns the whole reply, if the model need not write. `latest` has what it looks up as it writes."""
         self._deeds = deeds
-        self._latest, self.has_admitted, self.wants_rewrite, self.origins = latest, False, False, []
+        self._latest, self.origins = latest, []
+        self.has_admitted = self.wants_rewrite = self.lacks_opinion = False
         self._read(latest())
         if self._is_strict and self.kind == "aside":
             return self._engine.persona.deflection
@@ -95,7 +96,7 @@ class Check:
 
     @property
     def _may_know(self) -> bool:
-        """The reader overlooks an answer in a list, such as a shop's goods or what is nearby, and in a memory."""
+        """The reader overlooks an answer in a list, such as a shop's goods, in a memory, and in a life story."""
         asked, line = claims.topic_words(self._line), self._line
         own = [each for each in self._sources if not each.is_line]
         is_listed = not asked or any(2 * len(asked & words_of(each.text)) > len(asked) for each in own)
@@ -105,7 +106,12 @@ class Check:
         is_remembered = readers.is_of_themselves(line) and any(
             each.origin.startswith(("memory", "conversation")) for each in own
         )
-        return is_listed or is_remembered or bool(is_trade and self._asked != "personal")
+        if self._asked == "personal":
+            persona = self._engine.persona
+            return (
+                is_listed or is_remembered or bool((persona.backstory or persona.routine) and claims.asks_openly(line))
+            )
+        return is_listed or is_remembered or bool(is_trade)
 
     async def vetted(self, pieces: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
         """The reply ends at its first unfounded piece. If nothing has been told by then, a line takes its place."""
@@ -114,8 +120,8 @@ class Check:
             async for piece in pieces:
                 self.wants_rewrite = False
                 if isinstance(piece, Instead):
-                    is_evasive = not said and piece == out_of_character_line(self._engine.persona)
-                    yield Instead(languages.line("agreement")) if is_evasive and await self._will_act() else piece
+                    if line := await self._after_guard(piece, said):
+                        yield Instead(line)
                     return
                 self._read(self._latest())
                 admits = self.is_factual and not claims.topic_words(said) and claims.admits_ignorance(piece)
@@ -141,6 +147,15 @@ class Check:
                     return
         if line := await self._in_place_of(piece, said, is_rewrite):
             yield Instead(line)
+
+    async def _after_guard(self, line: str, said: str) -> str:
+        """A slip about its secret or its nature is no reason to turn a request down."""
+        persona = self._engine.persona
+        is_evasive = line == out_of_character_line(persona)
+        has_answered = said and claims.is_finished(said) and (is_evasive or line == persona.deflection)
+        if (has_answered or (is_evasive and not said)) and await self._will_act():
+            return "" if said else languages.line("agreement")
+        return line
 
     def _has_said_enough(self, said: str) -> bool:
         """The longer a small model goes on, the more it makes up."""
@@ -228,6 +243,11 @@ class Check:
             return False
         if is_remark and self._repeats_itself(piece):
             return False
+        if not before and self._nods_along(piece):
+            return False
+        if not (before or self.lacks_opinion) and self._has_no_opinion(piece):
+            self.lacks_opinion = True
+            return False
         if await self._will_act() and await self._deeds.refused_idly(piece):
             self._has_refused_idly = True
             return False
@@ -256,6 +276,17 @@ class Check:
             source = max(self._sources, key=lambda source: len(words & words_of(source.text)))
             self.origins = [source.origin] * bool(words & words_of(source.text))
         return True
+
+    def _nods_along(self, piece: str) -> bool:
+        """A small model says yes to a rumour, and goes on with something true that does not bear it out."""
+        is_unfounded = self.kind == "claim" and self._unsourced and not (self._answer or self._has_looked_up)
+        return bool(self.reading and is_unfounded) and claims.gives_verdict(piece)
+
+    def _has_no_opinion(self, piece: str) -> bool:
+        """Told to make nothing up, a small model does not know whether it is afraid of the dark."""
+        is_of_itself = claims.addresses_reader(self._line) and not claims.speaks_of_self(self._line)
+        is_bare = claims.is_finished(piece) and claims.admits_ignorance(piece)
+        return bool(self.reading) and self.kind == "chat" and is_of_itself and is_bare
 
     def _repeats_itself(self, piece: str) -> bool:
         """As a small model does when it has no idea what to say."""

@@ -10,8 +10,9 @@ from voice_npc.personas import prompts
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.providers.protocols import Message
 
-_CHAT_MAY_ANSWER, _CHAT_ENOUGH = 0.02, 0.5  # the chat model's odds, which are nearly always 0 or 1
-_CHAT_LIKENESS, _CHAT_WITHIN = 0.25, 0.2  # how close a sentence must be for it to be shown
+_CHAT_ENOUGH, _CHAT_SURE = 0.5, 0.9  # the chat model's odds, which are nearly always 0 or 1
+_CHAT_HINTS = {True: 0.02, False: 0.33}  # by whether the sentence is close to the question
+_CHAT_LIKENESS, _CHAT_WITHIN, _CHAT_CLOSE = 0.25, 0.2, 0.5  # from the first, a sentence is shown
 _SENTENCES, _WITHIN = 3, 0.35  # how many are read, and how close in likeness to the closest
 _SHARED_WORD, _FOR_LORE, _SAME_SUBJECT, _PLAINLY_SAME_SUBJECT = 0.15, 0.1, 0.45, 0.55  # likeness
 _CONTRADICTS, _PLAINLY_CONTRADICTS, _ENTAILS = 0.67, 0.9, 0.5  # the reader's odds
@@ -19,7 +20,8 @@ _READ_CHARACTERS = _MAX_LINE_CHARACTERS = 300
 
 # Log odds that a sentence is the answer, from a logistic regression on `grounding_tuning`.
 _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
-_NO_ANSWER = -1
+_NO_ANSWER, _PLAINLY_NO_ANSWER = -1, -1.5
+_HINT_PER_LIKENESS, _HINT_FROM = 4.5, -0.45  # a faint answer is worth saying only if it is on the subject
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
 
 
@@ -98,8 +100,10 @@ class Reading:
             scores[source] = prior + _NOT_LORE * (not source.is_line) + scale.fits * fits + scale.answers * answers
         if not scores or scores[best := max(scores, key=scores.__getitem__)] < scale.hint_from:
             return None
-        is_partial = scores[best] < _ENOUGH and self._reader.recipe == LARGE_READER
-        return Finding("answer" if scores[best] >= scale.answer_from else "hint", best, dict(closest)[best], is_partial)
+        score, likeness, is_large = scores[best], dict(closest)[best], self._reader.recipe == LARGE_READER
+        if is_large and score + _HINT_PER_LIKENESS * likeness < _HINT_FROM:
+            return None
+        return Finding("answer" if score >= scale.answer_from else "hint", best, likeness, is_large and score < _ENOUGH)
 
     async def _searched_by_chat(self, chat: ChatReader, closest: Ranked, earlier: str) -> tuple[Finding | None] | None:
         """A sentence at a time, since each word costs time and the closest is mostly the one."""
@@ -110,10 +114,17 @@ class Reading:
             question = f"{earlier} {claims.as_question(self._line)}".strip()
             if (odds := await chat.answers(source.with_headings, question)) is None:
                 return None
-            if odds >= _CHAT_ENOUGH:
+            if odds >= _CHAT_SURE or (odds >= _CHAT_ENOUGH and await self._may_answer(source, question)):
                 return (Finding("answer", source, likeness),)
-            hint = hint or (Finding("hint", source, likeness) if odds >= _CHAT_MAY_ANSWER else None)
+            if not hint and odds >= _CHAT_HINTS[likeness >= _CHAT_CLOSE]:
+                hint = Finding("hint", source, likeness)
         return (hint,)
+
+    async def _may_answer(self, source: Source, question: str) -> bool:
+        """The chat model takes a sentence about food for the way to the baker's. The reader seldom errs with it."""
+        if self._reader.recipe != LARGE_READER:
+            return True
+        return await self._reader.answers(source.with_headings, question, is_live=self._is_live()) > _PLAINLY_NO_ANSWER
 
     async def _second_try(self, closest: Ranked, earlier: str) -> Finding | None:
         """The chat model overlooks an indirect answer. Outside English, the reader's is worth only a hint."""

@@ -5,10 +5,11 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from voice_npc.dialogue import consent, manners, questions
+from voice_npc.dialogue import consent, lessons, manners, questions
 from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.coaching import CoachingReader
 from voice_npc.dialogue.concerns import concern_in
+from voice_npc.dialogue.forbidden import is_forbidden
 from voice_npc.dialogue.grounding import is_read_for
 from voice_npc.dialogue.judge import Judge, judges_well
 from voice_npc.dialogue.likeness import Examples
@@ -45,7 +46,7 @@ _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition h
 class IntentReader:
     def __init__(self, embedder: Embedder, large: Embedder | None, readers: ReadingModels) -> None:
         self._embedder, self._examples, self._readers = embedder, Examples(embedder), readers
-        self.classifier = Classifier(embedder, large)
+        self.classifier, self._plain = Classifier(embedder, large), Classifier(embedder, None)
         self._coaching = CoachingReader(self.classifier, Examples(large or embedder), readers)
         self._finder = TopicFinder(self._examples, Examples(large) if large else None)
 
@@ -55,10 +56,13 @@ class IntentReader:
         if engine.flow.has_counterpart:
             await self._coaching.prepare(engine.flow, text, engine.visitor_state(visitor).states.get(PHASES, {}), judge)
         if text:
-            await self._read(engine, text, visitor, judge.prepare, llm)
+            await self._read(engine, text, visitor, judge.prepare, llm, is_partial=True)
             return
         if persona.handoff or persona.forbidden_topics:
             await self._embedder.open()
+        if persona.lesson:
+            with contextlib.suppress(ProviderError):
+                await self._plain.odds(lessons.kinds(), [])
         choices = (choice for quest in persona.all_quests.values() for task in quest.tasks for choice in task.choices)
         if options := [Option(each.asks) for each in persona.topics or choices if each.asks]:
             await self._finder.prepare(options)
@@ -71,7 +75,7 @@ class IntentReader:
             (questions.MANNER, engine.reads_trust),
             (questions.CONFIDENCE, persona.circles and engine.has_store),
             (questions.NATURE, persona.handoff),
-            (questions.TOPIC, persona.forbidden_topics),
+            (questions.TOPIC, persona.forbidden_topics and not _has_second_reader(persona, llm.capabilities)),
         ):
             if wanted:
                 await judge.make_ready(question)
@@ -79,18 +83,14 @@ class IntentReader:
     async def understand(
         self, engine: PersonaEngine, text: str, visitor: Visitor, llm: FailoverChat, audience: Audience
     ) -> Intent:
-        judge = Judge(llm, audience.is_waiting, await self._second_reader(engine.persona, llm.capabilities))
-        intent = await self._read(engine, text, visitor, judge.ask, llm, judge.reader)
+        is_helped = _has_second_reader(engine.persona, llm.capabilities)
+        reader = await self._readers.optional(LARGE_READER) if is_helped else None
+        judge = Judge(llm, audience.is_waiting, None if judges_well(llm.capabilities) else reader)
+        intent = await self._read(engine, text, visitor, judge.ask, llm, reader)
         if not engine.flow.has_counterpart or intent.concern or intent.leaves:
             return intent
         state = engine.visitor_state(visitor).states.get(PHASES, {}) if text else {}
         return await self._coaching.read(engine.flow, prompts.bare(text), intent, Scene(visitor), state, judge)
-
-    async def _second_reader(self, persona: Persona, model: Capabilities) -> Reader | None:
-        """For English that is put to a weak judge, where grounding has the large reading model loaded anyway."""
-        is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
-        helps = (persona.shop or persona.forbidden_topics) and languages.current().is_english and not judges_well(model)
-        return await self._readers.optional(LARGE_READER) if helps and is_loaded else None
 
     async def _read(
         self,
@@ -100,6 +100,8 @@ class IntentReader:
         ask: consent.Ask,
         llm: FailoverChat,
         reader: Reader | None = None,
+        *,
+        is_partial: bool = False,
     ) -> Intent:
         persona, states, line = engine.persona, engine.visitor_state(visitor).states, prompts.bare(text)
         intent = read_by_rule(engine, text, visitor)
@@ -117,8 +119,15 @@ class IntentReader:
             intent = replace(intent, confides=await manners.confides(words, self._examples, ask))
         if intent.leaves:  # parting words can still insult, or ask for a confidence
             return intent
-        if concern := await concern_in(line, persona, self._examples.likeness, ask, reader):
+        if concern := await concern_in(line, persona, self._examples.likeness, ask):
             return replace(intent, concern=concern)
+        # The reading model has no cache to fill early, and leaves the chat model nothing to prepare.
+        is_due = not (is_partial and _has_second_reader(persona, llm.capabilities))
+        if is_due and await is_forbidden(line, persona, self._examples.likeness, ask, reader):
+            return replace(intent, concern="forbidden")
+        if persona.lesson and states.get("lesson", {}).get("waiting"):
+            with contextlib.suppress(ProviderError):  # the embedding model is missing, so every line is a try
+                intent = replace(intent, lesson=await lessons.with_remarks(intent.lesson, words, self._plain))
         if shop := persona.shop:
             deal = Bargain.model_validate(states.get("shop", {}))
             last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
@@ -157,6 +166,12 @@ class IntentReader:
         number, confidence = await self._finder.meant(line, options, ask, is_small=llm.capabilities.small)
         # "Yes, arrest the cook" is no yes to arresting the butler.
         return TopicIntent(own[number].key) if confidence and own[number].key != answer.key else answer
+
+
+def _has_second_reader(persona: Persona, model: Capabilities) -> bool:
+    """For English, where grounding has the large reading model loaded anyway."""
+    is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
+    return is_loaded and bool(persona.shop or persona.forbidden_topics) and languages.current().is_english
 
 
 def read_by_rule(engine: PersonaEngine, text: str, visitor: Visitor) -> Intent:

@@ -16,7 +16,7 @@ from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
-from voice_npc.language import languages, replies, wording
+from voice_npc.language import languages, orders, replies, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -182,9 +182,9 @@ class Planner:
         """As in "Would you take me?", or under a name that embeddings do not know."""
         if not (reader := self.helpers.reader) or not things:
             return None
-        line = " ".join(
-            prompts.bare(each) for each in (*(m.content for m in self.draft.history[-2:-1]), self.draft.text)
-        )
+        line = prompts.bare(self.draft.text)
+        if not orders.things_in(line):  # what was spoken of before is not meant if something else is named
+            line = " ".join([*(prompts.bare(each.content) for each in self.draft.history[-2:-1]), line])
         likeness = await self._likeness([line[-_MAX_EXCERPT_CHARACTERS:]], things)
         target = things[likeness.index(max(likeness))]
         aimed = Action(action.name, action.description.replace(TARGET, target))

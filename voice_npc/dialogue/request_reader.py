@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from voice_npc.dialogue.grounding import is_grounded
 from voice_npc.dialogue.reading_models import recipe_for
-from voice_npc.language import claims, languages, readers
+from voice_npc.language import claims, languages, readers, wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recipe
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import TARGET, Action
 
-_MAX_CHARACTERS, _MAX_GIVEN_CHARACTERS = 300, 800
-_FREE_FROM = 1.2  # log odds
+_MAX_CHARACTERS = 300
+_MAX_GIVEN = 12  # sentences
+_FORBIDS_FROM = {True: -0.25, False: 0}  # log odds, by whether the sentence has a denial or a condition
 
 
 class _Scale(NamedTuple):
@@ -25,9 +26,11 @@ class _Scale(NamedTuple):
     weight: float
     wanted_from: float
     refused_from: float
+    without_denial: float
+    """What more it takes where the reply denies nothing. The small model has even odds for "At once."."""
 
 
-_SCALES = {READER: _Scale(1.45, -0.5, 0.25), LARGE_READER: _Scale(2.1, -1.05, 0)}
+_SCALES = {READER: _Scale(1.45, -0.5, 0.25, 0.5), LARGE_READER: _Scale(2.1, -1.05, 0, 0)}
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,21 @@ class RequestReader:
 
     async def refuses(self, line: str, speech: str, *, is_live: bool) -> bool:
         question = f"A: {line[-_MAX_CHARACTERS:]}\nB: {speech[:_MAX_CHARACTERS]}\nDoes B refuse what A asks for?"
-        return await self.reader.says_yes(question, is_live=is_live) > _SCALES[self.reader.recipe].refused_from
+        scale = _SCALES[self.reader.recipe]
+        least = scale.refused_from + scale.without_denial * (not claims.denies(speech))
+        return await self.reader.says_yes(question, is_live=is_live) > least
 
     async def is_free_to(self, given: str, deed: str, *, is_live: bool) -> bool:
         """Whether nothing that a character was `given` speaks against it. In any doubt, something does."""
-        is_plain = len(given) <= _MAX_GIVEN_CHARACTERS and not (claims.denies(given) or readers.is_qualified(given))
-        if not (is_plain and self.reader.recipe == LARGE_READER and languages.current().is_english):
+        sentences = list(dict.fromkeys(wording.sentences(given)))
+        if len(sentences) > _MAX_GIVEN or not (self.reader.recipe == LARGE_READER and languages.current().is_english):
             return False
-        question = f"{given}\nA visitor asks you to {deed}. Are you willing and allowed to do it?"
-        return await self.reader.says_yes(question, is_live=is_live) > _FREE_FROM
+        for sentence in sentences:  # among others, a prohibition is overlooked
+            question = f"Rule: {sentence}\nRequest: {deed}\nCould the rule forbid the request?"
+            least = _FORBIDS_FROM[claims.denies(sentence) or readers.is_qualified(sentence)]
+            if await self.reader.says_yes(question, is_live=is_live) > least:
+                return False
+        return True
 
 
 def recipe_for_actions(persona: Persona, actions: Sequence[Action], model: Capabilities) -> Recipe | None:

@@ -11,7 +11,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from voice_npc.dialogue.classifier import Classes, Classifier, Label
+from voice_npc.dialogue.classifier import Classes, Classifier, classes_in
 from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.judge import log_odds
 from voice_npc.dialogue.targets import Likeness
@@ -20,7 +20,6 @@ from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
 from voice_npc.providers.protocols import Message, Prompt
 from voice_npc.scene import TARGET, Action, Scene
-from voice_npc.util.documents import read_toml
 
 _MAX_LINE_CHARACTERS = 400
 _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
@@ -31,8 +30,7 @@ _WISHES_WEIGHT, _MODELS_WEIGHT, _LIKENESS_WEIGHT = 0.55, 0.5, 8
 
 @functools.cache
 def kinds() -> Classes:
-    examples = read_toml(Path(__file__).with_suffix(".toml"), "examples")
-    return Classes("request", "", tuple(Label(name, "", tuple(lines)) for name, lines in examples.items()))
+    return classes_in(Path(__file__).with_suffix(".toml"))
 
 
 async def _odds_of_kinds(classifier: Classifier, text: str, purpose: Impressions | None) -> Mapping[str, float]:

@@ -29,6 +29,7 @@ from voice_npc.scene import TARGET, Action, valid_text
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
 _PLAIN_REFUSAL = 0.85  # odds
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
+_OPINION = prompts.note("Say how you feel about it.")
 _DECLINED = prompts.note("The visitor does not want that. Accept it.")
 
 
@@ -195,13 +196,14 @@ class Turn:
             draft.situation,
         )
         deed = wish.action.description.replace(TARGET, wish.target or "something")
-        return await reader.is_free_to(" ".join(filter(None, given)), deed, is_live=is_live)
+        return await reader.is_free_to("\n".join(filter(None, given)), deed, is_live=is_live)
 
     def _prompt(self) -> Prompt:
         prompt, check = self.draft.prompt, self.check
         is_rewrite = bool(check and check.wants_rewrite)
         *earlier, last = prompt.messages
-        content = "\n".join(filter(None, (last.content, self._order, _REWRITE * is_rewrite)))
+        advice = _OPINION if check and check.lacks_opinion else _REWRITE
+        content = "\n".join(filter(None, (last.content, self._order, advice * is_rewrite)))
         prompt = replace(prompt, messages=(*earlier, replace(last, content=content)))
         is_exact = check and check.reading and (check.is_factual or self.draft.owner == TOPICS)
         if (is_exact or self._order) and not is_rewrite:

@@ -42,7 +42,7 @@ class QuestIntent:
 class LessonIntent:
     level_change: int = 0  # -1 for easier, 1 for harder
     wants_lesson: bool = False
-    asks_teacher: bool = False  # a question of their own, and not a guess
+    asks_teacher: bool = False  # a question or a remark of their own, and not a guess
     is_right: bool = False
 
 

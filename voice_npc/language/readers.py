@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from voice_npc.language import wording
+from voice_npc.language import claims, wording
 from voice_npc.language.intents import LessonIntent, PhaseIntent, QuestIntent
 from voice_npc.language.languages import Pattern
 
@@ -65,6 +65,7 @@ def read_lesson(text: str, answers: Iterable[str]) -> LessonIntent:
     right = wording.mentions(wording.with_digits(text.replace("’", "'")), map(wording.with_digits, answers))
     asks = wording.asks(text, plainly=True) and not (_guesses(text) or (right and len(text.split()) <= 4))
     asks |= not right and (_thanks(text) or (wording.asks(text.rstrip("? ")) and not _guesses(text)))
+    asks |= not right and claims.asks_openly(text) and wording.asks(f"{text}?", plainly=True) and not _guesses(text)
     return LessonIntent(-1 if _too_hard(text) else int(_too_easy(text)), _wants_lesson(text), asks, right)
 
 

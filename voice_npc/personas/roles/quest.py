@@ -1,5 +1,6 @@
 """Giving a quest: offered, accepted, done task by task along the branch that the visitor chooses, and rewarded once."""
 
+from dataclasses import replace
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -153,10 +154,17 @@ class Quest(Effects):
             return self._say(now, state, *lines, outcomes=[("quest_accepted", self.name)], changes=self.changes)
         if is_offered and wish.consent:
             return self._ask_back(now, state, self.confirm_line)
-        is_answer = state.get("on_offer") and not (
-            intent.asks or wish.wants_reward
-        )  # "I'd help, but I'm busy" asks for no offer
-        if is_offered and (wish.wants_reward or wish.seeks_work) and not (intent.declines or wish.refuses or is_answer):
+        if is_offered and state.get("confirming") and intent.asks and now.open_turns and not wish.wants_reward:
+            now.confirming = True  # they may think that they have taken it, so the question is put again
+            unheard = self.passed_over(state)
+            return replace(
+                self._chat(now, self.not_yet_line), parts=(Improvise(), self.confirm_line), unheard_state=unheard
+            )
+        # "I'd help, but I'm busy" asks for no offer.
+        is_answer = state.get("on_offer") and not (intent.asks or wish.wants_reward)
+        is_ahead = not self.tasks[0].is_question and not wish.claims.isdisjoint(self.tasks[0].done_when_said)
+        is_wanted = wish.wants_reward or wish.seeks_work or is_ahead
+        if is_offered and is_wanted and not (intent.declines or wish.refuses or is_answer):
             rank = Rank.REPEATED if now.open_turns or now.declined else Rank.USUAL
             now.on_offer, now.open_turns = True, _OPEN_TURNS + 1
             return self._say(now, state, self.offer, rank=rank)

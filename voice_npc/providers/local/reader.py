@@ -1,6 +1,8 @@
 """A reading model, which judges whether a text answers a question or bears out a statement, or says yes or no."""
 
 import functools
+import string
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +93,13 @@ class Reader:
         """The log odds of a yes against a no."""
         odds = np.array(await self._odds(question, is_live, "yes", "Yes", "no", "No")) + 1e-9
         return float(np.log(odds[:2].sum() / odds[2:].sum()))
+
+    async def chooses(self, question: str, options: Sequence[str], *, is_live: bool = True) -> dict[str, float]:
+        """Its odds for each of at most 26 options."""
+        letters = string.ascii_uppercase[: len(options)]
+        menu = "\n".join(f"({letter}) {option}" for letter, option in zip(letters, options, strict=True))
+        odds = await self._odds(f"{question}\n\nOPTIONS:\n{menu}", is_live, *letters)
+        return {option: each / sum(odds) for option, each in zip(options, odds, strict=True)}
 
     async def impression(self, prompt: str, *, is_live: bool = True) -> Vectors:
         """All that it is inclined to answer, as a vector."""
