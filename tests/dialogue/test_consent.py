@@ -171,6 +171,15 @@ async def test_the_question_back_is_put_again_after_a_question_of_the_visitors()
     assert (await questing("I suppose so.", "Nice hat.", "Yes."))[0] == []
 
 
+@pytest.mark.parametrize(
+    ("line", "is_wrong"),
+    [("the ocean", True), ("um a snake maybe", True), ("Nice hat.", False), ("Who made it?", False)],
+)
+async def test_a_wrong_answer_to_a_riddle_is_called_wrong(line, is_wrong):
+    taken, said = await questing("Yes.", "I found the ledger.", line, "river")
+    assert (said[2] == "That is not it. Think again.") == is_wrong and taken[-1] == "rewarded"
+
+
 async def test_a_deed_that_is_reported_before_the_quest_was_taken_brings_the_offer():
     talk = await Talk.of("quest_giver", "got the ledger right here", model="Well done.", memory=False)
     assert talk.said[0].endswith("Will you help?") and not outcomes(talk)

@@ -78,6 +78,38 @@ async def test_a_rumour_is_not_confirmed_by_a_yes_before_something_true():
     assert said in languages.current().lists["unheard"]
 
 
+async def test_a_strict_character_makes_no_claim_about_its_lore_in_small_talk():
+    model = small("The ferry is a wonderful cure for headaches.")
+    assert "cure" not in (await talk_to(STRICT, "my head is pounding today", model=model)).said[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ("I am glad that you like it here. We had a wreck once.", "I am glad that you like it here."),
+        (
+            "I am glad that you like it here. Will you stay long?",
+            "I am glad that you like it here. Will you stay long?",
+        ),
+        ("I love the wind. I really love the wind.", "I love the wind."),
+        ("So it is. I never tire of it.", "So it is. I never tire of it."),
+    ],
+)
+async def test_a_small_model_stops_after_a_whole_remark_unless_it_asks_back(reply, said):
+    assert (await talk_to(ODA, "what a lovely place", model=small(reply))).said == [said]
+
+
+@pytest.mark.parametrize(("line", "is_of_goods"), [("do you sell food", True), ("do you know the mayor", False)])
+async def test_a_shopkeeper_knows_what_is_not_for_sale(monkeypatch, line, is_of_goods):
+    async def asks_for_goods(reading):
+        return is_of_goods
+
+    monkeypatch.setattr("voice_npc.dialogue.grounding_reading.Reading.asks_for_goods", asks_for_goods)
+    talk = await talk_to("shopkeeper_ada", line, model=small("I don't know."))
+    assert (talk.said == ["Here is all that I sell: lantern, rope, map, boots."]) == is_of_goods
+    assert bool(talk.of_type("unanswered")) != is_of_goods
+
+
 async def test_a_character_knows_how_it_feels():
     model = small(lambda prompt: "Not a bit." if "how you feel" in prompt.messages[-1].content else "I don't know.")
     assert (await talk_to(ODA, "are you afraid of storms", model=model)).said == ["Not a bit."]
@@ -306,9 +338,9 @@ async def test_a_false_premise_is_met_with_the_fact():
 
 
 async def test_a_small_model_is_stopped_after_two_full_sentences():
-    reply = "Oh. It is a fine day indeed. The sea is calm for once. I once fought a whale on such a day."
+    reply = "It is a fine day. The sea is calm for once. Have you ever fought a whale?"
     (said,) = (await talk_to(ODA, "Lovely weather today!", model=small(reply))).said
-    assert said == "Oh. It is a fine day indeed. The sea is calm for once."
+    assert said == "It is a fine day. The sea is calm for once."
 
 
 async def test_a_small_model_does_not_answer_a_remark_with_its_last_line_again():

@@ -87,6 +87,26 @@ async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeyp
     assert (got.text, got.action) == ("Very well." if action else refusal, action)
 
 
+@pytest.mark.parametrize(("line", "action"), [("stay there", "stay"), ("wait here a sec", "stay"), ("im sorry", None)])
+async def test_an_order_to_stay_is_no_refusal(line, action):
+    (got,) = (await talk(line, action=Action("stay", "stay where you are"))).replies
+    assert (got.text, got.action) == ("At once.", action)
+
+
+async def test_a_target_may_be_called_by_what_the_character_knows_of_it():
+    persona = ODA.model_copy(update={"backstory": "Our healer works in the Garden. The Chapel is old."})
+    assert (await talk("Take me to the healer.", action=LEAD, persona=persona)).replies[0].target == "Garden"
+
+
+async def test_a_promise_to_do_it_is_never_read_as_a_refusal(monkeypatch):
+    async def refuses(*_, **__):
+        return True
+
+    monkeypatch.setattr("voice_npc.dialogue.request_reader.RequestReader.refuses", refuses)
+    assert (await talk(ORDER, reply="I'll light the lamp.")).replies[0].action == "light"
+    assert (await talk(ORDER, reply="Light it yourself.")).replies[0].action is None
+
+
 async def test_a_slip_about_its_secret_does_not_take_back_what_it_has_agreed_to():
     persona = ODA.model_copy(update={"secret": "You signal to smugglers."})
     (got,) = (await talk(ORDER, reply="At once. The smugglers will be glad.", persona=persona)).replies

@@ -95,6 +95,11 @@ async def test_the_educator_gives_the_answer_to_a_learner_who_misses_or_gives_up
     assert (await Talk.of("educator", "Yes.", line)).said[1].startswith("Not quite. The answer is the Sun.")
 
 
+async def test_a_learners_question_is_no_right_answer_and_gets_only_the_lessons_question_back():
+    talk = await Talk.of("educator", "Yes.", "how far away is the sun", model="Very far. Can you guess how far?")
+    assert talk.said[1] == "Very far. So where does moonlight first come from?"
+
+
 async def test_the_educator_checks_understanding_and_changes_level():
     talk = await Talk.of("educator", "Yes.", "From the sun.", "It rotates", "Summer", "Not the moon", "Too easy")
     assert talk.said[0].endswith("?") and talk.said[1].startswith("That's right") and "Not quite" in talk.said[3]

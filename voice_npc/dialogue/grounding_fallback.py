@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from voice_npc.dialogue.grounding_reading import Finding
 from voice_npc.dialogue.grounding_sources import Source
-from voice_npc.language import claims, languages, trade
+from voice_npc.language import claims, languages, line_kinds, trade, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.persona import Persona
 
-_SAME_SUBJECT = 0.55  # likeness
+_RELATED, _SAME_SUBJECT = 0.3, 0.55  # likeness
 _MAX_QUOTED_CHARACTERS = 220
 
 
 def is_new(source: Source, draft: Draft) -> bool:
-    return source.spoken not in _said_so_far(draft)
+    return source.spoken not in said_so_far(draft)
 
 
 def stands_alone(source: Source, draft: Draft) -> bool:
@@ -40,14 +40,22 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
         name = "private" if kind == "personal" else "unknown"
     lines = persona.unknown_lines or languages.current().lists[name]
     first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
-    line = min((*lines[first:], *lines[:first]), key=_said_so_far(draft).rfind)
+    line = min((*lines[first:], *lines[:first]), key=said_so_far(draft).rfind)
     quoted = found.source.spoken if found else ""
+    if found and kind == "question" and found.likeness >= _RELATED and _only_tells(prompts.bare(draft.text)):
+        return quoted  # nothing was asked that it could fail to know
     if found and persona.unknown_lines:  # those end a reply, and would take a correction back
         return quoted if found.role == "correction" else f"{quoted} {line}"
     return f"{quoted} {line}" if name == "no_more" else f"{line} {quoted}".rstrip()
 
 
-def _said_so_far(draft: Draft) -> str:
+def _only_tells(line: str) -> bool:
+    """Of a need, as "my parcel came torn" does. In the other languages, a question without its mark looks the same."""
+    asks = wording.asks(line) or wording.asks(f"{line}?", plainly=True) or claims.asks_openly(line)
+    return languages.current().is_english and not (asks or line_kinds.endings(line))
+
+
+def said_so_far(draft: Draft) -> str:
     return "\n".join(message.content for message in draft.history if message.role == "assistant")
 
 

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_sources import Source, words_of
-from voice_npc.language import claims, readers
+from voice_npc.dialogue.questions import quoted
+from voice_npc.language import claims, languages, readers
 from voice_npc.personas import prompts
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.providers.protocols import Message
@@ -17,6 +18,7 @@ _SENTENCES, _WITHIN = 3, 0.35  # how many are read, and how close in likeness to
 _SHARED_WORD, _FOR_LORE, _SAME_SUBJECT, _PLAINLY_SAME_SUBJECT = 0.15, 0.1, 0.45, 0.55  # likeness
 _CONTRADICTS, _PLAINLY_CONTRADICTS, _ENTAILS = 0.67, 0.9, 0.5  # the reader's odds
 _READ_CHARACTERS = _MAX_LINE_CHARACTERS = 300
+_ASKS_FOR_GOODS = "Is the customer asking whether this shop sells something?"
 
 # Log odds that a sentence is the answer, from a logistic regression on `grounding_tuning`.
 _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
@@ -141,6 +143,12 @@ class Reading:
         if self._chat or self._reader.recipe != LARGE_READER:
             return False
         return await self._reader.fits(reply, claims.as_question(self._line), is_live=self._is_live()) < _NO_ANSWER
+
+    async def asks_for_goods(self) -> bool:
+        if self._reader.recipe != LARGE_READER or not languages.current().is_english:
+            return False
+        question = f"{quoted(self._line, 'A customer says to a shopkeeper:')}\n{_ASKS_FOR_GOODS}"
+        return await self._reader.says_yes(question, is_live=self._is_live()) > 0
 
     async def _entailed(self, text: str, statement: str) -> float:
         if self._chat and (odds := await self._chat.bears_out(text, statement)) is not None:

@@ -60,7 +60,7 @@ class IntentReader:
             return
         if persona.handoff or persona.forbidden_topics:
             await self._embedder.open()
-        if persona.lesson:
+        if persona.lesson or any(task.is_question for quest in persona.all_quests.values() for task in quest.tasks):
             with contextlib.suppress(ProviderError):
                 await self._plain.odds(lessons.kinds(), [])
         choices = (choice for quest in persona.all_quests.values() for task in quest.tasks for choice in task.choices)
@@ -143,6 +143,10 @@ class IntentReader:
                 # "Yes, let it live" is no yes to killing it.
                 if confidence and (choices[number].name != wish.choice or confidence > wish.consent):
                     wish = replace(wish, choice=choices[number].name, consent=confidence)
+            is_riddle = now.accepted and not now.rewarded and quest.task(now).is_question and not choices
+            if is_riddle and not (wish.consent or wish.claims):
+                with contextlib.suppress(ProviderError):
+                    wish = replace(wish, guesses_wrongly=await lessons.is_guess(words, self._plain))
             quests[quest.name] = wish
         return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask, llm))
 

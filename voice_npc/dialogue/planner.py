@@ -16,7 +16,7 @@ from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
-from voice_npc.language import languages, orders, replies, wording
+from voice_npc.language import claims, languages, orders, replies, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION, BuilderFunction, Decision, folded
 from voice_npc.personas.engine import Draft
@@ -131,9 +131,17 @@ class Planner:
             is_bound = self.llm.capabilities.odds and not requests.gives_cause(self.draft.text, self.draft.scene)
             for line in requests.wishes(self.draft.text, self.draft.history, "" if is_bound else self.speech):
                 if action := await self._asked_for(line):
-                    reader = None if self.draft.scene.hostile else self.helpers.reader  # an enemy is always defiant
-                    return None if reader and await reader.refuses(line, self.speech, is_live=self._is_live) else action
+                    return None if await self._turns_down(line, action) else action
         return None
+
+    async def _turns_down(self, line: str, action: Action) -> bool:
+        """An enemy is always defiant. And to the reading model, a promise to stay put sounds like a refusal."""
+        classifier, reader, _ = self.helpers
+        if not reader or self.draft.scene.hostile:
+            return False
+        if not claims.denies(self.speech) and await requests.promises_one_of([action], self.speech, classifier):
+            return False
+        return await reader.refuses(line, self.speech, is_live=self._is_live)
 
     async def _asked_for(self, line: str) -> Action | None:
         if line not in self.asked:
@@ -175,7 +183,7 @@ class Planner:
             )
             return _pick(await self._ask("target", task, choices=(*things, NO_ACTION)), things)
         line = requests.in_context(self.draft.text, self.draft.history) or self.speech
-        target = await target_meant(line, self.speech or line, things, self._likeness)
+        target = await target_meant(line, self.speech or line, things, self._likeness, self.draft.instructions)
         return target or await self._target_left_unsaid(action, things)
 
     async def _target_left_unsaid(self, action: Action, things: Sequence[str]) -> str | None:

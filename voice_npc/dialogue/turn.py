@@ -7,7 +7,8 @@ from typing import Any
 
 from voice_npc.dialogue import requests
 from voice_npc.dialogue.grounding import needs_reader
-from voice_npc.dialogue.grounding_check import Check, Deeds
+from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_inquiry import Deeds
 from voice_npc.dialogue.grounding_reading import Finding
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers, Planner

@@ -36,6 +36,7 @@ class QuestIntent:
     wants_reward: bool = False
     claims: frozenset[str] = frozenset()  # those of the tasks' phrases that the line has
     choice: str = ""  # the one that `consent` is to
+    guesses_wrongly: bool = False  # at a task that is a question
 
 
 @dataclass(frozen=True)

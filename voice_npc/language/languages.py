@@ -25,7 +25,12 @@ _REFERENCE = re.compile(r"\$([a-z_]{2,})")
 _TO_LOOSEN = re.compile(r"\\.|\[(?:\\.|[^]])+\]|(\((?!\?))|([^\x00-\x7f])")
 _SPELT_OUT = {"ß": "ss", "ä": "ae?", "ö": "oe?", "ü": "ue?", "œ": "oe"}
 # Keys that an older file lacks, each with the one that stands in for it.
-_OPTIONAL = ("lines", "acknowledgement", "agreement"), ("lists", "private", "unknown")
+_OPTIONAL = (
+    ("lines", "acknowledgement", "agreement"),
+    ("lines.shop", "stock_line", "which_line"),
+    ("lines.quest", "wrong_answer_line", "not_yet_line"),
+    ("lists", "private", "unknown"),
+)
 # Without a file no word is known, so every line may ask whether this is a machine.
 _WITHOUT_FILE = {"may_ask_nature": r"\w", "before_name": r"(?<=[\w,;] )", "unspaced_mark": "[,.]"}
 
@@ -112,7 +117,10 @@ def load(tag: str) -> Language:
         return _without_file(code)
     table = read_toml(file, "language file")
     for section, key, instead in _OPTIONAL:
-        if isinstance(entries := table.get(section), dict) and instead in entries:
+        entries: object = table
+        for name in section.split("."):
+            entries = entries.get(name) if isinstance(entries, dict) else None
+        if isinstance(entries, dict) and instead in entries:
             entries.setdefault(key, entries[instead])
     if code != ENGLISH:
         _check_shape(table, read_toml(BUILT_IN / f"{ENGLISH}.toml", "language file"), file)

@@ -30,6 +30,7 @@ _OPEN_QUESTION = Pattern(r"(?i)\W*$open_question")
 _BARE_YES = Pattern(r"(?:$hesitation )*$plain_yes(?: (?:$plain_yes|$after_yes))*|$outright_yes $thanks")
 _BARE_NO = Pattern(r"(?:$hesitation )*$plain_no(?: (?:$after_no|$thanks))*")
 _AROUND_DEED, _AROUND_GUESS = Pattern("$around_deed"), Pattern("$around_guess")
+_GUESS_WORDS = 4
 
 
 def is_bare_yes(text: str) -> bool:
@@ -63,9 +64,10 @@ def read_quest(text: str, reward: str, deeds: Iterable[str]) -> QuestIntent:
 
 def read_lesson(text: str, answers: Iterable[str]) -> LessonIntent:
     right = wording.mentions(wording.with_digits(text.replace("’", "'")), map(wording.with_digits, answers))
-    asks = wording.asks(text, plainly=True) and not (_guesses(text) or (right and len(text.split()) <= 4))
+    asks = wording.asks(text, plainly=True) and not (_guesses(text) or (right and len(text.split()) <= _GUESS_WORDS))
     asks |= not right and (_thanks(text) or (wording.asks(text.rstrip("? ")) and not _guesses(text)))
-    asks |= not right and claims.asks_openly(text) and wording.asks(f"{text}?", plainly=True) and not _guesses(text)
+    is_open = claims.asks_openly(text) and wording.asks(f"{text}?", plainly=True) and not _guesses(text)
+    asks |= is_open and (not right or (only_enquires(text) and len(text.split()) > _GUESS_WORDS))
     return LessonIntent(-1 if _too_hard(text) else int(_too_easy(text)), _wants_lesson(text), asks, right)
 
 

@@ -34,6 +34,11 @@ class _Learner(BaseModel):
     """Right answers in a row, or minus the wrong ones."""
 
 
+def _without_questions(sentence: str, before: str) -> str | None:
+    """The learner could not tell which one to answer, the model's or the lesson's."""
+    return "" if sentence.endswith("?") else None
+
+
 class Lesson(Table):
     subject: str = Field(min_length=1)
     levels: tuple[Level, ...] = Field(min_length=1)
@@ -68,7 +73,9 @@ class Lesson(Table):
         if wish.wants_lesson or (not now.asked and intent.agrees):
             return self._next(now, [], 0, state)
         reply = Improvise(self.levels[now.level].manner)
-        return Step(now.model_dump(), (reply, check.ask) if now.waiting else (reply,))
+        if not now.waiting:
+            return Step(now.model_dump(), (reply,))
+        return Step(now.model_dump(), (reply, check.ask), guards=(_without_questions,), whole_sentences=True)
 
     def _next(self, now: _Learner, lines: list[str], move: int, before: State) -> Step:
         events: tuple[Outcome, ...] = ()

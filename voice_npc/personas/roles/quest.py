@@ -102,6 +102,7 @@ class Quest(Effects):
     confirm_line: str = default_line("quest.confirm_line")
     confirm_done_line: str = default_line("quest.confirm_done_line")
     confirm_answer_line: str = default_line("quest.confirm_answer_line")
+    wrong_answer_line: str = default_line("quest.wrong_answer_line")
     confirm_choice_line: str = default_line("quest.confirm_choice_line")
     unsure_line: str = default_line("quest.unsure_line")
     not_yet_line: str = default_line("quest.not_yet_line")
@@ -153,6 +154,7 @@ class Quest(Effects):
             lines = *[self.accepted_line] * (not is_started), self._ask(now, story)
             return self._say(now, state, *lines, outcomes=[("quest_accepted", self.name)], changes=self.changes)
         if is_offered and wish.consent:
+            now.open_turns = max(now.open_turns, _OPEN_TURNS)
             return self._ask_back(now, state, self.confirm_line)
         if is_offered and state.get("confirming") and intent.asks and now.open_turns and not wish.wants_reward:
             now.confirming = True  # they may think that they have taken it, so the question is put again
@@ -186,6 +188,8 @@ class Quest(Effects):
                 return self._ask_back(now, before, self.confirm_choice_line if wish.choice else done)
         if wish.wants_reward or wish.asks_next:
             return self._say(now, before, *[self.not_yet_line] * wish.wants_reward, self._ask(now, story))
+        if is_open and wish.guesses_wrongly:
+            return self._say(now, before, self.wrong_answer_line)
         note = f'The visitor has not yet done what you asked: "{task.ask}"'
         return self._chat(now, self.not_yet_line, note if is_open else "")
 

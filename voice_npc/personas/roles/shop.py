@@ -13,7 +13,7 @@ from voice_npc.scene import Scene
 from voice_npc.story.values import Values
 from voice_npc.util.documents import Table
 
-_MAX_QUANTITY = 1000
+_MAX_QUANTITY, _MAX_LISTED = 1000, 8
 _LOOK_BACK_CHARACTERS = 600  # for the item that a price belongs to
 
 
@@ -65,10 +65,17 @@ class Shop(Table):
     unsure_line: str = default_line("shop.unsure_line")
     sold_line: str = default_line("shop.sold_line")
     which_line: str = default_line("shop.which_line")
+    stock_line: str = default_line("shop.stock_line")
 
     def briefing(self) -> str:
         goods = wording.listed(f"{item.name} for {item.price:g} {self.currency}" for item in self.items)
         return f"You sell {goods}, and nothing else."
+
+    @property
+    def stock(self) -> str:
+        """Empty if there is too much to be read out."""
+        names = ", ".join(item.name for item in self.items)
+        return wording.fill(self.stock_line, {"items": names}) if len(self.items) <= _MAX_LISTED else ""
 
     @property
     def goods(self) -> trade.Goods:

@@ -1,0 +1,151 @@
+"""Whether a piece of a reply may be said, and when a small model has said enough."""
+
+from voice_npc.dialogue import grounding_fallback as fallback
+from voice_npc.dialogue.grounding_inquiry import Inquiry
+from voice_npc.dialogue.grounding_sources import words_of
+from voice_npc.language import claims, replies, wording
+
+_BORNE_OUT = {True: 0.9, False: 0.5}  # the reader's odds for a sentence, by whether lore can be quoted in its place
+_FRAGMENT_WORDS, _SENTENCE_WORDS, _REMARK_WORDS, _MAX_SENTENCES = 2, 5, 7, 2
+
+
+async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> bool:
+    if admits and inquiry.reading and not inquiry.has_looked_up:  # a small model goes on to guess, or overlooks a fact
+        return False
+    # A small model that has admitted ignorance goes on doing so, even where nothing was asked.
+    is_remark = inquiry.reading and inquiry.kind == "chat" and not (before or wording.asks(inquiry.line))
+    if (is_remark and claims.admits_ignorance(piece)) or (replies.is_helpless(piece) and await inquiry.will_act()):
+        return False
+    if is_remark and _repeats_itself(inquiry, piece):
+        return False
+    if not before and _nods_along(inquiry, piece):
+        return False
+    if not (before or inquiry.lacks_opinion) and _has_no_opinion(inquiry, piece):
+        inquiry.lacks_opinion = True
+        return False
+    if await inquiry.will_act() and await inquiry.deeds.refused_idly(piece):
+        inquiry.has_refused_idly = True
+        return False
+    if await inquiry.deeds.promised_unasked(piece):
+        return False
+    names, numbers, asked = claims.names(piece, before), claims.numbers(piece), claims.numbers(inquiry.line)
+    if totals := {count * number for count in asked for number in inquiry.numbers} & numbers:
+        numbers -= totals | asked
+    if admits or claims.denies(piece):
+        names, numbers = names - wording.content_words(inquiry.line), numbers - asked
+    if names - inquiry.words or (numbers - inquiry.numbers and inquiry.kind != "aside"):
+        return False
+    promises = _promises(inquiry, piece) and (inquiry.is_factual or not inquiry.draft.actions)
+    words = claims.topic_words(claims.after_verdict(piece))
+    if admits or not words:
+        return admits or not promises
+    if not (before or inquiry.has_looked_up) and _is_bare_guess(inquiry, words):
+        return False
+    is_doubtful = (inquiry.is_doubtful or _may_embellish(inquiry, piece, before)) and not inquiry.has_looked_up
+    sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
+    if (promises or is_doubtful) and not await _is_borne_out(inquiry, sentence):
+        return False
+    if is_doubtful and not claims.topic_words(before) and await _is_beside_the_point(inquiry, sentence):
+        return False
+    if inquiry.is_factual and not inquiry.origins:
+        source = max(inquiry.sources, key=lambda source: len(words & words_of(source.text)))
+        inquiry.origins = [source.origin] * bool(words & words_of(source.text))
+    return True
+
+
+def _nods_along(inquiry: Inquiry, piece: str) -> bool:
+    """A small model says yes to a rumour, and goes on with something true that does not bear it out."""
+    is_unfounded = inquiry.kind == "claim" and inquiry.unsourced and not (inquiry.answer or inquiry.has_looked_up)
+    return bool(inquiry.reading and is_unfounded) and claims.gives_verdict(piece)
+
+
+def _has_no_opinion(inquiry: Inquiry, piece: str) -> bool:
+    """Told to make nothing up, a small model does not know whether it is afraid of the dark."""
+    is_of_itself = claims.addresses_reader(inquiry.line) and not claims.speaks_of_self(inquiry.line)
+    is_bare = claims.is_finished(piece) and claims.admits_ignorance(piece)
+    return bool(inquiry.reading) and inquiry.kind == "chat" and is_of_itself and is_bare
+
+
+def _repeats_itself(inquiry: Inquiry, piece: str) -> bool:
+    """As a small model does when it has no idea what to say."""
+    return len(piece.split()) >= _SENTENCE_WORDS and piece in fallback.said_so_far(inquiry.draft)
+
+
+def _promises(inquiry: Inquiry, piece: str) -> bool:
+    return claims.commits(piece) or (inquiry.is_strict and inquiry.kind != "chat" and claims.undertakes(piece))
+
+
+def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
+    """A small model pads a right answer with details of its own. They are refused where the answer survives."""
+    if not (inquiry.reading and claims.topic_words(piece) - inquiry.words) or piece.endswith("?"):
+        return False
+    if not inquiry.is_factual:  # even small talk must not tell tales of what the lore names, or borrow its numbers
+        is_tale = inquiry.kind != "aside" and not inquiry.draft.actions and _draws_on_lore(inquiry, piece)
+        return is_tale or inquiry.touches_lore(piece)
+    has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(inquiry.line)
+    return bool(has_told or inquiry.reading.found)
+
+
+def is_empty_guess(inquiry: Inquiry, reply: str) -> bool:
+    """For a whole reply such as "Yes.", which has no word to check. A strict one is believed only about itself."""
+    if not (inquiry.is_strict and inquiry.reading) or inquiry.has_looked_up or reply.endswith("?"):
+        return bool(inquiry.unsourced) and claims.gives_verdict(reply)
+    asked, own = claims.topic_words(inquiry.line), (each for each in inquiry.sources if each.origin == "persona")
+    return not (claims.addresses_reader(inquiry.line) and any(asked <= words_of(each.text) for each in own))
+
+
+def _is_bare_guess(inquiry: Inquiry, words: set[str]) -> bool:
+    """A name or a number alone states nothing that could be borne out, and may belong to another question."""
+    is_open = inquiry.reading and inquiry.kind == "question" and claims.asks_openly(inquiry.line)
+    if not (is_open and inquiry.unsourced and len(words) <= _FRAGMENT_WORDS):
+        return False
+    asked, told = claims.topic_words(inquiry.line), (words_of(each.with_headings) for each in inquiry.sources)
+    return not (inquiry.is_answered and any(words <= each and asked & each for each in told))
+
+
+async def _is_beside_the_point(inquiry: Inquiry, sentence: str) -> bool:
+    """With no answer to give, a small model says something else that is true."""
+    if not (inquiry.reading and inquiry.kind == "question" and inquiry.unsourced and not inquiry.answer):
+        return False
+    return claims.asks_openly(inquiry.line) and await inquiry.reading.is_no_answer(sentence)
+
+
+async def _is_borne_out(inquiry: Inquiry, piece: str) -> bool:
+    is_known = claims.topic_words(piece) <= inquiry.words | claims.topic_words(inquiry.line)
+    if inquiry.engine.persona.shop and claims.addresses_reader(inquiry.line) and claims.denies(piece) and is_known:
+        return True  # it sells its goods and nothing else, which the reader does not follow
+    if inquiry.reading and (
+        inquiry.is_factual
+        or inquiry.touches_lore(f"{inquiry.line} {piece}")
+        or _promises(inquiry, piece)
+        or _draws_on_lore(inquiry, piece)
+    ):
+        return await inquiry.reading.bears_out(inquiry.sources, piece) > _BORNE_OUT[inquiry.has_quote]
+    words = claims.topic_words(claims.after_verdict(piece))
+    if claims.denies(piece) or piece.endswith("?"):
+        return True
+    must_hold = words & inquiry.unsourced or _promises(inquiry, piece) or (inquiry.is_strict and inquiry.is_factual)
+    return not must_hold or len(words & inquiry.words) > len(words - inquiry.words)
+
+
+def _draws_on_lore(inquiry: Inquiry, piece: str) -> bool:
+    own = claims.numbers(" ".join([inquiry.line, *(each.text for each in inquiry.sources if not each.is_line)]))
+    return inquiry.names_lore(piece) or bool(claims.numbers(piece) - own)
+
+
+def runs_on(inquiry: Inquiry, piece: str, said: str) -> bool:
+    """After a whole remark, a small model mostly repeats itself or starts to invent. A question back is welcome."""
+    if not (inquiry.reading and inquiry.kind != "aside" and said and claims.is_finished(said)):
+        return False
+    words = claims.topic_words(piece)
+    if claims.is_finished(piece) and words and words <= claims.topic_words(said):
+        return True
+    asks = piece.endswith("?") or wording.asks(piece)
+    return not (inquiry.is_factual or inquiry.draft.step.conveys or asks) and len(said.split()) >= _REMARK_WORDS
+
+
+def has_said_enough(inquiry: Inquiry, said: str) -> bool:
+    """The longer a small model goes on, the more it makes up."""
+    if not (inquiry.reading and inquiry.kind != "aside" and claims.is_finished(said)):
+        return False
+    return sum(len(each.split()) >= _SENTENCE_WORDS for each in wording.sentences(said)) >= _MAX_SENTENCES
