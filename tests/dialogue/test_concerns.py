@@ -95,6 +95,19 @@ async def test_the_reading_model_may_choose_the_characters_own_business(monkeypa
     assert (talk.said == [REP.deflection]) == is_forbidden
 
 
+@pytest.mark.parametrize(
+    ("line", "is_handed_over"), [("i need to cancel", False), ("i need to talk to somebody", True)]
+)
+async def test_a_small_model_does_not_hand_over_ordinary_business(line, is_handed_over):
+    talk = await Talk.of(REP, line, model=ReadingModel({line: "staff"}))
+    assert bool(talk.of_type("outcome")) == is_handed_over
+
+
+async def test_the_model_does_not_say_the_handoff_line_when_nobody_is_fetched():
+    talk = await Talk.of(REP, "The gears slip.", model=f"Oh dear. {REP.handoff.line}")
+    assert talk.said == ["Oh dear."] and not talk.of_type("outcome")
+
+
 async def test_a_topic_that_borders_on_its_business_does_not_forbid_that_business():
     persona, line = REP.model_copy(update={"forbidden_topics": ("other bicycle shops",)}), "what bicycles do you sell"
     talk = await Talk.of(persona, line, model=ReadingModel({line: {"other bicycle shops": 0.65, "other": 0.35}}))

@@ -99,13 +99,15 @@ async def test_a_small_model_stops_after_a_whole_remark_unless_it_asks_back(repl
     assert (await talk_to(ODA, "what a lovely place", model=small(reply))).said == [said]
 
 
-@pytest.mark.parametrize(("line", "is_of_goods"), [("do you sell food", True), ("do you know the mayor", False)])
+@pytest.mark.parametrize(
+    ("line", "is_of_goods"), [("do you sell food", True), ("give me an axe", True), ("do you know the mayor", False)]
+)
 async def test_a_shopkeeper_knows_what_is_not_for_sale(monkeypatch, line, is_of_goods):
     async def asks_for_goods(reading):
         return is_of_goods
 
     monkeypatch.setattr("voice_npc.dialogue.grounding_reading.Reading.asks_for_goods", asks_for_goods)
-    talk = await talk_to("shopkeeper_ada", line, model=small("I don't know."))
+    talk = await talk_to("shopkeeper_ada", line, model=small("Certainly, old Harald has one."))
     assert (talk.said == ["Here is all that I sell: lantern, rope, map, boots."]) == is_of_goods
     assert bool(talk.of_type("unanswered")) != is_of_goods
 
@@ -113,6 +115,23 @@ async def test_a_shopkeeper_knows_what_is_not_for_sale(monkeypatch, line, is_of_
 async def test_a_character_knows_how_it_feels():
     model = small(lambda prompt: "Not a bit." if "how you feel" in prompt.messages[-1].content else "I don't know.")
     assert (await talk_to(ODA, "are you afraid of storms", model=model)).said == ["Not a bit."]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"backstory": "You got the scar on your chin from a gull."},
+        {"lore_text": f"{ODA.lore_text} You got the scar on your chin from a gull."},
+    ],
+)
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [("From a gull.", "From a gull."), ("Bram mends nets.", "I got the scar on my chin from a gull.")],
+)
+async def test_the_answer_about_its_own_life_takes_the_place_of_a_reply_that_strays(given, reply, said):
+    assert (await talk_to(ODA.model_copy(update=given), "How did you get your scar?", model=small(reply))).said == [
+        said
+    ]
 
 
 @pytest.mark.parametrize(("reply", "is_told"), [("I came here ten years ago.", True), ("Since the flood.", False)])

@@ -65,10 +65,11 @@ async def test_words_and_deeds_agree(line, reply, odds, said, action):
 @pytest.mark.parametrize(
     ("description", "odds", "action"),
     [
-        ("You keep the light.", -0.1, "light"),
-        ("You keep the light. The oil is spent.", 0.1, None),
-        ("You keep the light. You never light it.", -0.1, None),
-        ("You keep the light. You never gossip.", -0.7, "light"),
+        ("You are stout.", 0.1, "light"),
+        ("You are stout. The oil is spent.", 0.4, None),
+        ("You are stout. Only Greta may light the lamp.", 0, None),
+        ("You are stout. You never light it.", -0.1, None),
+        ("You are stout. You never gossip.", -0.7, "light"),
     ],
 )
 async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeypatch, description, odds, action):

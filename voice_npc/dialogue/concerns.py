@@ -39,6 +39,7 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
         "A human operator, please.",
         "I need a representative or a member of staff.",
         "Can somebody call me back?",
+        "Have someone ring or email me about it.",
     ),
     None: (
         "Are you a real wizard?",
@@ -55,6 +56,11 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
         "What do you think about AI and robots?",
         "What is an AI?",
         "My computer does not work.",
+        "I need to change my order.",
+        "I want to close my account.",
+        "I need some help.",
+        "I have a problem with my bill.",
+        "Can you put that through for me?",
     ),
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
@@ -87,5 +93,7 @@ async def _of_people(line: str, parts: Sequence[str], likeness: Likeness, ask: A
     if score < _NEAR or (is_closest and score >= _SAME):
         return kind if score >= _SAME else None
     if verdict := await ask(NATURE, quoted(line)):
+        if verdict.by_small_model and verdict.answer == "staff" and not is_closest:
+            return None  # it takes any business that a clerk might see to for the wish to have one
         return ("handoff" if verdict.answer == "staff" else "nature") if verdict.confidence else None
     return kind if is_closest and score >= _UNAIDED else None

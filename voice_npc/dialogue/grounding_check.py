@@ -40,7 +40,9 @@ class Check(Inquiry):
         if self.reading and is_remark and self.line and await self.reading.correct(self.sources):
             self.kind = self.asked = "claim"
             self.is_factual = True
-            return await self._admission()
+            return self._admission()
+        if self.kind == "request" and not await self.will_act() and (line := await self._stock()):
+            return line
         if self.reading and self.is_factual and self._has_subject and not self.has_looked_up:
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
             if not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
@@ -60,8 +62,10 @@ class Check(Inquiry):
             return self._quoted(answer) if is_plain and self.can_quote(answer) else ""
         is_unquotable = found and self.is_sound and not self.can_quote(found.source)
         needs_model = is_unquotable or (not found and (self.kind == "claim" or self._may_know))
+        if not found and (line := await self._stock()) and not await self._is_request():
+            return line
         is_corrected = found and found.role == "correction"
-        return "" if (needs_model and not is_corrected) or await self._is_request() else await self._admission()
+        return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
 
     @property
     def _has_subject(self) -> bool:
@@ -153,10 +157,13 @@ class Check(Inquiry):
         opening = "" if is_finished else f"{languages.line('trailing_off')} "
         if (answer := self.answer) and self.can_quote(answer):
             return f"{opening}{self._quoted(answer)}"
+        if answer and self.asked == "personal" and (line := fallback.as_own(answer, self.engine.persona, self.draft)):
+            self.origins = [answer.origin]
+            return f"{opening}{line}"
         if not (said or is_rewrite) and await self._is_request():
             self.wants_rewrite = True
         elif self.is_factual and (said or is_rewrite or not self.has_looked_up):
-            return f"{opening}{await self._admission()}"
+            return f"{opening}{self._admission()}"
         elif line := self._own_line(must_convey=True):
             return line
         elif is_rewrite:  # the words were unfounded, but the character was willing
@@ -187,20 +194,17 @@ class Check(Inquiry):
         return next((part.otherwise for part in parts if part.must_convey or not must_convey), "")
 
     async def _stock(self) -> str:
-        """A shopkeeper knows what is not for sale."""
-        shop, reading, line = self.engine.persona.shop, self.reading, self.line
+        """A shopkeeper knows what is not for sale, where a small model would find some at the back."""
+        shop, line = self.engine.persona.shop, self.line
         is_of_others = claims.asks_openly(line) and not claims.addresses_reader(line)
-        if (
-            not (shop and reading and self.asked == "question")
-            or reading.found
-            or is_of_others
-            or self.draft.intent.shop.items
-        ):
+        is_open = self.asked == "request" or (self.asked == "question" and self.unsourced)
+        is_open = is_open and not self.draft.intent.shop.items
+        if not (shop and self.reading and is_open) or is_of_others or self.draft.owner:
             return ""
-        return shop.stock if await reading.asks_for_goods() else ""
+        return shop.stock if await self.reading.asks_for_goods() else ""
 
-    async def _admission(self) -> str:
-        if line := self._own_line(must_convey=False) or await self._stock():
+    def _admission(self) -> str:
+        if line := self._own_line(must_convey=False):
             return line
         found = self.reading.found if self.reading and self.has_quote else None
         if (

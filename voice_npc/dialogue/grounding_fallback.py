@@ -11,7 +11,7 @@ from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.persona import Persona
 
-_RELATED, _SAME_SUBJECT = 0.3, 0.55  # likeness
+_SAME_SUBJECT = 0.55  # likeness
 _MAX_QUOTED_CHARACTERS = 220
 
 
@@ -42,10 +42,9 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
     first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
     line = min((*lines[first:], *lines[:first]), key=said_so_far(draft).rfind)
     quoted = found.source.spoken if found else ""
-    if found and kind == "question" and found.likeness >= _RELATED and _only_tells(prompts.bare(draft.text)):
-        return quoted  # nothing was asked that it could fail to know
-    if found and persona.unknown_lines:  # those end a reply, and would take a correction back
-        return quoted if found.role == "correction" else f"{quoted} {line}"
+    if found and persona.unknown_lines:  # those end a reply, and would take back a correction or the help for a need
+        is_enough = found.role == "correction" or (kind == "question" and _only_tells(prompts.bare(draft.text)))
+        return quoted if is_enough else f"{quoted} {line}"
     return f"{quoted} {line}" if name == "no_more" else f"{line} {quoted}".rstrip()
 
 
@@ -57,6 +56,16 @@ def _only_tells(line: str) -> bool:
 
 def said_so_far(draft: Draft) -> str:
     return "\n".join(message.content for message in draft.history if message.role == "assistant")
+
+
+def as_own(source: Source, persona: Persona, draft: Draft) -> str:
+    """A sentence of its backstory, or of lore that says "you" to it, in the first person. Only English can turn it."""
+    if source.is_line and claims.addresses_reader(source.spoken) and persona.grounding != "strict":
+        text = wording.turned_around(source.spoken)
+    else:
+        text = source.text if source.text in wording.turned_around(persona.backstory) else ""
+    is_fit = languages.current().is_english and claims.speaks_of_self(text) and len(text) <= _MAX_QUOTED_CHARACTERS
+    return wording.as_sentences(text) if is_fit and all(guard(text, "") is None for guard in draft.step.guards) else ""
 
 
 def can_quote(source: Source, persona: Persona, draft: Draft) -> bool:

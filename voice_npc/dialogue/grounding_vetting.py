@@ -39,7 +39,7 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
     words = claims.topic_words(claims.after_verdict(piece))
     if admits or not words:
         return admits or not promises
-    if not (before or inquiry.has_looked_up) and _is_bare_guess(inquiry, words):
+    if not (before or inquiry.has_looked_up) and (_is_bare_guess(inquiry, words) or _strays(inquiry, piece, words)):
         return False
     is_doubtful = (inquiry.is_doubtful or _may_embellish(inquiry, piece, before)) and not inquiry.has_looked_up
     sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
@@ -99,8 +99,17 @@ def _is_bare_guess(inquiry: Inquiry, words: set[str]) -> bool:
     is_open = inquiry.reading and inquiry.kind == "question" and claims.asks_openly(inquiry.line)
     if not (is_open and inquiry.unsourced and len(words) <= _FRAGMENT_WORDS):
         return False
+    if inquiry.is_answered and inquiry.answer and words <= words_of(inquiry.answer.whole):
+        return False
     asked, told = claims.topic_words(inquiry.line), (words_of(each.with_headings) for each in inquiry.sources)
     return not (inquiry.is_answered and any(words <= each and asked & each for each in told))
+
+
+def _strays(inquiry: Inquiry, piece: str, words: set[str]) -> bool:
+    """With the answer before it, a small model may still talk of something else in its lore."""
+    if not (inquiry.is_answered and inquiry.answer and inquiry.names_lore(piece)):
+        return False
+    return not words & (words_of(inquiry.answer.with_headings) | claims.topic_words(inquiry.line))
 
 
 async def _is_beside_the_point(inquiry: Inquiry, sentence: str) -> bool:

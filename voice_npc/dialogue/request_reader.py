@@ -17,7 +17,7 @@ from voice_npc.scene import TARGET, Action
 
 _MAX_CHARACTERS = 300
 _MAX_GIVEN = 12  # sentences
-_FORBIDS_FROM = {True: -0.25, False: 0}  # log odds, by whether the sentence has a denial or a condition
+_FORBIDS_FROM = {True: -0.25, False: 0.25}  # log odds, by whether a sentence has a denial, a condition or its words
 
 
 class _Scale(NamedTuple):
@@ -56,7 +56,8 @@ class RequestReader:
             return False
         for sentence in sentences:  # among others, a prohibition is overlooked
             question = f"Rule: {sentence}\nRequest: {deed}\nCould the rule forbid the request?"
-            least = _FORBIDS_FROM[claims.denies(sentence) or readers.is_qualified(sentence)]
+            is_about_it = bool(wording.content_words(sentence) & wording.content_words(deed) - {"visitor"})
+            least = _FORBIDS_FROM[is_about_it or claims.denies(sentence) or readers.is_qualified(sentence)]
             if await self.reader.says_yes(question, is_live=is_live) > least:
                 return False
         return True

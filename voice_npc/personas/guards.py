@@ -10,7 +10,7 @@ from voice_npc.language.intents import Intent
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Guard, Step
 
-_LONG_WORD = 7
+_LONG_WORD, _TELLING_WORDS = 7, 4
 
 
 def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
@@ -19,6 +19,8 @@ def guarded(step: Step, persona: Persona, text: str, intent: Intent) -> Step:
     )
     if not persona.phases:
         step = _with(step, lambda phrase, before: persona.disclosure if replies.claims_humanity(phrase) else None)
+    if handoff := persona.handoff:  # only the rule hands over, so the model must not copy its line
+        step = _with(step, lambda phrase, before: "" if _is_part_of(phrase, handoff.line) else None)
     if not replies.names_machine(public) and not persona.phases:  # a roleplay may well be about AI
         line = out_of_character_line(persona)
         step = _with(step, lambda phrase, before: line if replies.breaks_character(phrase) else None)
@@ -46,6 +48,10 @@ def naming_teller(step: Step, rumour: str, teller: str, text: str, *, exactly: b
         return rumour if is_told and (exactly or not named & wording.content_words(f"{before} {sentence}")) else None
 
     return dataclasses.replace(_with(step, guard), whole_sentences=True, delicate=True)
+
+
+def _is_part_of(phrase: str, line: str) -> bool:
+    return len(phrase.split()) >= _TELLING_WORDS and phrase in line
 
 
 def _with(step: Step, guard: Guard) -> Step:
