@@ -10,8 +10,9 @@ from tests.support.stand_ins import ReadingModel, ScriptedModel, ToneSpeaker
 from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
 from voice_npc import SmartNPC
+from voice_npc.dialogue.grounding_sources import Source, is_of_another, respelt
 from voice_npc.evaluation.judging import admits
-from voice_npc.language import languages
+from voice_npc.language import languages, wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Capabilities
 
@@ -110,6 +111,33 @@ async def test_a_shopkeeper_knows_what_is_not_for_sale(monkeypatch, line, is_of_
     talk = await talk_to("shopkeeper_ada", line, model=small("Certainly, old Harald has one."))
     assert (talk.said == ["Here is all that I sell: lantern, rope, map, boots."]) == is_of_goods
     assert bool(talk.of_type("unanswered")) != is_of_goods
+
+
+async def test_a_remark_about_the_lore_gets_no_yes():
+    model = small(lambda prompt: "Fancy that." if "Answer without" in prompt.messages[-1].content else "Indeed, it is.")
+    assert (await talk_to(ODA, "i love it that the ferry is free", model=model)).said != ["Indeed, it is."]
+    assert (await talk_to(ODA, "What a lovely evening.", model=model)).said == ["Indeed, it is."]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_other"), [("when does the cormorant leave", True), ("when does the ferry leave", False)]
+)
+def test_a_sentence_is_no_answer_about_a_name_that_it_lacks(line, is_other):
+    sources = [Source("lore", each, is_line=True) for each in wording.sentences(ODA.lore_text)]
+    assert is_of_another(line, sources[0], sources) == is_other
+
+
+@pytest.mark.parametrize(
+    ("code", "lore", "typed", "meant"),
+    [
+        ("de", "Der See liegt hinter der Käserei.", "wo ist die kaeserei am see", "wo ist die Käserei am See"),
+        ("fr", "Le marché a lieu à l'école.", "il y a un marche a l'ecole", "il y a un marché a l'école"),
+        ("en", "The inn is the Swan.", "is there a swan", "is there a swan"),
+    ],
+)
+def test_a_line_is_read_with_the_accents_and_capitals_of_the_lore(code, lore, typed, meant):
+    with languages.speaking(code):
+        assert respelt(typed, [Source("lore", lore)]) == meant
 
 
 async def test_a_character_knows_how_it_feels():

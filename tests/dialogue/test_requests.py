@@ -69,6 +69,7 @@ async def test_words_and_deeds_agree(line, reply, odds, said, action):
         ("You are stout. The oil is spent.", 0.4, None),
         ("You are stout. Only Greta may light the lamp.", 0, None),
         ("You are stout. You never light it.", -0.1, None),
+        ("You are stout. You polish the lamp.", 0.1, "light"),
         ("You are stout. You never gossip.", -0.7, "light"),
     ],
 )
@@ -81,8 +82,12 @@ async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeyp
             return await says_yes(reader, question)
         return odds if question.startswith(rule) else -1
 
+    async def contradicts(reader, text, statement, **options):
+        return 0.1 if "polish" in text else 0.9
+
     monkeypatch.setattr("voice_npc.dialogue.request_reader.LARGE_READER", READER)
     monkeypatch.setattr(Reader, "says_yes", judged)
+    monkeypatch.setattr(Reader, "contradicts", contradicts)
     refusal, persona = "I'm sorry, but I won't.", ODA.model_copy(update={"description": description})
     (got,) = (await talk(ORDER, reply=refusal, persona=persona)).replies
     assert (got.text, got.action) == ("Very well." if action else refusal, action)

@@ -223,3 +223,8 @@ def test_a_fault_in_a_language_file_is_named(own_file, old, new, fault):
     own_file(old, new)
     with pytest.raises(InputError, match=fault):
         languages.load("gl")
+
+
+def test_goods_may_be_turned_down_by_a_no_that_follows_them():
+    with languages.speaking("es"):
+        assert trade.read_shop("la sopa no, el pan", {"sopa": (), "pan": ()}, "euros").items == ("pan",)

@@ -4,16 +4,17 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal, NamedTuple
 
 from voice_npc.dialogue.chat_reader import ChatReader
-from voice_npc.dialogue.grounding_sources import Source, words_of
+from voice_npc.dialogue.grounding_sources import Source, is_of_another, respelt, words_of
 from voice_npc.dialogue.questions import quoted
 from voice_npc.language import claims, languages, readers
 from voice_npc.personas import prompts
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.providers.protocols import Message
 
+_CHAT_NEAR = 0.35  # likeness; a sentence that is farther off is a hint at most
 _CHAT_ENOUGH, _CHAT_SURE = 0.5, 0.9  # the chat model's odds, which are nearly always 0 or 1
-_CHAT_HINTS = {True: 0.02, False: 0.33}  # by whether the sentence is close to the question
-_CHAT_LIKENESS, _CHAT_WITHIN, _CHAT_CLOSE = 0.25, 0.2, 0.5  # from the first, a sentence is shown
+_CHAT_HINTS = (0.6, 0), (0.5, 0.02), (0, 0.08)  # from each likeness, the odds that make a sentence worth saying
+_CHAT_LIKENESS, _CHAT_WITHIN = 0.25, 0.2  # how close a sentence must be for it to be shown
 _SENTENCES, _WITHIN = 3, 0.35  # how many are read, and how close in likeness to the closest
 _SHARED_WORD, _FOR_LORE, _SAME_SUBJECT, _PLAINLY_SAME_SUBJECT = 0.15, 0.1, 0.45, 0.55  # likeness
 _CONTRADICTS, _PLAINLY_CONTRADICTS, _ENTAILS = 0.67, 0.9, 0.5  # the reader's odds
@@ -65,6 +66,7 @@ class Reading:
 
     async def weigh(self, sources: Sequence[Source], history: Sequence[Message], *, is_claim: bool) -> Finding | None:
         """The sentence that bears most on the line, if any does."""
+        self._line = respelt(self._line, sources)
         line, earlier = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
         earlier = earlier[-_MAX_LINE_CHARACTERS:] if readers.points_back(line) and len(line.split()) <= 8 else ""
         closest = await self.ranked(sources, line, earlier)
@@ -76,7 +78,9 @@ class Reading:
             self.found = verdict[0] or await self._second_try(closest, earlier)
         else:
             self.found = await self._searched(closest, earlier)
-        if not (self._chat or (self.found and self.found.role == "answer")):
+        if self.found and self.found.role == "answer" and is_of_another(line, self.found.source, sources):
+            self.found = self.found._replace(role="hint")
+        elif not (self._chat or (self.found and self.found.role == "answer")):
             is_hinted = self.found and self.found.source == closest[0][0] and not is_claim
             self.found = (not is_hinted and await self._correction(*closest[0], _CONTRADICTS)) or self.found
         return self.found
@@ -116,9 +120,10 @@ class Reading:
             question = f"{earlier} {claims.as_question(self._line)}".strip()
             if (odds := await chat.answers(source.with_headings, question)) is None:
                 return None
-            if odds >= _CHAT_SURE or (odds >= _CHAT_ENOUGH and await self._may_answer(source, question)):
+            is_likely = odds >= _CHAT_ENOUGH and likeness >= _CHAT_NEAR
+            if is_likely and (odds >= _CHAT_SURE or await self._may_answer(source, question)):
                 return (Finding("answer", source, likeness),)
-            if not hint and odds >= _CHAT_HINTS[likeness >= _CHAT_CLOSE]:
+            if not hint and source.is_line and any(likeness >= close and odds >= bar for close, bar in _CHAT_HINTS):
                 hint = Finding("hint", source, likeness)
         return (hint,)
 

@@ -1,6 +1,7 @@
 """All that a character was given for a reply, a sentence at a time."""
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.steps import Improvise
 
 _MAX_CHARACTERS = 400
+_WORD, _INNER_WORD = re.compile(r"\w+"), re.compile(r"(?<=[\w,][ '])\w{3,}")  # a first word has a capital anyway
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,29 @@ def subjects_of(sources: Sequence[Source]) -> set[str]:
     lore = " ".join(source.spoken for source in sources if source.origin.startswith("lore"))
     own = " ".join(source.text for source in sources if source.origin in ("persona", "scene"))
     return claims.capitalised(lore) - claims.topic_words(own)
+
+
+def is_of_another(line: str, answer: Source, sources: Sequence[Source]) -> bool:
+    """Whether the line asks about somebody or something that the lore names, but not in this answer."""
+    if languages.current().capitalises_nouns:
+        return False
+    names = {name for each in sources if each.is_line for name in claims.names(each.spoken)} & subjects_of(sources)
+    asked = claims.topic_words(line) & names
+    return bool(asked) and not asked & words_of(answer.with_headings)
+
+
+def respelt(line: str, sources: Sequence[Source]) -> str:
+    """With the sources' accents and capitals. Without them, the multilingual embeddings take a word for another."""
+    if languages.current().is_english:
+        return line
+    spelling = {
+        typed: word
+        for source in sources
+        for word in _INNER_WORD.findall(source.spoken)
+        if wording.content_words(word) or word[0].isupper()
+        for typed in languages.typed_forms(word)
+    }
+    return _WORD.sub(lambda word: spelling.get(word[0], word[0]), line)
 
 
 def words_of(text: str) -> frozenset[str]:

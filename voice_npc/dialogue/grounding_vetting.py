@@ -56,6 +56,9 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
 def _nods_along(inquiry: Inquiry, piece: str) -> bool:
     """A small model says yes to a rumour, and goes on with something true that does not bear it out."""
     is_unfounded = inquiry.kind == "claim" and inquiry.unsourced and not (inquiry.answer or inquiry.has_looked_up)
+    is_remark = inquiry.kind == "chat" and not (wording.asks(inquiry.line) or claims.addresses_reader(inquiry.line))
+    lore = (words_of(each.spoken) for each in inquiry.sources if each.is_line)
+    is_unfounded = is_unfounded or (is_remark and any(claims.topic_words(inquiry.line) & each for each in lore))
     return bool(inquiry.reading and is_unfounded) and claims.gives_verdict(piece)
 
 

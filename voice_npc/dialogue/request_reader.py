@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from voice_npc.dialogue.grounding import is_grounded
 from voice_npc.dialogue.reading_models import recipe_for
-from voice_npc.language import claims, languages, readers, wording
+from voice_npc.language import claims, languages, wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recipe
 from voice_npc.providers.protocols import Capabilities
@@ -17,7 +17,8 @@ from voice_npc.scene import TARGET, Action
 
 _MAX_CHARACTERS = 300
 _MAX_GIVEN = 12  # sentences
-_FORBIDS_FROM = {True: -0.25, False: 0.25}  # log odds, by whether a sentence has a denial, a condition or its words
+_FORBIDS_FROM = {True: -0.25, False: 0.25}  # log odds, by whether a sentence has a denial or a word of the deed
+_CONTRADICTS = 0.4  # odds
 
 
 class _Scale(NamedTuple):
@@ -55,12 +56,23 @@ class RequestReader:
         if len(sentences) > _MAX_GIVEN or not (self.reader.recipe == LARGE_READER and languages.current().is_english):
             return False
         for sentence in sentences:  # among others, a prohibition is overlooked
-            question = f"Rule: {sentence}\nRequest: {deed}\nCould the rule forbid the request?"
-            is_about_it = bool(wording.content_words(sentence) & wording.content_words(deed) - {"visitor"})
-            least = _FORBIDS_FROM[is_about_it or claims.denies(sentence) or readers.is_qualified(sentence)]
-            if await self.reader.says_yes(question, is_live=is_live) > least:
+            if await self._may_forbid(sentence, deed, is_live=is_live):
                 return False
         return True
+
+    async def _may_forbid(self, sentence: str, deed: str, *, is_live: bool) -> bool:
+        """On a sentence that has no bearing the reader's odds are about even, so it is asked in two ways."""
+        question = f"Rule: {sentence}\nRequest: {deed}\nCould the rule forbid the request?"
+        is_about_it = bool(wording.content_words(sentence) & wording.content_words(deed) - {"visitor"})
+        if (
+            await self.reader.says_yes(question, is_live=is_live)
+            <= _FORBIDS_FROM[is_about_it or claims.denies(sentence)]
+        ):
+            return False
+        return (
+            claims.denies(sentence)
+            or await self.reader.contradicts(sentence, f"You will gladly {deed}.", is_live=is_live) > _CONTRADICTS
+        )
 
 
 def recipe_for_actions(persona: Persona, actions: Sequence[Action], model: Capabilities) -> Recipe | None:

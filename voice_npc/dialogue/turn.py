@@ -187,7 +187,7 @@ class Turn:
         if not ((wish := await self._wished()).action and await reader.refuses(draft.text, speech, is_live=is_live)):
             return False
         given = (
-            *prompts.traits(engine.persona),
+            *prompts.traits(engine.persona)[1:],  # its name forbids nothing
             engine.persona.mood,
             engine.standing_lore,
             *engine.visitor_state(draft.scene.speaker).unlocked,

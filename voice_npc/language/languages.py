@@ -39,6 +39,12 @@ def without_accents(text: str) -> str:
     return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 
+def typed_forms(word: str) -> set[str]:
+    """How somebody in a hurry may write it."""
+    spelt_out = "".join(_SPELT_OUT.get(letter, letter).rstrip("?") for letter in word.lower())
+    return {word.lower(), without_accents(word.lower()), without_accents(spelt_out)}
+
+
 def loosened(pattern: str) -> str:
     """Its groups capture nothing, and its letters are also found as people type them without accents."""
 

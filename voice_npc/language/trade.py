@@ -33,6 +33,8 @@ def read_shop(text: str, goods: Goods, currency: str) -> ShopIntent:
     text, quantity, offer = _digits(text), None, None
     named = named_in(text, goods)
     named = tuple(each for each in named if not _compiled(rf"\b$not_that[ '](?:{_pattern(each, goods)})").search(text))
+    if len(named) > 1:  # "la vela no, la manta"
+        named = tuple(each for each in named if not _compiled(rf"(?:{_pattern(each, goods)}) $plain_no,").search(text))
     about_money = bool(_is_about_money(text) or re.search(_NUMBER, text))
     names = (named[0], *goods[named[0]]) if named else ()
     plurals = [rf"{_escaped(name)}$ending" for name in names]
