@@ -67,7 +67,7 @@ async def main(options, tables):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--set", default="held_out", choices=("held_out", "tuning", "tuning_kiosk"))
+    parser.add_argument("--set", default="held_out", choices=("held_out", "tuning", "tuning_kiosk", "tuning_village"))
     parser.add_argument("--llm", default="local:large")
     parser.add_argument("--language", action="append")
     options = parser.parse_args()
