@@ -96,7 +96,8 @@ async def test_the_reading_model_may_choose_the_characters_own_business(monkeypa
 
 
 @pytest.mark.parametrize(
-    ("line", "is_handed_over"), [("i need to cancel", False), ("i need to talk to somebody", True)]
+    ("line", "is_handed_over"),
+    [("i need to cancel", False), ("i need to talk to somebody", True), ("ok put me through to someone", True)],
 )
 async def test_a_small_model_does_not_hand_over_ordinary_business(line, is_handed_over):
     talk = await Talk.of(REP, line, model=ReadingModel({line: "staff"}))

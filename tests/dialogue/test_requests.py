@@ -93,7 +93,10 @@ async def test_a_refusal_stands_only_if_the_character_was_given_a_reason(monkeyp
     assert (got.text, got.action) == ("Very well." if action else refusal, action)
 
 
-@pytest.mark.parametrize(("line", "action"), [("stay there", "stay"), ("wait here a sec", "stay"), ("im sorry", None)])
+@pytest.mark.parametrize(
+    ("line", "action"),
+    [("stay there", "stay"), ("wait here a sec", "stay"), ("im sorry", None), ("i hate crowds", None)],
+)
 async def test_an_order_to_stay_is_no_refusal(line, action):
     (got,) = (await talk(line, action=Action("stay", "stay where you are"))).replies
     assert (got.text, got.action) == ("At once.", action)

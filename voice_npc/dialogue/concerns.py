@@ -39,6 +39,10 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
         "A human operator, please.",
         "I need a representative or a member of staff.",
         "Can somebody call me back?",
+        "Just put me through to somebody.",
+        "Pass me on to one of your colleagues.",
+        "Let me have somebody else.",
+        "I want this escalated to someone senior.",
         "Have someone ring or email me about it.",
     ),
     None: (
@@ -60,7 +64,6 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
         "I want to close my account.",
         "I need some help.",
         "I have a problem with my bill.",
-        "Can you put that through for me?",
     ),
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.

@@ -145,7 +145,7 @@ class Turn:
         if has_other_work or not (check.reading and self._llm.capabilities.reads_slowly):
             return ""
         refuses = intent.shop.refuses or any(each.refuses for each in intent.quests.values())
-        if not refuses and self._order == _DECLINED:
+        if not refuses and self._order == _DECLINED and claims.denies(self.draft.text):  # a mere dislike is no refusal
             refuses = await requests.odds_of_refusal(classifier, self.draft.text, purpose) >= _PLAIN_REFUSAL
         return self.engine.persona.declined_line if refuses else ""
 
