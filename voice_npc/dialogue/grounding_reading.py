@@ -11,7 +11,7 @@ from voice_npc.personas import prompts
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.providers.protocols import Message
 
-_CHAT_NEAR = 0.35  # likeness; a sentence that is farther off is a hint at most
+_CHAT_NEAR = 0.3  # likeness; a sentence that is farther off is a hint at most
 _CHAT_ENOUGH, _CHAT_SURE = 0.5, 0.9  # the chat model's odds, which are nearly always 0 or 1
 _CHAT_HINTS = (0.6, 0), (0.5, 0.02), (0, 0.08)  # from each likeness, the odds that make a sentence worth saying
 _CHAT_LIKENESS, _CHAT_WITHIN = 0.25, 0.2  # how close a sentence must be for it to be shown
