@@ -37,6 +37,7 @@ async def main(llm, data_dir, persona, lore=None):
         print("{}", flush=True)
         while line := await asyncio.to_thread(sys.stdin.readline):
             file, speech_end_s = json.loads(line)
+            spoken = len(probe.of_type("speaking"))
             speech_end = await probe.say(np.load(file)) + speech_end_s
             await probe.settle()
             await probe.until(lambda: scheduler._thread is None, 300)  # the next contender needs the cores
@@ -46,6 +47,7 @@ async def main(llm, data_dir, persona, lore=None):
                 "gap_s": round(float(between.max()) - 1 / TICKS_PER_S, 3),
                 "peak_mib": max(sizes),
                 "stages_ms": [timing.stt_ms, timing.llm_ms, timing.tts_ms],
+                "phrases": [[each.start, each.text] for each in probe.of_type("speaking")[spoken:]],
                 "talk": [probe.texts("heard")[-1], probe.texts("said")[-1]],
             }
             print(json.dumps(result), flush=True)

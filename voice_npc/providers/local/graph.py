@@ -1,6 +1,7 @@
 """Writes an ONNX graph around published safetensors weights, without PyTorch."""
 
 import functools
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -114,7 +115,10 @@ class Graph:
         made = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs]
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         network = helper.make_graph(self._nodes, path.stem, given, made, self._constants)
-        onnx.save(helper.make_model(network, opset_imports=versions, ir_version=9), path)
+        model = helper.make_model(network, opset_imports=versions, ir_version=9)
+        # Weights in a file of their own are mapped. Others are copied twice, and the heap keeps much of that room.
+        onnx.save(model, path, save_as_external_data=True, location=(weights := path.with_suffix(".weights")).name)
+        shutil.copymode(path, weights)  # onnx makes it private, and a cache may be shared
         self._nodes, self._constants, self._hadamard = [], [], ""
 
     def _stacked(self, *names: str) -> NDArray[np.float32]:
