@@ -45,8 +45,8 @@ test-last:
 RESULTS := build/bench
 SCORED := consent_held_out grounding_held_out held_out
 COUNTED := languages soak_simulated soak hearing crowd lookups forbidden word_errors recall coach commands guide voices mystery story_reading $(SCORED)
-TIMED := pauses peers against_release turn_taking latency latency_fast remembering retrieval town town_local fleet server \
-	long_memory speakers stopping text_growth
+TIMED := pauses peers turn_taking latency latency_fast remembering retrieval town town_local fleet server long_memory speakers \
+	stopping text_growth against_release
 RUN_against_release := against_release --llm local:medium --llm local:medium/free --llm local:large
 RUN_hearing := languages.hearing
 RUN_latency_fast := latency --llm local:fast --scenario start

@@ -92,7 +92,8 @@ def measure(options, folder):
     results = {}
     for scenario in options.scenario or (*SCENARIOS, "start"):
         turns, ready_s = {name: [] for name in contenders}, {}
-        for _ in range(2 if scenario == "start" else 1):
+        has_run = results.keys() - {"lore"}  # which has another persona
+        for _ in range(2 if scenario == "start" and not has_run else 1):
             with contextlib.ExitStack() as stack:
                 asks = {}
                 for name, (tree, llm) in contenders.items():
