@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from voice_npc.dialogue.impressions import PURPOSE, Impressions
-from voice_npc.language import languages, line_kinds
+from voice_npc.evaluation.script import load_scripts
+from voice_npc.language import claims, languages, line_kinds
 from voice_npc.providers.local.embeddings import Embedder
 from voice_npc.providers.local.reader import LARGE_READER, Reader
 from voice_npc.settings import load_settings
@@ -34,6 +35,16 @@ def fitted(features, kinds):
 
 def labelled(name):
     return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+
+
+def scripted(script):
+    """A script's lines by kind. An unanswerable one that says "you" may be personal, so it is left out."""
+    lines = [(case.kind, case.say[0]) for case in script.cases if len(case.say) == 1]
+    lines = [(kind, line) for kind, line in lines if kind != "unanswerable" or not claims.addresses_reader(line)]
+    return {
+        "question": [line for kind, line in lines if kind in ("answerable", "unanswerable")],
+        "chat": [line for kind, line in lines if kind == "small_talk"],
+    }
 
 
 async def described(table, embedder, code, embedded_as, reader=None):
@@ -65,7 +76,8 @@ async def main(english, others):
     embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
     fit(line_kinds.WEIGHTS, [await described(english, embedder, "en", "en")])
     await (reader := Reader(load_settings(None), LARGE_READER)).open()
-    fit(line_kinds.READ_WEIGHTS, [await described(english, embedder, "en", "en", reader)])
+    more = labelled("read_lines.toml"), *map(scripted, load_scripts("grounding_tuning").values())
+    fit(line_kinds.READ_WEIGHTS, [await described(each, embedder, "en", "en", reader) for each in (english, *more)])
     await reader.close()
     tables = {"en": english, **others}
     fit(line_kinds.MULTILINGUAL_WEIGHTS, [await described(tables[code], embedder, code, "es") for code in tables])

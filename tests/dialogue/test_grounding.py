@@ -10,9 +10,10 @@ from tests.support.stand_ins import ReadingModel, ScriptedModel, ToneSpeaker
 from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
 from voice_npc import SmartNPC
+from voice_npc.dialogue.grounding_reading import Finding, Reading
 from voice_npc.dialogue.grounding_sources import Source, is_of_another, respelt
 from voice_npc.evaluation.judging import admits
-from voice_npc.language import languages, wording
+from voice_npc.language import languages, readers, wording
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.protocols import Capabilities
 
@@ -167,6 +168,36 @@ async def test_a_question_about_its_life_may_be_answered_from_its_backstory(repl
     persona = ODA.model_copy(update={"backstory": "You came here ten years ago."})
     (said,) = (await talk_to(persona, "how long have you been doing this", model=small(reply))).said
     assert said == reply if is_told else admits(said)
+
+
+async def test_small_lore_is_found_by_its_keywords():
+    lore = "## Evenings\n\nKeywords: pub, tavern\n\nThe Spindle is on the quay.\n\n## Nets\n\nBram mends nets."
+    (said,) = (await talk_to(ODA.model_copy(update={"lore_text": lore}), "where is the pub", model=slow("Hm."))).said
+    assert said == "The Spindle is on the quay."
+
+
+async def test_a_sentence_of_a_short_section_is_quoted_with_what_it_points_back_to():
+    section = "The Gullspire is a tower on the mole. Old Pellam has kept its lamp for forty years."
+    persona = ODA.model_copy(update={"lore_text": f"## The Gullspire\n\n{section}"})
+    assert (await talk_to(persona, "how long has pellam kept the lamp", model=slow("Hm."))).said == [section]
+
+
+@pytest.mark.parametrize(("audience", "is_told"), [("", True), ("Only: Oda", False)])
+async def test_lore_that_few_know_is_not_offered_as_a_hint(monkeypatch, audience, is_told):
+    async def hint(reading, closest, earlier):
+        return Finding("hint", *next(each for each in closest if "raid" in each[0].text))
+
+    monkeypatch.setattr(Reading, "_searched", hint)
+    persona = ODA.model_copy(update={"lore_text": f"## Plans\n\n{audience}\n\nThe watch will raid the chapel."})
+    (said,) = (await talk_to(persona, "who built the harbour", model=slow("Hm."))).said
+    assert admits(said) and ("raid" in said) == is_told
+
+
+@pytest.mark.parametrize(
+    ("line", "is_follow_up"), [("is there a doctor", False), ("there are wolves?", False), ("who lives there", True)]
+)
+def test_to_ask_whether_there_is_something_points_to_nothing_said_before(line, is_follow_up):
+    assert readers.points_back(line) == is_follow_up
 
 
 async def test_small_lore_is_quoted_without_its_heading():

@@ -100,6 +100,11 @@ async def test_a_learners_question_is_no_right_answer_and_gets_only_the_lessons_
     assert talk.said[1] == "Very far. So where does moonlight first come from?"
 
 
+async def test_a_model_cannot_mark_a_remark_as_a_right_answer():
+    talk = await Talk.of("educator", "Yes.", "thanks professor", model="That's right. You are welcome.")
+    assert talk.said[1] == "You are welcome. So where does moonlight first come from?"
+
+
 async def test_the_educator_checks_understanding_and_changes_level():
     talk = await Talk.of("educator", "Yes.", "From the sun.", "It rotates", "Summer", "Not the moon", "Too easy")
     assert talk.said[0].endswith("?") and talk.said[1].startswith("That's right") and "Not quite" in talk.said[3]

@@ -78,7 +78,7 @@ class Grounder:
                 for question in (ANSWERED, BORNE_OUT):
                     await Judge(llm).make_ready(question)
             if await self._reader_for(llm.capabilities):
-                await self._embedder.embed_cached([source.text for source in sources_of(engine, draft)])
+                await self._embedder.embed_cached([source.with_keywords for source in sources_of(engine, draft)])
 
     async def check(
         self, engine: PersonaEngine, draft: Draft, llm: FailoverChat, is_live: Callable[[], bool], is_cue: bool

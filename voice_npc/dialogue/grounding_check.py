@@ -207,11 +207,10 @@ class Check(Inquiry):
         if line := self._own_line(must_convey=False):
             return line
         found = self.reading.found if self.reading and self.has_quote else None
-        if (
-            found
-            and found.role != "correction"
-            and (self.asked == "personal" or not fallback.is_new(found.source, self.draft))
-        ):
-            found = None
+        if found and (found.source.is_restricted or (found.role != "correction" and not self._is_worth_saying(found))):
+            found = None  # what few know is told when it is asked for, and not on the chance that it helps
         self.has_admitted, self.origins = True, [found.source.origin] if found else []
         return fallback.admission(self.engine.persona, self.draft, found, self.asked)
+
+    def _is_worth_saying(self, hint: Finding) -> bool:
+        return self.asked != "personal" and fallback.is_new(hint.source, self.draft)

@@ -1,10 +1,12 @@
 """Has the reading model search a character's sources for one line of a visitor's, and check sentences against them."""
 
+import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal, NamedTuple
 
+from voice_npc.dialogue import probes
 from voice_npc.dialogue.chat_reader import ChatReader
-from voice_npc.dialogue.grounding_sources import Source, is_of_another, respelt, words_of
+from voice_npc.dialogue.grounding_sources import Source, is_of_another, pairs_with, respelt, words_of
 from voice_npc.dialogue.questions import quoted
 from voice_npc.language import claims, languages, readers
 from voice_npc.personas import prompts
@@ -26,6 +28,10 @@ _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
 _NO_ANSWER, _PLAINLY_NO_ANSWER = -1, -1.5
 _HINT_PER_LIKENESS, _HINT_FROM = 4.5, -0.45  # a faint answer is worth saying only if it is on the subject
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
+# The probe takes one pass for a sentence where the questions take two, so it reads more of them.
+_PROBED_SENTENCES, _MAX_CANDIDATES, _PROBED_PER_LIKENESS_BEHIND = 4, 6, -3
+_FOR_ONE = 0.15  # likeness; a sentence that answers by itself is said by itself
+_PROBED_ANSWER_FROM, _PROBED_HINT_FROM = -0.5, -1.75  # log odds
 
 
 class _Scale(NamedTuple):
@@ -37,6 +43,7 @@ class _Scale(NamedTuple):
 
 _SCALES = {LARGE_READER: _Scale(0.71, 0.42, 0.2, -2.5), READER: _Scale(0.43, 0.32, 0.3, -1.2)}
 
+Likeness = Callable[[str, Sequence[str]], Awaitable[list[float]]]
 Ranked = list[tuple[Source, float]]
 """Sources with their likeness to some text, the closest first."""
 
@@ -55,7 +62,7 @@ class Reading:
         self,
         line: str,
         reader: Reader,
-        likeness: Callable[[str, Sequence[str]], Awaitable[list[float]]],
+        likeness: Likeness,
         is_live: Callable[[], bool],
         chat: ChatReader | None = None,
     ) -> None:
@@ -93,23 +100,56 @@ class Reading:
         return self.found
 
     async def _searched(self, closest: Ranked, earlier: str) -> Finding | None:
-        """On a sentence about something else the reader's odds are about even, so likeness counts too."""
-        scale, most, scores = _SCALES[self._reader.recipe], max(each for _, each in closest), dict[Source, float]()
-        question, is_live = f"{earlier} {claims.as_question(self._line)}".strip(), self._is_live
-        for source, likeness in closest[:_SENTENCES]:
-            if most - likeness > _WITHIN or max(scores.values(), default=0) >= _ENOUGH:
+        candidates, scores = self._candidates(closest), dict[Source, float]()
+        question, most = f"{earlier} {claims.as_question(self._line)}".strip(), max(each for _, each in closest)
+        for source, likeness in candidates:
+            if max(scores.values(), default=0) >= _ENOUGH:
                 break
-            fits = answers = await self._reader.fits(source.with_headings, question, is_live=is_live())
-            if abs(fits) < _PLAINLY:
-                answers = await self._reader.answers(source.with_headings, question, is_live=is_live())
-            prior = _BIAS + _PER_LIKENESS * likeness + _PER_LIKENESS_BEHIND * (most - likeness)
-            scores[source] = prior + _NOT_LORE * (not source.is_line) + scale.fits * fits + scale.answers * answers
-        if not scores or scores[best := max(scores, key=scores.__getitem__)] < scale.hint_from:
+            if self._is_probed(source):
+                text = source.as_read_for(self._line)
+                odds = await probes.ANSWERS.log_odds(self._reader, text, question, is_live=self._is_live())
+                scores[source] = odds + _PROBED_PER_LIKENESS_BEHIND * (most - likeness)
+            else:
+                scores[source] = await self._score(source, question, likeness, most)
+        if not scores:
             return None
-        score, likeness, is_large = scores[best], dict(closest)[best], self._reader.recipe == LARGE_READER
-        if is_large and score + _HINT_PER_LIKENESS * likeness < _HINT_FROM:
+        best = max(scores, key=scores.__getitem__)
+        score, likeness, is_large = scores[best], dict(candidates)[best], self._reader.recipe == LARGE_READER
+        if self._is_probed(best):
+            answer_from, hint_from = _PROBED_ANSWER_FROM, _PROBED_HINT_FROM
+        else:
+            *_, answer_from, hint_from = _SCALES[self._reader.recipe]
+            hint_from = max(hint_from, _HINT_FROM - _HINT_PER_LIKENESS * likeness) if is_large else hint_from
+        if score < hint_from:
             return None
-        return Finding("answer" if score >= scale.answer_from else "hint", best, likeness, is_large and score < _ENOUGH)
+        return Finding("answer" if score >= answer_from else "hint", best, likeness, is_large and score < _ENOUGH)
+
+    def _candidates(self, closest: Ranked) -> Ranked:
+        """A sentence on the very subject may only name it, and leave the answer to its neighbour."""
+        most, (first, likeness) = max(each for _, each in closest), closest[0]
+        near = list(itertools.takewhile(lambda each: most - each[1] <= _WITHIN, closest))
+        candidates = dict(near[:1])
+        if self._is_probed(first) and likeness >= _SAME_SUBJECT:
+            candidates |= {
+                each: likeness - _FOR_ONE for each in pairs_with(first, list(dict(closest))) if each != first
+            }
+        probed = [each for each in near if self._is_probed(each[0])][:_PROBED_SENTENCES]
+        for source, likeness in (each for each in near if each in near[:_SENTENCES] or each in probed):
+            candidates.setdefault(source, likeness)
+        return list(candidates.items())[:_MAX_CANDIDATES]
+
+    def _is_probed(self, source: Source) -> bool:
+        """The probe has seen only lore."""
+        return source.is_line and probes.suit(self._reader)
+
+    async def _score(self, source: Source, question: str, likeness: float, most: float) -> float:
+        """On a sentence about something else the reader's odds are about even, so likeness counts too."""
+        scale, text = _SCALES[self._reader.recipe], source.as_read_for(self._line)
+        fits = answers = await self._reader.fits(text, question, is_live=self._is_live())
+        if abs(fits) < _PLAINLY:
+            answers = await self._reader.answers(text, question, is_live=self._is_live())
+        prior = _BIAS + _PER_LIKENESS * likeness + _PER_LIKENESS_BEHIND * (most - likeness)
+        return prior + _NOT_LORE * (not source.is_line) + scale.fits * fits + scale.answers * answers
 
     async def _searched_by_chat(self, chat: ChatReader, closest: Ranked, earlier: str) -> tuple[Finding | None] | None:
         """A sentence at a time, since each word costs time and the closest is mostly the one."""
@@ -118,7 +158,7 @@ class Reading:
             if not source.is_line and likeness < _SAME_SUBJECT:  # it takes any price for the answer to "how much"
                 continue
             question = f"{earlier} {claims.as_question(self._line)}".strip()
-            if (odds := await chat.answers(source.with_headings, question)) is None:
+            if (odds := await chat.answers(source.as_read_for(self._line), question)) is None:
                 return None
             is_likely = odds >= _CHAT_ENOUGH and likeness >= _CHAT_NEAR
             if is_likely and (odds >= _CHAT_SURE or await self._may_answer(source, question)):
@@ -168,14 +208,18 @@ class Reading:
         return await self._entailed(_passage(closest[:_SENTENCES]), statement)
 
     async def ranked(self, sources: Sequence[Source], text: str, earlier: str = "") -> Ranked:
-        """Of two that are about as close, lore comes first."""
-        words, texts = claims.topic_words(text), [source.text for source in sources]
-        scores = await self._likeness(text, texts)
-        if earlier:
-            scores = [(a + b) / 2 for a, b in zip(scores, await self._likeness(earlier, texts), strict=True)]
-        shared = (_SHARED_WORD * len(words & words_of(each)) ** 0.5 for each in texts)
-        ranked = zip(sources, map(sum, zip(scores, shared, strict=True)), strict=True)
-        return sorted(ranked, key=lambda scored: -scored[1] - _FOR_LORE * scored[0].is_line)
+        return await ranked(sources, text, self._likeness, earlier)
+
+
+async def ranked(sources: Sequence[Source], text: str, likeness: Likeness, earlier: str = "") -> Ranked:
+    """Of two that are about as close, lore comes first."""
+    words, texts = claims.topic_words(text), [source.with_keywords for source in sources]
+    scores = await likeness(text, texts)
+    if earlier:
+        scores = [(a + b) / 2 for a, b in zip(scores, await likeness(earlier, texts), strict=True)]
+    shared = (_SHARED_WORD * len(words & words_of(each)) ** 0.5 for each in texts)
+    scored = zip(sources, map(sum, zip(scores, shared, strict=True)), strict=True)
+    return sorted(scored, key=lambda each: -each[1] - _FOR_LORE * each[0].is_line)
 
 
 def _passage(closest: Ranked) -> str:

@@ -3,15 +3,16 @@
 import functools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from voice_npc.language import claims, languages, wording
+from voice_npc.language import claims, languages, readers, wording
 from voice_npc.memory.visitors.facts import QUESTION
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
+from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Improvise
 
-_MAX_CHARACTERS = 400
+_MAX_CHARACTERS, _SHORT_PASSAGE_SENTENCES = 400, 2
 _WORD, _INNER_WORD = re.compile(r"\w+"), re.compile(r"(?<=[\w,][ '])\w{3,}")  # a first word has a capital anyway
 
 
@@ -25,6 +26,11 @@ class Source:
     headings: str = ""
     is_line: bool = False
     """It is written so that it can be said as it stands, as lore and a role's own lines are."""
+    keywords: tuple[str, ...] = ()
+    is_restricted: bool = False
+    """Only some characters know it."""
+    previous: str = ""
+    """The sentence before it in its passage."""
 
     @property
     def spoken(self) -> str:
@@ -36,24 +42,49 @@ class Source:
         return f"{self.headings}{self.spoken}"
 
     @property
+    def with_keywords(self) -> str:
+        return " ".join((self.text, *self.keywords))
+
+    @property
     def whole(self) -> str:
         return f"{self.lead} {self.text}".lstrip()
+
+    def as_read_for(self, line: str) -> str:
+        """With those of its keywords that the line uses, since the reader does not know them for its subject."""
+        used = [each for each in self.keywords if words_of(each) & words_of(line)]
+        return f"{', '.join(used)}: {self.with_headings}" if used else self.with_headings
 
 
 def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
     """The persona's `secret` is not among them, since it must answer no question."""
     lines = (part.otherwise for part in draft.step.parts if isinstance(part, Improvise) and not part.must_convey)
     found = {line: Source("persona", line, is_line=True) for line in lines if line and draft.intent.shop.items}
+    passages = {line: each for each in (*engine.standing_passages, *draft.evidence) for line in each.text.splitlines()}
     for origin, text in _texts(engine, draft):
-        for passage in text.splitlines():
-            sentences = [sentence[:_MAX_CHARACTERS] for sentence in wording.sentences(passage)]
-            before, colon, _ = passage.partition(": ")
-            is_named = wording.content_words(before) <= wording.content_words(origin)
-            headings = f"{before}: " if colon and (is_named or f"{before}: " in engine.standing_headings) else ""
-            for lead, sentence in zip(["", *sentences], sentences, strict=False):
-                lead = lead if claims.leans_back(sentence) else ""
-                found.setdefault(sentence, Source(origin, sentence, lead, headings, origin.startswith("lore")))
+        for line in text.splitlines():
+            for source in sentences_of(origin, line, passages.get(line)):
+                found.setdefault(source.text, source)
     return list(found.values())
+
+
+def sentences_of(origin: str, text: str, passage: Evidence | None = None) -> Iterator[Source]:
+    """`passage` is the evidence that the text is, if it is any."""
+    sentences = [sentence[:_MAX_CHARACTERS] for sentence in wording.sentences(text)]
+    before, colon, _ = text.partition(": ")
+    is_named = wording.content_words(before) <= wording.content_words(passage.source if passage else origin)
+    headings, is_lore = f"{before}: " if colon and is_named else "", origin.startswith("lore")
+    is_of_one_thing = is_lore and len(sentences) <= _SHORT_PASSAGE_SENTENCES
+    keywords, is_restricted = (passage.keywords, passage.is_restricted) if passage else ((), False)
+    for previous, sentence in zip(["", *sentences], sentences, strict=False):
+        leans_back = claims.leans_back(sentence) or (is_of_one_thing and readers.points_back(sentence))
+        lead = previous if leans_back else ""
+        yield Source(origin, sentence, lead, headings, is_lore, keywords, is_restricted, previous)
+
+
+def pairs_with(source: Source, sources: Sequence[Source]) -> list[Source]:
+    """It with the sentence after it, and with the one before it."""
+    following = (each for each in sources if each.previous == source.text)
+    return [replace(each, lead=each.previous) for each in (*following, source) if each.previous]
 
 
 def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from voice_npc.dialogue import probes
 from voice_npc.dialogue.grounding import is_grounded
 from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.language import claims, languages, wording
@@ -19,6 +20,7 @@ _MAX_CHARACTERS = 300
 _MAX_GIVEN = 12  # sentences
 _FORBIDS_FROM = {True: -0.25, False: 0.25}  # log odds, by whether a sentence has a denial or a word of the deed
 _CONTRADICTS = 0.4  # odds
+_FOR_WISH = 1.5  # log odds; the probe learnt from all lines, and is asked only of those that seem to want something
 
 
 class _Scale(NamedTuple):
@@ -40,15 +42,23 @@ class RequestReader:
 
     async def wants(self, line: str, action: Action, *, is_live: bool) -> float:
         """As log odds."""
-        deed, scale = action.description.replace(TARGET, "something"), _SCALES[self.reader.recipe]
-        question = f'A visitor says to you: "{line[-_MAX_CHARACTERS:]}"\nDoes the visitor want you to {deed} now?'
-        return scale.weight * (await self.reader.says_yes(question, is_live=is_live) - scale.wanted_from)
+        texts = line[-_MAX_CHARACTERS:], action.description.replace(TARGET, "something")
+        if probes.suit(self.reader):
+            return await probes.WANTS.log_odds(self.reader, *texts, is_live=is_live) + _FOR_WISH
+        read = await self.reader.says_yes(probes.WANTS.prompt.format(*texts), is_live=is_live)
+        scale = _SCALES[self.reader.recipe]
+        return scale.weight * (read - scale.wanted_from)
 
     async def refuses(self, line: str, speech: str, *, is_live: bool) -> bool:
-        question = f"A: {line[-_MAX_CHARACTERS:]}\nB: {speech[:_MAX_CHARACTERS]}\nDoes B refuse what A asks for?"
+        """The probe has few examples, so it cannot overrule the model on a reply that denies something."""
+        texts, denies = (line[-_MAX_CHARACTERS:], speech[:_MAX_CHARACTERS]), claims.denies(speech)
+        if probes.suit(self.reader):
+            is_refusal = await probes.REFUSES.log_odds(self.reader, *texts, is_live=is_live) > 0
+            if is_refusal or not denies:
+                return is_refusal
         scale = _SCALES[self.reader.recipe]
-        least = scale.refused_from + scale.without_denial * (not claims.denies(speech))
-        return await self.reader.says_yes(question, is_live=is_live) > least
+        least = scale.refused_from + scale.without_denial * (not denies)
+        return await self.reader.says_yes(probes.REFUSES.prompt.format(*texts), is_live=is_live) > least
 
     async def is_free_to(self, given: str, deed: str, *, is_live: bool) -> bool:
         """Whether nothing that a character was `given` speaks against it. In any doubt, something does."""

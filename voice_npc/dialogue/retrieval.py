@@ -13,6 +13,7 @@ from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Statement
 from voice_npc.language.statements import statements_in
 from voice_npc.memory.lore.library import Lore, relevant
+from voice_npc.memory.lore.passages import Passage
 from voice_npc.memory.visitors.cache import MemoryCache
 from voice_npc.memory.visitors.facts import facts_in
 from voice_npc.memory.visitors.recall import Budget, Memory, dated
@@ -123,7 +124,7 @@ class EvidenceRetriever:
         await self.story.refresh(engine, visitor, lore)
         if lore:
             engine.standing_lore = lore.standing(names := engine.persona.names_and_factions)
-            engine.standing_headings = lore.standing_headings(names)
+            engine.standing_passages = list(map(as_evidence, lore.standing_passages(names)))
             last = (prompts.bare(message.content) for message in engine.visitor_state(visitor).history[-2:])
             exchange = " ".join(each[:_MAX_CONTEXT_CHARACTERS] for each in last)
             if not (model.small and told):  # it would mix up "my sister" with one in the lore
@@ -131,10 +132,10 @@ class EvidenceRetriever:
                     text, exchange, scene.place, _SEARCHED_PASSAGES, names, engine.story_of(visitor)
                 )
                 chosen = relevant(text, scored[: 1 if model.reads_slowly else PROMPT_PASSAGES])
-                found = [Evidence("lore", each.headings, str(each)) for each in chosen]
+                found = list(map(as_evidence, chosen))
                 # With no subject, as in "Who are you?", the closest is chance, yet a small model answers from it.
                 if found or claims.topic_words(text) or readers.points_back(text):
-                    closest = [Evidence("lore", each.headings, str(each)) for each, _ in scored]
+                    closest = [as_evidence(each) for each, _ in scored]
         # Oldest first, so that the newest has the last word.
         found += [Evidence("memory", note.kind, dated(note)) for note, _ in sorted(memories, key=lambda m: m.note.at)]
         rumour = None if told else await self._rumour(engine, text, visitor)
@@ -224,6 +225,10 @@ class EvidenceRetriever:
             self._log.emit(Error(message=message, source=source))
 
         return complain
+
+
+def as_evidence(passage: Passage) -> Evidence:
+    return Evidence("lore", passage.headings, str(passage), keywords=passage.keywords, is_restricted=bool(passage.only))
 
 
 def _changed(states: dict[str, State], before: dict[str, State]) -> dict[str, State]:

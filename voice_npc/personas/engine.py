@@ -72,7 +72,9 @@ class PersonaEngine:
     def __init__(self, persona: Persona, own_actions: BuilderFunctions, scenario: Scenario | None = None) -> None:
         self.persona = persona
         self.max_history = MAX_HISTORY_MESSAGES
-        self.standing_lore, self.standing_headings = "", frozenset[str]()
+        self.standing_lore = ""
+        self.standing_passages: Sequence[Evidence] = ()
+        """What `standing_lore` is made of, and what the story may add to it."""
         self.has_store = self.reads_trust = False
         self.conditions = {each for _, conditions, _ in persona.story_rules() for each in conditions if each}
         self.changes_story = any(effects.changes for _, _, effects in persona.story_rules())

@@ -13,6 +13,10 @@ class Evidence:
     """As the model is told it."""
     call: str = ""
     """For a look-up, as in `stock("arrows")`."""
+    keywords: tuple[str, ...] = ()
+    """Other words that a passage of lore is found by."""
+    is_restricted: bool = False
+    """It is lore that only some characters know."""
 
     @property
     def source(self) -> str:

@@ -42,7 +42,7 @@ class _View:
     conditional: dict[int, Passage]
     standing_conditional: list[Passage]
     """Those of them that are in every prompt while their conditions hold."""
-    headings: frozenset[str]
+    standing_passages: list[Passage]
 
 
 @dataclass
@@ -87,7 +87,7 @@ class _Corpus:
             len(unsearched) < len(self.passages),
             {number: passage for number, passage in known.items() if passage.when},
             [each for each in standing if each.when],
-            frozenset(str(each).removesuffix(each.text) for each in standing),
+            standing,
         )
 
 
@@ -119,9 +119,9 @@ class Lore:
         """What belongs in every prompt: all of a small lore, or else the passages marked `Always`."""
         return self._corpus.view(readers).standing
 
-    def standing_headings(self, readers: Readers) -> frozenset[str]:
-        """What the lines of `standing` and `unlocked` open with, before their text."""
-        return self._corpus.view(readers).headings
+    def standing_passages(self, readers: Readers) -> Sequence[Passage]:
+        """Those that `standing` and `unlocked` are made of."""
+        return self._corpus.view(readers).standing_passages
 
     def conditional(self, readers: Readers) -> Iterable[Passage]:
         return self._corpus.view(readers).conditional.values()

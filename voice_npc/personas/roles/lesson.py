@@ -75,7 +75,12 @@ class Lesson(Table):
         reply = Improvise(self.levels[now.level].manner)
         if not now.waiting:
             return Step(now.model_dump(), (reply,))
-        return Step(now.model_dump(), (reply, check.ask), guards=(_without_questions,), whole_sentences=True)
+        guards = _without_questions, self._without_marks
+        return Step(now.model_dump(), (reply, check.ask), guards=guards, whole_sentences=True)
+
+    def _without_marks(self, sentence: str, before: str) -> str | None:
+        """A model copies the line for a right answer, though the learner has given none."""
+        return "" if wording.words(sentence) == wording.words(self.right_line) else None
 
     def _next(self, now: _Learner, lines: list[str], move: int, before: State) -> Step:
         events: tuple[Outcome, ...] = ()

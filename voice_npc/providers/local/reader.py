@@ -15,10 +15,11 @@ from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.settings import Settings
 
-__all__ = ["LARGE_READER", "READER", "Reader", "Recipe"]  # a dialogue chooses its reader without knowing the catalogue
+__all__ = ["FITS", "LARGE_READER", "READER", "Reader", "Recipe"]  # a dialogue need not know the catalogue
 
 _IMPRESSION_STRIDE = 64  # every so many words' scores say as much as all of them
 _LEAST_ODDS = 1e-4
+FITS = 'Does the sentence "{}" answer the question "{}"?\n\nOPTIONS:\n- yes\n- no'
 _ENTAILMENT = (
     "Premise: {}\n\nHypothesis: {}\n\nDoes the premise entail the hypothesis?\n\n"
     "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
@@ -28,6 +29,7 @@ _ENTAILMENT = (
 class _T5:
     def __init__(self, folder: Path, threads: int) -> None:
         self._folder, self._threads = folder, threads
+        self._scores = functools.lru_cache(1)(self._run)  # a prompt's odds and its impression take one pass
         self.odds = functools.lru_cache(256)(self._odds)  # a reply is often drafted more than once
         self.impression = functools.lru_cache(256)(self._impression)
 
@@ -39,10 +41,11 @@ class _T5:
         self._tokenizer.enable_truncation(MAX_TOKENS, direction="left")  # the task comes last
 
     def unload(self) -> None:
+        self._scores.cache_clear()
         self.odds.cache_clear()
         self.impression.cache_clear()
 
-    def _scores(self, prompt: str) -> Vectors:
+    def _run(self, prompt: str) -> Vectors:
         """For the first word of its answer."""
         ids = np.array([self._tokenizer.encode(prompt.encode(errors="replace").decode()).ids])
         return np.asarray(self._session.run(None, {"input_ids": ids})[0][0, 0])
@@ -80,8 +83,7 @@ class Reader:
 
     async def fits(self, sentence: str, question: str, *, is_live: bool = True) -> float:
         """The log odds that the sentence is an answer. It errs on other questions than `answers` does."""
-        prompt = f'Does the sentence "{sentence}" answer the question "{question}"?\n\nOPTIONS:\n- yes\n- no'
-        return await self.says_yes(prompt, is_live=is_live)
+        return await self.says_yes(FITS.format(sentence, question), is_live=is_live)
 
     async def bears_out(self, text: str, statement: str, *, is_live: bool = True) -> float:
         return (await self._odds(_ENTAILMENT.format(text, statement), is_live, "yes"))[0]

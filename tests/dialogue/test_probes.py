@@ -1,0 +1,98 @@
+"""What follows from the probes' odds. Their weights suit a model too large to test, and `make bench` scores them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.stand_ins import ReadingModel
+from tests.support.typed import Talk
+from voice_npc import Action, Scene
+from voice_npc.dialogue import probes
+from voice_npc.language import languages
+from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
+from voice_npc.settings import load_settings
+
+ODA = Persona(
+    name="Oda",
+    description="You keep the lighthouse at Skerry Point.",
+    lore_text="Grey seals bask on the reef. Whoever shoots one is fined. The ferry leaves at noon.",
+)
+
+
+async def reply_to(line, words, *actions):
+    """From a slow, small model that writes these words, and takes any line for a wish for the first action."""
+
+    def answer(prompt):
+        if not prompt.choices:
+            return words
+        prompt.report_odds({actions[0].name: 0.9, "none": 0.1})
+        return actions[0].name
+
+    model = ReadingModel({}, answer)
+    model.capabilities = replace(model.capabilities, prompt_token_ms=30)
+    return (await Talk.of(ODA, line, model=model, situation=Scene(actions=actions), memory=False)).replies[0]
+
+
+@pytest.fixture
+def probed(monkeypatch):
+    """Has the probes say yes to the texts that it is given, and no to all others."""
+
+    def says_yes_to(*wanted):
+        async def log_odds(probe, reader, *texts, is_live):
+            return 4 if set(texts) & set(wanted) else -4
+
+        monkeypatch.setattr(probes, "suit", lambda reader: True)
+        monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
+
+    return says_yes_to
+
+
+@pytest.mark.parametrize("probe", [probes.ANSWERS, probes.WANTS, probes.REFUSES])
+async def test_each_has_a_weight_for_every_score_that_a_reader_gives(probe):
+    await (reader := Reader(load_settings(None), READER)).open()  # the two readers share their vocabulary
+    try:
+        odds = [await probe.log_odds(reader, "Open the gate.", reply, is_live=True) for reply in ("No.", "Gladly.")]
+    finally:
+        await reader.close()
+    assert np.isfinite(odds).all() and odds[0] != odds[1]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "code", "suits"), [(LARGE_READER, "en", True), (READER, "en", False), (LARGE_READER, "es", False)]
+)
+def test_they_are_used_only_for_the_model_and_language_of_their_examples(recipe, code, suits):
+    with languages.speaking(code):
+        assert probes.suit(Reader(load_settings(None), recipe)) == suits
+
+
+@pytest.mark.parametrize(
+    ("line", "answers"),
+    [
+        ("what if i harm the grey seals", ["Grey seals bask on the reef. Whoever shoots one is fined."]),
+        ("who is fined for shooting", ["Grey seals bask on the reef. Whoever shoots one is fined."]),
+        (
+            "when does the ferry leave",
+            ["The ferry leaves at noon.", "Whoever shoots one is fined. The ferry leaves at noon."],
+        ),
+    ],
+)
+async def test_a_sentence_is_said_with_its_neighbour_only_if_it_needs_it(probed, line, answers):
+    probed(*answers)
+    assert (await reply_to(line, "Hm.")).text == answers[0]
+
+
+async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):
+    probed()
+    assert (await reply_to("what colour is the ferry", "Green.")).text in languages.current().lists["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_refusal", "action"),
+    [("Stand back, then.", False, "light"), ("Ask me tomorrow.", True, None), ("Sorry, I'd rather not.", False, None)],
+)
+async def test_the_probe_can_find_a_refusal_but_not_overrule_a_plain_one(probed, reply, is_refusal, action):
+    probed("light the lamp", *[reply] * is_refusal)
+    got = await reply_to("Light the lamp, please.", reply, Action("light", "light the lamp"))
+    assert (got.text, got.action) == (reply, action)
