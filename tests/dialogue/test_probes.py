@@ -83,6 +83,15 @@ async def test_a_sentence_is_said_with_its_neighbour_only_if_it_needs_it(probed,
     assert (await reply_to(line, "Hm.")).text == answers[0]
 
 
+async def test_a_faint_answer_is_not_padded_with_a_neighbour_that_scores_higher(probed, monkeypatch):
+    async def log_odds(probe, reader, text, question, *, is_live):
+        return -4 if "ferry" not in text else 4 if "fined" in text else 0.5
+
+    probed()
+    monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
+    assert (await reply_to("when does the ferry leave", "Hm.")).text == "The ferry leaves at noon."
+
+
 async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):
     probed()
     assert (await reply_to("what colour is the ferry", "Green.")).text in languages.current().lists["unknown"]

@@ -30,7 +30,7 @@ _HINT_PER_LIKENESS, _HINT_FROM = 4.5, -0.45  # a faint answer is worth saying on
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
 # The probe takes one pass for a sentence where the questions take two, so it reads more of them.
 _PROBED_SENTENCES, _MAX_CANDIDATES, _PROBED_PER_LIKENESS_BEHIND = 4, 6, -3
-_FOR_ONE = 0.15  # likeness; a sentence that answers by itself is said by itself
+_FOR_ONE = 0.15  # likeness; two sentences seem to answer more often than they do
 _PROBED_ANSWER_FROM, _PROBED_HINT_FROM = -0.5, -1.75  # log odds
 
 
@@ -100,11 +100,13 @@ class Reading:
         return self.found
 
     async def _searched(self, closest: Ranked, earlier: str) -> Finding | None:
-        candidates, scores = self._candidates(closest), dict[Source, float]()
+        candidates, alone, scores = self._candidates(closest), dict(closest), dict[Source, float]()
         question, most = f"{earlier} {claims.as_question(self._line)}".strip(), max(each for _, each in closest)
         for source, likeness in candidates:
             if max(scores.values(), default=0) >= _ENOUGH:
                 break
+            if source not in alone and scores[closest[0][0]] >= _PROBED_ANSWER_FROM:
+                continue  # a sentence that answers by itself is said by itself
             if self._is_probed(source):
                 text = source.as_read_for(self._line)
                 odds = await probes.ANSWERS.log_odds(self._reader, text, question, is_live=self._is_live())
