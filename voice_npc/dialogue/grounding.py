@@ -27,7 +27,7 @@ from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
-_FACTUAL_AS_READ = {True: 0.05, False: 0.12}  # for a question, by whether grounding is strict
+_FACTUAL_AS_READ = {True: 0.12, False: 0.2}  # for a question, by whether grounding is strict
 _FACTUAL_MULTILINGUAL = 0.2  # for a question in another language, of which there are fewer examples
 _PERSONAL = 0.25  # the words for that suit most questions that are put to "you"
 _MAX_READ_CHARACTERS = 400
