@@ -165,6 +165,20 @@ async def test_an_offer_stays_open_for_a_while_but_then_needs_confirming():
     assert (await questing("No thanks.", "Okay.", "Yes."))[0] == []
 
 
+@pytest.mark.parametrize(
+    ("remark", "line", "is_offered"),
+    [
+        ("If only I had the miller's ledger.", "fine ill go and get it", True),
+        ("If only I had the miller's ledger.", "nice boots", False),
+        ("It is damp here.", "fine ill go and get it", False),
+    ],
+)
+async def test_a_yes_to_the_models_own_hint_brings_the_offer_and_takes_nothing(remark, line, is_offered):
+    model = ReadingModel({"fine ill go and get it": "accept"}, remark)
+    talk = await Talk.of("quest_giver", "You look glum.", line, model=model, memory=False)
+    assert talk.said[1].endswith("Will you help?") == is_offered and not outcomes(talk)
+
+
 async def test_the_question_back_is_put_again_after_a_question_of_the_visitors():
     taken, said = await questing("I suppose so.", "How are you?", "Yes.")
     assert said[1] == "Very well then. So you will take this on?" and taken == ["quest_accepted"]

@@ -3,12 +3,12 @@
 A bare yes or no needs no model. Anything else is sure only if a model finds it so; without one, it is doubtful at most.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from voice_npc.dialogue.judge import Verdict
 from voice_npc.dialogue.questions import ANSWER, BID, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
-from voice_npc.language import languages, readers, trade, wording
+from voice_npc.language import claims, languages, readers, trade, wording
 from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent, TopicIntent
 from voice_npc.personas.roles.quest import Progress, Quest
 from voice_npc.personas.roles.shop import Bargain, Shop
@@ -18,6 +18,7 @@ Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
+_HINT_REPLIES, _HINT_WORDS = 3, 2
 NO, DOUBTFUL, SURE = Confidence
 
 
@@ -47,7 +48,8 @@ async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: 
     return replace(wish, consent=max(least, Confidence(is_order)))
 
 
-async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestIntent:
+async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask, replies: Sequence[str] = ()) -> QuestIntent:
+    """`replies` are the character's so far."""
     wish, task = readers.read_quest(line, quest.reward, quest.deeds), quest.task(now)
     if now.rewarded:
         return wish
@@ -58,6 +60,10 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestI
         # The talk has moved on, so a yes may be to something else.
         consent, refuses = await _answer(line, ask, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
+    elif not (now.accepted or now.declined or wording.asks(line)) and _has_hinted_at(quest, replies):
+        # A yes to the model's own words takes nothing, but brings the real offer.
+        consent, _ = await _answer(line, ask, again=True)
+        wish = replace(wish, seeks_work=wish.seeks_work or bool(consent))
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
     wish = replace(wish, choice="")
@@ -67,6 +73,10 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask) -> QuestI
         return replace(wish, consent=Confidence(not readers.only_enquires(line)))
     verdict = await ask(DONE, quoted(line[-_MAX_CHARACTERS:]))
     return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
+
+
+def _has_hinted_at(quest: Quest, replies: Sequence[str]) -> bool:
+    return len(claims.topic_words(" ".join(replies[-_HINT_REPLIES:])) & claims.topic_words(quest.offer)) >= _HINT_WORDS
 
 
 async def read_confirmation(line: str, topic: Topic, ask: Ask) -> TopicIntent:

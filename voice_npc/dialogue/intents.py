@@ -134,9 +134,10 @@ class IntentReader:
             intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask))
         find = functools.partial(self._finder.meant, words, ask=ask, is_small=llm.capabilities.small)
         quests, story = {}, engine.story_of(visitor)
+        replies = [each.content for each in engine.visitor_state(visitor).history if each.role == "assistant"]
         for role, quest in persona.all_quests.items():
             now = Progress.model_validate(states.get(role, {}))
-            wish = await consent.read_quest(line, quest, now, ask)
+            wish = await consent.read_quest(line, quest, now, ask, replies)
             choices = [each for each in quest.task(now).open_choices(story) if each.asks]
             if choices and now.accepted and not now.rewarded and not readers.is_bare_yes(words):
                 number, confidence = await find([Option(each.asks) for each in choices])

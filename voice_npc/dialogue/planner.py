@@ -237,6 +237,7 @@ class Planner:
         if self.persona.thinks and "thought" not in self.given:
             question = Message("user", prompts.note("What do you think to yourself? One short sentence."))
             messages = (*self.draft.prompt.messages, Message("assistant", self.speech), question)
-            answer = await self._answer(Prompt(messages, f"thought/{self.persona.name}", max_tokens=40, brief=True))
+            thread = f"thought/{self.persona.name}"
+            answer = await self._answer(Prompt(messages, thread, 40, brief=True, adapted=self.draft.prompt.adapted))
         thought = self.given.get("thought", answer)
         return (" ".join(thought.split())[:_MAX_THOUGHT_CHARACTERS] or None) if isinstance(thought, str) else None

@@ -107,6 +107,7 @@ def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
         max_tokens=24,
         temperature=0,
         choices=(*(action.name for action in actions), NO_ACTION),
+        adapted=True,
     )
 
 

@@ -278,7 +278,7 @@ class PersonaEngine:
                 self.persona, scene.speaker, self.standing_lore, known.recalled, actions, unlocked
             )
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
-        prompt = Prompt(tuple(messages), thread=thread, max_tokens=_REPLY_TOKENS, brief=True)
+        prompt = Prompt(tuple(messages), thread, _REPLY_TOKENS, brief=True, adapted=not self.persona.phases)
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
         instructions = prompts.instructions(
             opening, scene.speaker, *map(without_markup, (known.recalled, unlocked, situation)), this_turn

@@ -182,6 +182,8 @@ class Prompt:
     lasting: bool = False
     """Nothing before its last message comes from a visitor, so that part may be kept for the next run. With
     `choices`, the same holds for all of it, and their odds may be kept too."""
+    adapted: bool = False
+    """It asks for a character's reply or choice of action, in the form that the default model's adapter has learnt."""
 
 
 class LanguageModel(Provider, Protocol):

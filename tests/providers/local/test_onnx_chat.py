@@ -43,7 +43,7 @@ async def counted():
     async with opened("tiny") as chat:
         model, chat.passes = chat._lease.model._model, []
         read = model.read
-        model.read = lambda cache, start, tokens: chat.passes.append(len(tokens)) or read(cache, start, tokens)
+        model.read = lambda *given: chat.passes.append(len(given[2])) or read(*given)
         yield chat
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from voice_npc.providers.local import tool_calls
 from voice_npc.providers.protocols import Message
 
-END = "<|im_end|>"
+START, END = "<|im_start|>", "<|im_end|>"
 NO_THOUGHTS = "<think>\n\n</think>\n"
 UNTHINKING_TEMPLATE = (
     "{% for each in messages %}<|im_start|>{{ each.role }}\n"
@@ -23,5 +23,5 @@ def written(messages: Sequence[Message], opening: str, *, unfinished: bool) -> s
     """`opening` begins each of the model's own turns."""
     turns = [tool_calls.as_dict(message) for message in messages]
     heads = {"system": "system\n", "user": "user\n", "tool": "user\n", "assistant": f"assistant\n{opening}"}
-    text = f"{END}\n".join(f"<|im_start|>{heads[turn['role']]}{turn['content']}" for turn in turns)
-    return text if unfinished else f"{text}{END}\n<|im_start|>{heads['assistant']}"
+    text = f"{END}\n".join(f"{START}{heads[turn['role']]}{turn['content']}" for turn in turns)
+    return text if unfinished else f"{text}{END}\n{START}{heads['assistant']}"

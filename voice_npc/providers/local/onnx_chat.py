@@ -34,6 +34,7 @@ class OnnxChat:
         self._caches = ContextCache(self._model, self._folder / "prompts")
         added = {each.content: token for token, each in self._tokenizer.get_added_tokens_decoder().items()}
         self.stop_token, self._opening = added[chatml.END], chatml.NO_THOUGHTS if "<think>" in added else ""
+        self._start_token = added[chatml.START]
         self._never_written = [token for text, token in added.items() if text != chatml.END]
         self.capabilities = Capabilities(
             context_tokens=CONTEXT_TOKENS,
@@ -53,7 +54,8 @@ class OnnxChat:
         def tokens_of(messages: list[Message]) -> list[int]:
             return self._tokens(chatml.written(messages, self._opening, unfinished=unfinished))
 
-        return stepping.fitted(prompt, tokens_of)
+        tokens, adapter = stepping.fitted(prompt, tokens_of), self._model.adapter
+        return [adapter.mark, *tokens[1:]] if adapter and prompt.adapted else tokens
 
     def text_of(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens))
@@ -91,7 +93,9 @@ class OnnxChat:
         return self._caches.select(prompt.thread, tokens, room)
 
     def _read(self, context: Context, tokens: list[int]) -> None:
-        states = self._model.read(context.cache, len(context.tokens), tokens)
+        adapter = self._model.adapter if (context.tokens or tokens)[0] < 0 else None
+        unmarked = [self._start_token if token < 0 else token for token in tokens]
+        states = self._model.read(context.cache, len(context.tokens), unmarked, adapter)
         context.states = dict(enumerate(states, len(context.tokens) + 1))
         context.tokens = context.tokens + tokens
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voice_npc.errors import ProviderError
+from voice_npc.providers.local.adapter import Adapter, file_for
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.stepping import CONTEXT_TOKENS
 
@@ -41,6 +42,7 @@ class Transformer:
         self._channels = config["hidden_size"] // config["num_attention_heads"]
         width = config["hidden_size"]
         self.parameters = config["num_hidden_layers"] * width * (4 * width + 3 * config["intermediate_size"])
+        self.adapter = Adapter(file, config["num_hidden_layers"]) if (file := file_for(folder.name)).exists() else None
         self._cos, self._sin = rotation(config, CONTEXT_TOKENS)
         self._words, self._norm = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "norm.npy")
         self._output, self._layers = open_session(folder / "output.onnx", threads), []
@@ -53,12 +55,12 @@ class Transformer:
         shape = len(self._layers), 2, 1, self._config["num_key_value_heads"], tokens, self._channels
         return np.zeros(shape, np.float32)
 
-    def read(self, cache: Floats, start: int, tokens: Sequence[int]) -> Floats:
+    def read(self, cache: Floats, start: int, tokens: Sequence[int], adapter: Adapter | None = None) -> Floats:
         """Writes the tokens into the cache from `start` on, and returns the model's last state after each."""
         hidden, total = self._words[None, tokens].astype(np.float32), start + len(tokens)
         fixed = {"last": np.array([total - 1], np.int32), "total": np.array(total, np.int32)}
-        for layer, (keys, values) in zip(self._layers, cache, strict=True):
-            binding, given = layer.io_binding(), hidden
+        for number, (layer, (keys, values)) in enumerate(zip(self._layers, cache, strict=True)):
+            binding, given = layer.io_binding(), adapter.before(number, hidden) if adapter else hidden
             hidden = np.empty_like(given)
             inputs = {"given": given, "keys": keys, "values": values, "cos": self._cos, "sin": self._sin, **fixed}
             for name, array in inputs.items():
