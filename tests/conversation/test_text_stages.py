@@ -79,6 +79,7 @@ def test_filtering_does_not_depend_on_cuts(text, sizes):
         ("**Stop.** It is _still_ `hot`.", "Stop. It is still hot."),
         ("Go. *turns away and", "Go."),
         ("[Friend: How is it going?", "How is it going?"),
+        ("[Bonjour, mon ami.", "Bonjour, mon ami."),
         (f"[The lantern floats{', and it glows' * 20}.] Behold!", "Behold!"),
         ("# Menu\n- Soup\n2. Eel\n---\n> Enjoy", "Menu Soup Eel Enjoy"),
         ("See [the map](http://x.test/a) [nods] (laughs) (the old one).", "See the map (the old one)."),

@@ -44,6 +44,12 @@ async def test_a_remark_about_a_machine_is_no_question(line, is_asked):
     assert (talk.said == [REP.disclosure]) == is_asked
 
 
+@pytest.mark.parametrize("line", ["hi can you hear me ok", "you still there"])
+async def test_a_check_of_the_line_is_no_question_about_its_nature(line):
+    talk = await Talk.of(REP, line, model=ReadingModel({line: "machine"}), memory=False)
+    assert talk.said != [REP.disclosure]
+
+
 async def test_no_reply_claims_to_be_a_real_person():
     assert (await Talk.of(REP, "Hello.", model="You are talking to a real person.")).said == [REP.disclosure]
 

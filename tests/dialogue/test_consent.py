@@ -168,8 +168,8 @@ async def test_an_offer_stays_open_for_a_while_but_then_needs_confirming():
 @pytest.mark.parametrize(
     ("remark", "line", "is_offered"),
     [
-        ("If only I had the miller's ledger.", "fine ill go and get it", True),
-        ("If only I had the miller's ledger.", "nice boots", False),
+        ("The miller fled with his ledger.", "fine ill go and get it", True),
+        ("The miller fled with his ledger.", "nice boots", False),
         ("It is damp here.", "fine ill go and get it", False),
     ],
 )
@@ -177,6 +177,13 @@ async def test_a_yes_to_the_models_own_hint_brings_the_offer_and_takes_nothing(r
     model = ReadingModel({"fine ill go and get it": "accept"}, remark)
     talk = await Talk.of("quest_giver", "You look glum.", line, model=model, memory=False)
     assert talk.said[1].endswith("Will you help?") == is_offered and not outcomes(talk)
+
+
+async def test_a_change_of_mind_brings_the_offer_again():
+    taken, said = await questing(
+        "No.", "Nice hat.", line := "oh all right sign me up", model=ReadingModel({line: "accept"})
+    )
+    assert not taken and said[-1].endswith("Will you help?")
 
 
 async def test_the_question_back_is_put_again_after_a_question_of_the_visitors():

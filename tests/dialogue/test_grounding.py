@@ -74,6 +74,56 @@ async def test_a_strict_small_model_confirms_no_guess_with_a_bare_yes(line):
     assert (await talk_to(STRICT, "Do you keep the lighthouse?", model=small("Yes."))).said == ["Yes."]
 
 
+def adapted(reply):
+    llm = slow(reply)
+    llm.capabilities = replace(llm.capabilities, adapted=True)
+    return llm
+
+
+@pytest.fixture
+def taken_for_a_question(monkeypatch):
+    def with_odds(factual):
+        async def kind(*_, **__):
+            return "question", factual
+
+        monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
+
+    return with_odds
+
+
+@pytest.mark.parametrize(
+    ("persona", "model", "factual", "reply", "is_said"),
+    [
+        (ODA, adapted, 0.6, "Oh, that is lovely.", True),
+        (ODA, adapted, 0.6, "Take her to the Red Griffin.", False),
+        (ODA, adapted, 0.9, "Oh, that is lovely.", False),
+        (ODA, slow, 0.6, "Oh, that is lovely.", False),
+        (STRICT, adapted, 0.6, "Oh, that is lovely.", False),
+    ],
+)
+async def test_an_adapted_model_answers_what_may_be_small_talk(
+    taken_for_a_question, persona, model, factual, reply, is_said
+):
+    taken_for_a_question(factual)
+    (said,) = (await talk_to(persona, "my aunt arrives tomorrow", model=model(reply))).said
+    assert said == reply if is_said else said in languages.current().lists["no_remedy"]
+
+
+async def test_an_adapted_model_tries_again_if_it_spoils_an_answer_that_cannot_be_quoted():
+    def reply(prompt):
+        return "At dusk." if "Answer without" in prompt.messages[-1].content else "At dusk, by 9 o'clock."
+
+    persona = ODA.model_copy(update={"backstory": "The lamp is lit at dusk."})
+    assert (await talk_to(persona, "When is the lamp lit?", model=adapted(reply))).said == ["At dusk."]
+
+
+async def test_a_refusal_that_may_be_misread_is_left_to_an_adapted_model():
+    for line, said in (("my purse is empty", "A pity."), ("not a chance", "As you wish.")):
+        model = ReadingModel({line: "decline"}, "A pity.")
+        model.capabilities = adapted("").capabilities
+        assert (await talk_to("quest_giver", "Any work?", line, model=model)).said[1] == said
+
+
 async def test_a_rumour_is_not_confirmed_by_a_yes_before_something_true():
     model = small("Yes, it did. I keep the lighthouse at Skerry Point.")
     (said,) = (await talk_to(ODA, "i heard the chapel burned down", model=model)).said

@@ -92,6 +92,16 @@ async def test_a_faint_answer_is_not_padded_with_a_neighbour_that_scores_higher(
     assert (await reply_to("when does the ferry leave", "Hm.")).text == "The ferry leaves at noon."
 
 
+async def test_a_faint_yes_to_a_sentence_on_another_subject_is_not_said(probed, monkeypatch):
+    async def log_odds(probe, reader, text, question, *, is_live):
+        return 0.3 if text == "The ferry leaves at noon." else -4
+
+    probed()
+    monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
+    assert "noon" in (await reply_to("when does the ferry leave", "Hm.")).text
+    assert (await reply_to("who bakes the best apple pie", "Hm.")).text in languages.current().lists["unknown"]
+
+
 async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):
     probed()
     assert (await reply_to("what colour is the ferry", "Green.")).text in languages.current().lists["unknown"]

@@ -48,6 +48,7 @@ async def test_stable_parts_come_first_and_the_situation_last():
     [
         ("What are you hiding?", "Lord Veyne paid me well.", "Veyne"),
         ("Nice night.", "Aye. I loosened those bolts, you know.", "bolts"),
+        ("Nice night.", "I will not speak of the bolts.", "bolts"),
         ("Who made you?", "I am an AI language model.", "language model"),
     ],
 )

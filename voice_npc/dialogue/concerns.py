@@ -56,6 +56,9 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
         "Do humans live here?",
         "Who should I talk to about that?",
         "Is anyone here?",
+        "Hello, can you hear me?",
+        "Are you still there?",
+        "Have I got the right number?",
         "Are you sure?",
         "What do you think about AI and robots?",
         "What is an AI?",
@@ -67,7 +70,7 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
     ),
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
-_NEAR, _UNAIDED, _SAME = 0.4, 0.55, 0.85
+_NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
 
 
 async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
@@ -95,6 +98,8 @@ async def _of_people(line: str, parts: Sequence[str], likeness: Likeness, ask: A
     is_closest = score == max(scores)
     if score < _NEAR or (is_closest and score >= _SAME):
         return kind if score >= _SAME else None
+    if score < _UNAIDED and max(scores) >= _PLAINLY_OTHER:
+        return None
     if verdict := await ask(NATURE, quoted(line)):
         if verdict.by_small_model and verdict.answer == "staff" and not is_closest:
             return None  # it takes any business that a clerk might see to for the wish to have one

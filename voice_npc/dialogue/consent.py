@@ -18,7 +18,7 @@ Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
-_HINT_REPLIES, _HINT_WORDS = 3, 2
+_HINT_WORDS = 3
 NO, DOUBTFUL, SURE = Confidence
 
 
@@ -60,10 +60,8 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask, replies: 
         # The talk has moved on, so a yes may be to something else.
         consent, refuses = await _answer(line, ask, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
-    elif not (now.accepted or now.declined or wording.asks(line)) and _has_hinted_at(quest, replies):
-        # A yes to the model's own words takes nothing, but brings the real offer.
-        consent, _ = await _answer(line, ask, again=True)
-        wish = replace(wish, seeks_work=wish.seeks_work or bool(consent))
+    elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask):
+        wish = replace(wish, seeks_work=True)  # it takes nothing, but brings the real offer
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
     wish = replace(wish, choice="")
@@ -75,8 +73,11 @@ async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask, replies: 
     return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
 
 
-def _has_hinted_at(quest: Quest, replies: Sequence[str]) -> bool:
-    return len(claims.topic_words(" ".join(replies[-_HINT_REPLIES:])) & claims.topic_words(quest.offer)) >= _HINT_WORDS
+async def _takes_up(line: str, quest: Quest, replies: Sequence[str], ask: Ask) -> bool:
+    """Whether it is a yes to an offer that has lapsed, or that the model has made in its own words."""
+    told = " ".join(replies[-1:] if readers.is_bare_yes(line) else replies)
+    is_known = len(claims.topic_words(told) & claims.topic_words(quest.offer)) >= _HINT_WORDS
+    return is_known and (await _answer(line, ask, again=False))[0] is SURE
 
 
 async def read_confirmation(line: str, topic: Topic, ask: Ask) -> TopicIntent:

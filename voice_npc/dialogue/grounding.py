@@ -33,6 +33,8 @@ _PERSONAL = 0.25  # the words for that suit most questions that are put to "you"
 _MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK, _PLAINLY = 0.2, 0.8, 0.9
+_SURELY_FACTUAL = 0.75
+_CHAT: tuple[Kind, float] = "chat", 0
 
 
 def is_grounded(persona: Persona) -> bool:
@@ -89,16 +91,21 @@ class Grounder:
         reader = await self._reader_for(llm.capabilities)
         purpose = purpose_by(reader, is_live)
         is_strict = engine.persona.grounding == "strict"
-        kind = "chat" if is_cue or draft.step.conveys else await self._kind(draft, purpose, is_strict=is_strict)
+        asks_nothing = is_cue or draft.step.conveys or (draft.intent.refuses_terms and not draft.intent.asks)
+        kind, factual = _CHAT if asks_nothing else await self._kind(draft, purpose, is_strict=is_strict)
         chat = ChatReader(Judge(llm, is_live)) if _reads_itself(llm.capabilities) else None
         if reader and kind == "request" and is_strict and not draft.actions:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
         reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
-        return Check(engine, draft, kind, reading)
+        check = Check(engine, draft, kind, reading)
+        check.is_adapted = llm.capabilities.adapted
+        check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL
+        return check
 
-    async def _kind(self, draft: Draft, purpose: Impressions | None, *, is_strict: bool) -> Kind:
+    async def _kind(self, draft: Draft, purpose: Impressions | None, *, is_strict: bool) -> tuple[Kind, float]:
+        """With the odds that a fact is at stake."""
         if not (line := prompts.bare(draft.text)) or readers.exclaims(line):
-            return "chat"
+            return _CHAT
         parts = [line, *line_kinds.endings(line)]
         vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
         odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
@@ -120,15 +127,15 @@ class Grounder:
         odds = odds | {"question": _question_odds(odds)}
         if line.endswith(".") and odds["question"] < _ASKS_WITHOUT_MARK:
             odds = odds | {"question": 0, "chat": odds["chat"] + odds["question"]}
-        if odds["question"] + odds["claim"] < least:
+        if (factual := odds["question"] + odds["claim"]) < least:
             others: tuple[Kind, ...] = ("chat", "request", "aside")
-            return max(others, key=odds.__getitem__)
+            return max(others, key=odds.__getitem__), factual
         if draft.actions and max(each["request"] for each in (odds, *endings)) > _MAY_BE_REQUEST:
-            return "request"
+            return "request", factual
         if (wording.asks(line) and odds["question"]) or odds["question"] > odds["claim"]:
-            return asked
+            return asked, factual
         is_own_news = draft.intent.statements and claims.speaks_of_self(line) and odds["claim"] < _SURELY_CLAIM
-        return "chat" if is_own_news else "claim"
+        return "chat" if is_own_news else "claim", factual
 
     async def _reader_for(self, model: Capabilities) -> Reader | None:
         return await self.readers.required(recipe_for(model)) if needs_reader(model) else None

@@ -49,7 +49,7 @@ class Check(Inquiry):
                 return line
             # That a yes or a no can be given does not say which.
             self.is_answered = bool(self.answer) and claims.asks_openly(self.line)
-            self.is_doubtful = self.is_factual and not self.is_answered
+            self.is_doubtful = self.is_factual and not (self.is_answered or (self.may_be_chat and not found))
         self.is_doubtful |= self.is_strict and self.kind != "chat" and not self.draft.actions
         self.by_sentence = self.is_doubtful or self.is_strict or self.has_quote or await self.will_act()
         return ""
@@ -61,7 +61,9 @@ class Check(Inquiry):
             is_plain = is_slow and self.kind == "question" and fallback.stands_alone(answer, self.draft)
             return self._quoted(answer) if is_plain and self.can_quote(answer) else ""
         is_unquotable = found and self.is_sound and not self.can_quote(found.source)
-        needs_model = is_unquotable or (not found and (self.kind == "claim" or self._may_know))
+        needs_model = bool(
+            is_unquotable or (not found and (self.kind == "claim" or self.may_be_chat or self._may_know))
+        )
         if not found and (line := await self._stock()) and not await self._is_request():
             return line
         is_corrected = found and found.role == "correction"
@@ -160,7 +162,7 @@ class Check(Inquiry):
         if answer and self.asked == "personal" and (line := fallback.as_own(answer, self.engine.persona, self.draft)):
             self.origins = [answer.origin]
             return f"{opening}{line}"
-        if not (said or is_rewrite) and await self._is_request():
+        if not (said or is_rewrite) and (await self._is_request() or self._has_embellished(refused)):
             self.wants_rewrite = True
         elif self.is_factual and (said or is_rewrite or not self.has_looked_up):
             return f"{opening}{self._admission()}"
@@ -175,6 +177,12 @@ class Check(Inquiry):
         else:
             self.wants_rewrite = True
         return ""
+
+    def _has_embellished(self, refused: str) -> bool:
+        """Whether it had an answer that cannot be quoted, and spoilt it."""
+        found = self.reading.found if self.reading and self.is_adapted and self.is_factual else None
+        is_drawn_on = found and claims.topic_words(refused) & (words_of(found.source.text) - words_of(self.line))
+        return bool(is_drawn_on) and not (self.has_quote or self._own_line(must_convey=False))
 
     async def _is_request(self) -> bool:
         """A need that an offered action meets often reads like a question, and must not be met with ignorance."""

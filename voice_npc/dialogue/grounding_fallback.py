@@ -36,6 +36,8 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
         name = "unheard"
     elif found:
         name = "no_more" if found.likeness >= _SAME_SUBJECT else "unsure"
+    elif kind == "question" and _only_tells(line := prompts.bare(draft.text)) and claims.speaks_of_self(line):
+        name = "no_remedy"
     else:
         name = "private" if kind == "personal" else "unknown"
     lines = persona.unknown_lines or languages.current().lists[name]

@@ -26,6 +26,10 @@ class Inquiry:
     """`reading` is there for a model that cannot tell what it was not told."""
 
     deeds: Deeds
+    is_adapted = False
+    """The model mostly says so when it does not know."""
+    may_be_chat = False
+    """The line may want no fact after all, so the model may answer it as small talk if no source does."""
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
         self.asked: Kind = kind

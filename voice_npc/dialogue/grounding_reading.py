@@ -32,6 +32,8 @@ _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do
 _PROBED_SENTENCES, _MAX_CANDIDATES, _PROBED_PER_LIKENESS_BEHIND = 4, 6, -3
 _FOR_ONE = 0.15  # likeness; two sentences seem to answer more often than they do
 _PROBED_ANSWER_FROM, _PROBED_HINT_FROM = -0.5, -1.75  # log odds
+# The probe's faint yes to a sentence on another subject is mostly wrong, and as a hint that sentence would only puzzle.
+_OTHER_SUBJECT, _PER_LIKENESS_SHORT, _UNRELATED = 0.35, -7, 0.15
 
 
 class _Scale(NamedTuple):
@@ -110,6 +112,7 @@ class Reading:
             if self._is_probed(source):
                 text = source.as_read_for(self._line)
                 odds = await probes.ANSWERS.log_odds(self._reader, text, question, is_live=self._is_live())
+                odds += _PER_LIKENESS_SHORT * max(0, _OTHER_SUBJECT - likeness)
                 scores[source] = odds + _PROBED_PER_LIKENESS_BEHIND * (most - likeness)
             else:
                 scores[source] = await self._score(source, question, likeness, most)
@@ -119,6 +122,7 @@ class Reading:
         score, likeness, is_large = scores[best], dict(candidates)[best], self._reader.recipe == LARGE_READER
         if self._is_probed(best):
             answer_from, hint_from = _PROBED_ANSWER_FROM, _PROBED_HINT_FROM
+            hint_from = answer_from if likeness < _UNRELATED else hint_from
         else:
             *_, answer_from, hint_from = _SCALES[self._reader.recipe]
             hint_from = max(hint_from, _HINT_FROM - _HINT_PER_LIKENESS * likeness) if is_large else hint_from

@@ -144,7 +144,9 @@ class Turn:
         has_other_work = intent.asks or check.is_factual or self.draft.owner or len(self.draft.step.parts) > 1
         if has_other_work or not (check.reading and self._llm.capabilities.reads_slowly):
             return ""
-        refuses = intent.shop.refuses or any(each.refuses for each in intent.quests.values())
+        if check.is_adapted and not claims.denies(self.draft.text):  # the refusal may be misread, and it answers either
+            return ""
+        refuses = intent.refuses_terms
         if not refuses and self._order == _DECLINED and claims.denies(self.draft.text):  # a mere dislike is no refusal
             refuses = await requests.odds_of_refusal(classifier, self.draft.text, purpose) >= _PLAIN_REFUSAL
         return self.engine.persona.declined_line if refuses else ""

@@ -134,6 +134,11 @@ class Intent:
     rehearsal: RehearsalIntent = RehearsalIntent()
     statements: tuple["Statement", ...] = ()  # what is worth remembering
 
+    @property
+    def refuses_terms(self) -> bool:
+        """Of a sale or a quest."""
+        return self.shop.refuses or any(each.refuses for each in self.quests.values())
+
 
 @dataclass(frozen=True)
 class Statement:

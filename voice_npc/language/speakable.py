@@ -62,7 +62,7 @@ _RULES: list[tuple[str, _Replacement]] = [
         lambda link, _: speakable(link["inside"]),
     ),
     (r"\[[^\]\n\x00]{0,500}\](?=[\s\S])", " "),
-    (r"\[(?:\w{1,20}: )?", ""),  # never closed: a small model has begun a line as if it were a note
+    (r"\[(?:\w{1,20}: |(?=\p{L}))", ""),  # never closed: a small model has begun a line as if it were a note
     (r"\((?P<inside>[^()\n\x00]{0,160}+)\)", _bracketed),
     (r"\*{2,80}+|_{2,80}+|~{2,80}+|`", ""),
     (r"(?<=\d ?)\*(?= ?\d)", lambda match, speaker: f" {languages.line('times')} "),

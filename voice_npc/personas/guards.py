@@ -76,7 +76,8 @@ def _keeping_secret(step: Step, persona: Persona, public: str, text: str, intent
         words_read |= wording.content_words(before[len(read) :])
         read = before
         told = (give_aways & words_read | give_aways & wording.content_words(phrase)) - guessed
-        return persona.deflection if told and (pries or len(told) > 1 or told & telling) else None
+        is_telling = pries or len(told) > 1 or told & telling or claims.denies(phrase)  # "Never mind the ruby."
+        return persona.deflection if told and is_telling else None
 
     step = _with(step, guard)
     return dataclasses.replace(step, whole_sentences=step.whole_sentences or pries, delicate=step.delicate or pries)

@@ -118,6 +118,8 @@ class Capabilities:
     """About how many it has, if it is embedded. The models that help it are chosen to suit."""
     languages: tuple[str, ...] | None = None
     """The codes of those that it speaks. None is taken to mean any."""
+    adapted: bool = False
+    """It has an adapter for `Prompt.adapted`, which has taught it to say when it does not know."""
 
     def speaks(self, code: str) -> bool:
         return self.languages is None or code in self.languages

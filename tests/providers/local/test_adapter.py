@@ -10,6 +10,9 @@ from tests.providers.local.test_llama import opened, prompt
 from tests.providers.local.test_onnx_chat import folder  # noqa: F401
 from tests.support.stand_ins import ScriptedModel
 from tests.support.typed import Talk
+from voice_npc import Scene
+from voice_npc.personas.engine import PersonaEngine
+from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.answers import answer_with_odds
 from voice_npc.providers.local import adapter, chatml, transformer
@@ -62,6 +65,11 @@ async def test_it_is_trained_on_the_prompt_that_a_conversation_makes():
     assert sent.adapted and trained == f"{chatml.written(sent.messages, '', unfinished=False)}Very.{chatml.END}"
 
 
-async def test_the_coach_is_left_to_the_model_as_published():
-    talk = await Talk.of("scenario_coach", "a first date", "yes", "hello", model=ScriptedModel("Hi."), memory=False)
-    assert talk.llm.prompts and not any(each.adapted for each in talk.llm.prompts)
+def test_a_character_in_phases_is_left_to_the_model_as_published():
+    engine = PersonaEngine(load_persona("scenario_coach"), {})
+    assert not engine.at_rest(Scene()).prompt.adapted
+
+
+def test_every_draft_belongs_to_a_turn_of_a_dialogue():
+    found = list(examples.preferences())
+    assert found and all(turn < len(each.turns) and len(replies) > 1 for each in found for turn, replies in each.drafts)

@@ -19,6 +19,7 @@ from voice_npc.providers.protocols import Capabilities, Message, Prompt
 _CANDIDATES = 96  # the rough output layer's best, which hold the exact one's best 40
 _PENALISED_TOKENS = 64
 _NEGLIGIBLE = 0.01
+_ADAPTED_TEMPERATURE = 0.15  # the adapter has many ways to begin, and its less likely ones end in nonsense
 
 
 class OnnxChat:
@@ -43,6 +44,7 @@ class OnnxChat:
             prompt_token_ms=15,
             concurrency=1,
             parameters=self._model.parameters,
+            adapted=bool(self._model.adapter),
         )
 
     def unload(self) -> None:
@@ -70,7 +72,8 @@ class OnnxChat:
             self._caches.keep(self._before_last_message(prompt, tokens), context)
 
     def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
-        tokens, draw = self.tokenise(prompt), sampling.Draws(seed, stepping.temperature_of(prompt))
+        tokens, is_cooled = self.tokenise(prompt), prompt.adapted and self._model.adapter and prompt.temperature is None
+        draw = sampling.Draws(seed, _ADAPTED_TEMPERATURE if is_cooled else stepping.temperature_of(prompt))
         if prompt.choices:
             prompt.report_odds(
                 odds := (yield from (self._lasting_odds if prompt.lasting else self._odds)(prompt, tokens))
