@@ -1,6 +1,6 @@
-"""Trains the default chat model's adapter: first to imitate good replies, then to avoid its own bad drafts.
+"""Trains the default chat model's adapter, and gives its loss on examples that it was not trained on.
 
-It needs `pip install torch transformers`, and takes an hour on two cores that have bfloat16 instructions.
+It needs `pip install torch transformers`, and takes 45 minutes on two cores that have bfloat16 instructions.
 """
 
 import argparse
@@ -8,70 +8,85 @@ import random
 
 import numpy as np
 import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.adapter import examples
-from benchmarks.adapter.model import AdaptedModel
 from benchmarks.report import progress
 from voice_npc.providers.local.adapter import file_for
 from voice_npc.providers.local.catalog import CHAT_MODELS
 
 RECIPE = CHAT_MODELS["medium"]
-IMITATION_RATE, PREFERENCE_RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 2.5e-4, 1.3e-4, 10, 30
-STRENGTH = 0.75  # with all of the imitation, replies have more flavour and make less sense
-SHARPNESS, MARGIN, GOOD_REPLY_WEIGHT = 3, 1, 0.4  # of the loss on drafts, which is SimPO's
-ONE_REQUEST_IN = 5  # these are learnt again beside the drafts, so that they are not forgotten
+LAYERS, RANK, RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 18, 16, 2.5e-4, 10, 30
+STRENGTH = 0.75  # with all of the correction, replies have more flavour and make less sense
 
 
-def loss_of(example, model):
-    losses = model.losses(example)
-    if not example.drafts:
-        return torch.cat(losses).mean()
-    means, terms = iter(each.mean() for each in losses), []
-    for _, replies in example.drafts:
-        good, *bad = (next(means) for _ in replies)
-        preference = torch.nn.functional.softplus(SHARPNESS * (good - torch.stack(bad)) + MARGIN).mean()
-        terms.append(preference + GOOD_REPLY_WEIGHT * good)
-    return torch.stack(terms).mean()
+def attached(model):
+    """The adapter's weights, which start as no change."""
+    weights = torch.zeros(LAYERS, 2, RANK, width := model.config.hidden_size)
+    weights[:, 0] = torch.randn(LAYERS, RANK, width) / width**0.5
+    weights.requires_grad_()
+    for number, layer in enumerate(model.model.layers[-LAYERS:]):
+
+        def corrected(_, given, number=number):
+            hidden, (down, up) = given[0].float(), weights[number]
+            return (hidden + hidden @ down.T @ up).to(given[0].dtype), *given[1:]
+
+        layer.register_forward_pre_hook(corrected)
+    return weights
 
 
-def report(when, groups, model):
+def loss_of(example, model, tokenizer):
+    def tokens_of(text):
+        return tokenizer.encode(text, add_special_tokens=False)
+
+    tokens = tokens_of(example.opening)
+    opening, places, branches, written = len(tokens), list(range(len(tokens))), [0] * len(tokens), []
+    for number, (read, reply) in enumerate((map(tokens_of, turn) for turn in example.turns), 1):
+        start, size = len(tokens) if example.is_dialogue else opening, len(read) + len(reply)
+        written += range(len(tokens) + len(read), len(tokens) + size)
+        tokens += read + reply
+        places += range(start, start + size)
+        branches += [0 if example.is_dialogue else number] * size
+    tokens, places, branches, written = map(torch.tensor, (tokens, places, branches, written))
+    is_seen = ((branches == branches[:, None]) | (branches == 0)).tril()
+    mask = torch.where(is_seen, 0, -torch.inf).to(model.dtype)[None, None]
+    logits = model(tokens[None], mask, position_ids=places[None], logits_to_keep=written - 1, use_cache=False).logits
+    return torch.nn.functional.cross_entropy(logits[0].float(), tokens[written])
+
+
+def report(when, unseen, model, tokenizer):
     with torch.no_grad():
-        for name, group in groups.items():
-            loss = np.mean([loss_of(each, model) for each in group[::ONE_UNSEEN_IN]])
-            print(f"{when}, loss on unseen {name}: {loss:.3f}")
+        for name, group in unseen.items():
+            print(f"{when}, loss on {name}: {np.mean([loss_of(each, model, tokenizer) for each in group]):.3f}")
 
 
-def train(groups, rate, model):
-    seen = [each for group in groups.values() for number, each in enumerate(group) if number % ONE_UNSEEN_IN]
-    random.Random(0).shuffle(seen)
-    report("Before", groups, model)
-    optimiser = torch.optim.AdamW([model.weights], rate, betas=(0.9, 0.98), weight_decay=0)
+def train(seen, weights, model, tokenizer):
+    optimiser = torch.optim.AdamW([weights], RATE, betas=(0.9, 0.98), weight_decay=0)
     for step, example in enumerate(seen):
-        optimiser.param_groups[0]["lr"] = rate * min((step + 1) / WARM_UP_STEPS, 1 - step / len(seen))
-        (loss := loss_of(example, model)).backward()
-        torch.nn.utils.clip_grad_norm_([model.weights], 1)
+        optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / len(seen))
+        (loss := loss_of(example, model, tokenizer)).backward()
+        torch.nn.utils.clip_grad_norm_([weights], 1)
         optimiser.step()
         optimiser.zero_grad()
-        progress(f"{step + 1} of {len(seen)}: {loss.item():.3f}")
-    report("After", groups, model)
+        progress(f"{step + 1} of {len(seen)}, {'dialogue' if example.is_dialogue else 'requests'}: {loss.item():.3f}")
 
 
-def imitate(model):
-    groups = {"dialogues": list(examples.dialogues().values()), "requests": list(examples.requests())}
-    train(groups, IMITATION_RATE, model)
-    model.weights.data[:, 1] *= STRENGTH
-
-
-def prefer(model):
-    groups = {"drafts": list(examples.preferences()), "requests": list(examples.requests())[::ONE_REQUEST_IN]}
-    train(groups, PREFERENCE_RATE, model)
+def main(source):
+    torch.manual_seed(0)
+    model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.bfloat16, attn_implementation="eager")
+    tokenizer, weights = AutoTokenizer.from_pretrained(source), attached(model.requires_grad_(False))
+    groups = {"dialogues": list(examples.dialogues()), "requests": list(examples.requests())}
+    unseen = {name: group[::ONE_UNSEEN_IN] for name, group in groups.items()}
+    seen = [each for name, group in groups.items() for each in group if each not in unseen[name]]
+    random.Random(0).shuffle(seen)
+    report("Before", unseen, model, tokenizer)
+    train(seen, weights, model, tokenizer)
+    report("After", unseen, model, tokenizer)
+    weights.data[:, 1] *= STRENGTH
+    np.save(file_for(RECIPE.name), weights.detach().numpy().astype(np.float16))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--source", default=RECIPE.repo, help="the published model, or a folder that holds it")
-    torch.manual_seed(0)
-    model = AdaptedModel(parser.parse_args().source)
-    imitate(model)
-    prefer(model)
-    np.save(file_for(RECIPE.name), model.weights.detach().numpy().astype(np.float16))
+    main(parser.parse_args().source)

@@ -21,12 +21,6 @@ class Example(NamedTuple):
     """What is read, and what the model is to write after it."""
     is_dialogue: bool
     """Otherwise each turn follows the opening alone. They share it, since reading it takes most of the time."""
-    drafts: tuple[tuple[int, list[str]], ...] = ()
-    """For some turns, a good reply and then bad ones. These are learnt in place of the turns' own replies."""
-
-
-def _read(name):
-    return tomllib.loads((FOLDER / name).read_text("utf-8"))
 
 
 def _example(opening, turns, is_dialogue):
@@ -45,21 +39,13 @@ def dialogue(table):
 
 
 def dialogues():
-    """By their file's name and their place in it, as in `fantasy-0`."""
-    files = {file.stem: _read(file)["dialogues"] for file in sorted((FOLDER / "dialogues").glob("*.toml"))}
-    return {f"{name}-{number}": dialogue(each) for name in files for number, each in enumerate(files[name])}
+    for file in sorted((FOLDER / "dialogues").glob("*.toml")):
+        yield from map(dialogue, tomllib.loads(file.read_text("utf-8"))["dialogues"])
 
 
 def requests():
-    for table in _read("requests.toml")["characters"]:
+    for table in tomllib.loads((FOLDER / "requests.toml").read_text("utf-8"))["characters"]:
         actions = [Action(name, description) for name, (description, *_) in table["actions"].items()]
         turns = [(line, name) for name, (_, *lines) in table["actions"].items() for line in lines]
         turns += [(line, NO_ACTION) for line in table["none"]]
         yield _example(action_question("", actions, "").messages[:-1], turns, is_dialogue=False)
-
-
-def preferences():
-    known = dialogues()
-    for name, turns in _read("drafts.toml").items():
-        drafts = tuple((int(turn), [each + chatml.END for each in replies]) for turn, replies in turns.items())
-        yield known[name]._replace(turns=known[name].turns[: drafts[-1][0] + 1], drafts=drafts)

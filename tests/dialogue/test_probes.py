@@ -99,7 +99,7 @@ async def test_a_faint_yes_to_a_sentence_on_another_subject_is_not_said(probed, 
     probed()
     monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
     assert "noon" in (await reply_to("when does the ferry leave", "Hm.")).text
-    assert (await reply_to("who bakes the best apple pie", "Hm.")).text in languages.current().lists["unknown"]
+    assert "noon" not in (await reply_to("who bakes the best apple pie", "Hm.")).text
 
 
 async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):

@@ -7,6 +7,7 @@ import pytest
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
+from voice_npc.dialogue import requests
 from voice_npc.dialogue.reading_models import recipe_for
 from voice_npc.dialogue.request_reader import recipe_for_actions
 from voice_npc.errors import ProviderError
@@ -218,3 +219,9 @@ async def test_a_line_is_put_to_the_model_once_and_small_talk_never():
 )
 async def test_the_target_may_go_by_another_name_or_be_left_unsaid(lines, target):
     assert (await talk(*lines, action=LEAD)).replies[-1].target == target
+
+
+@pytest.mark.parametrize(("none", "read", "is_wanted"), [(0.999, 4, False), (0.01, -3, True)])
+def test_a_model_with_an_adapter_is_believed_over_the_reading_model(none, read, is_wanted):
+    assert requests.is_wanted({"none": none}, 0.7, read, is_adapted=True) == is_wanted
+    assert requests.is_wanted({"none": none}, 0.7, read) != is_wanted

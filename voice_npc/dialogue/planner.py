@@ -150,7 +150,10 @@ class Planner:
 
     async def _matched(self, line: str) -> Action | None:
         draft, (classifier, reader, purpose), odds = self.draft, self.helpers, dict[str, float]()
-        if self.llm.capabilities.odds and await requests.asks_nothing(classifier, draft.text, draft.scene, purpose):
+        gives_odds, is_adapted = self.llm.capabilities.odds, self.llm.capabilities.adapted
+        if gives_odds and await requests.asks_nothing(
+            classifier, draft.text, draft.scene, purpose, is_adapted=is_adapted
+        ):
             return None
         question = requests.action_question(self.persona.name, draft.actions, line)
         answer = await self._answer(dataclasses.replace(question, report_odds=odds.update))
@@ -162,7 +165,7 @@ class Planner:
         read = {each: await reader.wants(line, each, is_live=self._is_live) if reader else 0 for each in scores}
         action = max(scores, key=lambda each: scores[each] + read[each] / 2)
         wish = await requests.odds_of_wish(classifier, draft.text, purpose)
-        return action if requests.is_wanted(odds, wish, read[action]) else None
+        return action if requests.is_wanted(odds, wish, read[action], is_adapted=is_adapted) else None
 
     @property
     def _is_live(self) -> bool:

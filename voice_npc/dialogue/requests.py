@@ -26,6 +26,7 @@ _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
 # Set with `voice-npc eval tuning`. The weights are for log odds.
 _MAY_BE_WISH, _DECLINES, _SAME_DEED = 0.18, 0.5, 0.4
 _WISHES_WEIGHT, _MODELS_WEIGHT, _LIKENESS_WEIGHT = 0.55, 0.5, 8
+_ADAPTED_WEIGHTS = 1, 0.6  # of a model with an adapter, and of the reading model beside it
 
 
 @functools.cache
@@ -49,9 +50,14 @@ def gives_cause(text: str, scene: Scene) -> bool:
     return scene.hostile or not prompts.bare(text)
 
 
-async def asks_nothing(classifier: Classifier, text: str, scene: Scene, purpose: Impressions | None = None) -> bool:
+async def asks_nothing(
+    classifier: Classifier, text: str, scene: Scene, purpose: Impressions | None = None, *, is_adapted: bool = False
+) -> bool:
     if gives_cause(text, scene):
         return False
+    if is_adapted:  # it tells "ease off" from "leave it on" better than the classifier does
+        odds = await _odds_of_kinds(classifier, text, purpose)
+        return odds["order"] + odds["need"] + odds["refusal"] < _MAY_BE_WISH
     return await odds_of_wish(classifier, text, purpose) < _MAY_BE_WISH or await declines(classifier, text, purpose)
 
 
@@ -74,9 +80,10 @@ async def ranked(
     return sorted(scores, key=lambda scored: -scored[1])
 
 
-def is_wanted(odds: Mapping[str, float], wish: float, read: float) -> bool:
+def is_wanted(odds: Mapping[str, float], wish: float, read: float, *, is_adapted: bool = False) -> bool:
     """From the model's odds for `action_question`, the classifier's, and the reading model's log odds."""
-    return _WISHES_WEIGHT * log_odds(wish) + _MODELS_WEIGHT * log_odds(1 - odds[NO_ACTION]) + read > 0
+    own, reader = _ADAPTED_WEIGHTS if is_adapted else (_MODELS_WEIGHT, 1)
+    return _WISHES_WEIGHT * log_odds(wish) + own * log_odds(1 - odds[NO_ACTION]) + reader * read > 0
 
 
 def _as_asked(action: Action) -> str:

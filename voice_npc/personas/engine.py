@@ -278,7 +278,9 @@ class PersonaEngine:
                 self.persona, scene.speaker, self.standing_lore, known.recalled, actions, unlocked
             )
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
-        prompt = Prompt(tuple(messages), thread, _REPLY_TOKENS, brief=True, adapted=not self.persona.phases)
+        # With the adapter, a free character would deny its general knowledge.
+        is_adapted = self.persona.grounding != "free" and not self.persona.phases
+        prompt = Prompt(tuple(messages), thread, _REPLY_TOKENS, brief=True, adapted=is_adapted)
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
         instructions = prompts.instructions(
             opening, scene.speaker, *map(without_markup, (known.recalled, unlocked, situation)), this_turn

@@ -57,19 +57,16 @@ def test_the_default_model_has_one():
 
 
 async def test_it_is_trained_on_the_prompt_that_a_conversation_makes():
-    table = {"name": "Oda", "description": "You keep a lighthouse.", "grounding": "free"}
-    talk = await Talk.of(Persona(**table), "hi", "cold out", model=ScriptedModel("So it is."), memory=False)
-    example = examples.dialogue({**table, "turns": [["hi", "So it is."], ["cold out", "Very."]]})
+    table = {"name": "Oda", "description": "You keep a lighthouse."}
+    talk = await Talk.of(Persona(**table), "hi", "good evening", model=ScriptedModel("So it is."), memory=False)
+    example = examples.dialogue({**table, "turns": [["hi", "So it is."], ["good evening", "Very."]]})
     sent = talk.llm.prompts[-1]
     trained = example.opening + "".join(read + written for read, written in example.turns)
     assert sent.adapted and trained == f"{chatml.written(sent.messages, '', unfinished=False)}Very.{chatml.END}"
 
 
-def test_a_character_in_phases_is_left_to_the_model_as_published():
-    engine = PersonaEngine(load_persona("scenario_coach"), {})
-    assert not engine.at_rest(Scene()).prompt.adapted
-
-
-def test_every_draft_belongs_to_a_turn_of_a_dialogue():
-    found = list(examples.preferences())
-    assert found and all(turn < len(each.turns) and len(replies) > 1 for each in found for turn, replies in each.drafts)
+@pytest.mark.parametrize(
+    ("name", "is_adapted"), [("world_guide", True), ("assistant", False), ("scenario_coach", False)]
+)
+def test_a_character_that_needs_general_knowledge_is_left_to_the_model_as_published(name, is_adapted):
+    assert PersonaEngine(load_persona(name), {}).at_rest(Scene()).prompt.adapted == is_adapted
