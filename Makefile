@@ -66,7 +66,7 @@ bench: install
 $(RESULTS)/%.txt: COMMAND = $(BIN)/python -m benchmarks.$(or $(RUN_$*),$*)
 $(addprefix $(RESULTS)/,coach.txt languages.txt mystery.txt): export VOICE_NPC_SEED = 1
 $(SCORED:%=$(RESULTS)/%.txt): COMMAND = VOICE_NPC_SEED=1 $(BIN)/voice-npc eval $* --transcript $(@:.txt=.jsonl)
-$(RESULTS)/%.txt: $(shell find voice_npc -name '*.py') $(wildcard voice_npc/language/data/*)
+$(RESULTS)/%.txt: $(shell find voice_npc -name '*.py' -o -name '*.np[yz]') $(wildcard voice_npc/language/data/*)
 	mkdir -p $(@D)
 	$(COMMAND) > $@.part
 	mv $@.part $@
