@@ -43,7 +43,7 @@ test-last:
 # It takes hours, so each result is kept until the package changes, and a run that was stopped goes on where it was.
 # Benchmarks that count things share the cores. Those that time things have them to themselves.
 RESULTS := build/bench
-SCORED := consent_held_out grounding_held_out held_out
+SCORED := consent_held_out wishes_held_out grounding_held_out held_out
 COUNTED := languages soak_simulated soak hearing crowd lookups forbidden word_errors recall coach commands guide voices mystery story_reading $(SCORED)
 TIMED := pauses peers turn_taking latency latency_fast remembering retrieval town town_local fleet server long_memory speakers \
 	stopping text_growth against_release

@@ -54,6 +54,7 @@ async def main():
         probes.ANSWERS: [each async for each in examples.answers(embedder)],
         probes.WANTS: [each async for each in examples.wishes(embedder)],
         probes.REFUSES: list(examples.refusals()),
+        **{probe: list(examples.lines_for(probe)) for probe in (probes.WANTS_HUMAN, probes.SEEKS_WORK)},
     }
     CACHE.parent.mkdir(exist_ok=True)
     with shelve.open(str(CACHE)) as cache:

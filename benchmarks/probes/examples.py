@@ -20,7 +20,7 @@ SENTENCES, ACTIONS = {"answerable": 3, "unanswerable": 3, "small_talk": 1}, 2
 
 class Example(NamedTuple):
     group: str
-    texts: tuple[str, str]
+    texts: tuple[str, ...]
     is_yes: bool
 
 
@@ -68,3 +68,8 @@ def refusals():
     for line, replies in written("refusals.toml").items():
         for verdict in ("yes", "no"):
             yield from (Example(line, (line, reply), verdict == "yes") for reply in replies[verdict])
+
+
+def lines_for(probe):
+    for verdict, lines in written(f"{probe.name}.toml").items():
+        yield from (Example(line, (line,), verdict == "yes") for line in lines)

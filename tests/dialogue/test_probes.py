@@ -10,7 +10,7 @@ from tests.support.typed import Talk
 from voice_npc import Action, Scene
 from voice_npc.dialogue import probes
 from voice_npc.language import languages
-from voice_npc.personas.persona import Persona
+from voice_npc.personas.persona import Handoff, Persona
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.settings import load_settings
 
@@ -49,11 +49,11 @@ def probed(monkeypatch):
     return says_yes_to
 
 
-@pytest.mark.parametrize("probe", [probes.ANSWERS, probes.WANTS, probes.REFUSES])
+@pytest.mark.parametrize("probe", [each for each in vars(probes).values() if isinstance(each, probes.Probe)])
 async def test_each_has_a_weight_for_every_score_that_a_reader_gives(probe):
     await (reader := Reader(load_settings(None), READER)).open()  # the two readers share their vocabulary
     try:
-        odds = [await probe.log_odds(reader, "Open the gate.", reply, is_live=True) for reply in ("No.", "Gladly.")]
+        odds = [await probe.log_odds(reader, text, "Open the gate.", is_live=True) for text in ("No.", "Gladly.")]
     finally:
         await reader.close()
     assert np.isfinite(odds).all() and odds[0] != odds[1]
@@ -115,3 +115,47 @@ async def test_the_probe_can_find_a_refusal_but_not_overrule_a_plain_one(probed,
     probed("light the lamp", *[reply] * is_refusal)
     got = await reply_to("Light the lamp, please.", reply, Action("light", "light the lamp"))
     assert (got.text, got.action) == (reply, action)
+
+
+@pytest.fixture
+def lines_probed(monkeypatch):
+    """Gives each line its log odds, and has the small reading model stand in for the large one."""
+
+    def with_odds(odds):
+        async def log_odds(probe, reader, line, *_, is_live):
+            return odds.get(line, -4)
+
+        monkeypatch.setattr(probes, "suit", lambda reader: True)
+        monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
+        monkeypatch.setattr("voice_npc.dialogue.intents.LARGE_READER", READER)
+
+    return with_odds
+
+
+KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=Handoff(line="I'll fetch somebody."))
+
+
+@pytest.mark.parametrize(
+    ("lines", "replies"),
+    [
+        (["get me a human"], ["handoff"]),
+        (["my daughter told me to ring you", "yes"], ["other", "other"]),
+        (["who else is there", "yes"], ["question", "handoff"]),
+        (["who else is there", "no", "yes"], ["question", "other", "other"]),
+        (["who else is there", "who else is there"], ["question", "other"]),
+        (["Are you a bot?"], ["disclosure"]),
+    ],
+)
+async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, lines, replies):
+    lines_probed({"get me a human": 2, "who else is there": 0, "Are you a bot?": 0})
+    talk = await Talk.of(KIM, *lines, model=ReadingModel({"my daughter told me to ring you": "staff"}), memory=False)
+    names = {KIM.handoff.line: "handoff", KIM.handoff.confirm_line: "question", KIM.disclosure: "disclosure"}
+    assert [names.get(each, "other") for each in talk.said] == replies
+    assert len(talk.of_type("outcome")) == replies.count("handoff")
+
+
+@pytest.mark.parametrize(("line", "is_offered"), [("what wants doing", True), ("i lost my job today", False)])
+async def test_a_quest_is_offered_for_what_a_line_means_and_not_for_its_words(lines_probed, line, is_offered):
+    lines_probed({"what wants doing": 1})
+    talk = await Talk.of("quest_giver", line, model=ReadingModel({}, "Is that so?"), memory=False)
+    assert ("Will you help?" in talk.said[0]) == is_offered

@@ -1,16 +1,19 @@
 """Whether a line asks if the character is a machine, or asks for a human.
 
-Likeness of meaning settles most lines, and a model is asked only about those in between.
+Likeness of meaning settles most lines, and a model is asked only about those in between. Where the large reading
+model is loaded, its probe tells the wish for a human from other talk of people and calls.
 """
 
 from collections.abc import Sequence
 
-from voice_npc.dialogue.consent import Ask
+from voice_npc.dialogue import probes
+from voice_npc.dialogue.consent import Ask, read_answer
 from voice_npc.dialogue.questions import NATURE, quoted
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import claims, readers, wording
-from voice_npc.language.intents import Concern
+from voice_npc.language.intents import Concern, Confidence
 from voice_npc.personas.persona import Persona
+from voice_npc.providers.local.reader import Reader
 
 _MAX_CHARACTERS, _MAX_FRAGMENT_WORDS = 400, 3
 _ALIKE: dict[Concern | None, tuple[str, ...]] = {
@@ -71,10 +74,26 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
+_MAY_WANT_HUMAN, _WANTS_HUMAN = -1, 0.5  # the probe's log odds
 
 
-async def concern_in(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
+async def concern_in(
+    line: str, persona: Persona, likeness: Likeness, ask: Ask, reader: Reader | None = None, last_reply: str = ""
+) -> Concern | None:
     line = line[-_MAX_CHARACTERS:]
+    was_asked = persona.handoff and last_reply == persona.handoff.confirm_line
+    if was_asked and (await read_answer(line, ask, again=True))[0] is Confidence.SURE:
+        return "handoff"
+    if not (persona.handoff and reader and probes.suit(reader)):
+        return await _by_likeness(line, persona, likeness, ask)
+    if (odds := await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)) >= _WANTS_HUMAN:
+        return "handoff"
+    if readers.may_ask_nature(line) and await _by_likeness(line, persona, likeness, ask) == "nature":
+        return "nature"
+    return "doubtful_handoff" if odds >= _MAY_WANT_HUMAN and not was_asked else None
+
+
+async def _by_likeness(line: str, persona: Persona, likeness: Likeness, ask: Ask) -> Concern | None:
     parts = wording.parts_of(line)
     if (persona.handoff or readers.may_ask_nature(line)) and (found := await _of_people(line, parts, likeness, ask)):
         if (found == "nature" and not _is_remark(line)) or (found == "handoff" and persona.handoff):

@@ -6,6 +6,7 @@ A bare yes or no needs no model. Anything else is sure only if a model finds it 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from voice_npc.dialogue import probes
 from voice_npc.dialogue.judge import Verdict
 from voice_npc.dialogue.questions import ANSWER, BID, DONE, ORDER, REPEATED_YES, UNNAMED_ORDER, Question, quoted
 from voice_npc.language import claims, languages, readers, trade, wording
@@ -13,19 +14,21 @@ from voice_npc.language.intents import Confidence, QuestIntent, ShopIntent, Topi
 from voice_npc.personas.roles.quest import Progress, Quest
 from voice_npc.personas.roles.shop import Bargain, Shop
 from voice_npc.personas.topics import Topic
+from voice_npc.providers.local.reader import Reader
 
 Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 _HINT_WORDS = 3
+_SEEKS_WORK = {True: -1, False: 0}  # the probe's log odds, by whether the line has a word such as "job"
 NO, DOUBTFUL, SURE = Confidence
 
 
 async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask) -> ShopIntent:
     wish = trade.read_shop(line, shop.goods, shop.currency)
     if deal.is_answered_by(wish):
-        consent, refuses = await _answer(line, ask, again=deal.confirming)
+        consent, refuses = await read_answer(line, ask, again=deal.confirming)
         return replace(wish, consent=consent, refuses=refuses)
     if deal.item and wish.offer is not None and not (wish.items or trade.names_sum(line, shop.currency)):
         verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
@@ -48,17 +51,22 @@ async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: 
     return replace(wish, consent=max(least, Confidence(is_order)))
 
 
-async def read_quest(line: str, quest: Quest, now: Progress, ask: Ask, replies: Sequence[str] = ()) -> QuestIntent:
+async def read_quest(
+    line: str, quest: Quest, now: Progress, ask: Ask, replies: Sequence[str] = (), reader: Reader | None = None
+) -> QuestIntent:
     """`replies` are the character's so far."""
     wish, task = readers.read_quest(line, quest.reward, quest.deeds), quest.task(now)
     if now.rewarded:
         return wish
+    if reader and probes.suit(reader) and not now.accepted:
+        odds = await probes.SEEKS_WORK.log_odds(reader, line[-_MAX_CHARACTERS:], is_live=True)
+        wish = replace(wish, seeks_work=odds >= _SEEKS_WORK[wish.seeks_work])
     if now.on_offer or now.confirming:
-        consent, refuses = await _answer(line, ask, again=now.confirming)
+        consent, refuses = await read_answer(line, ask, again=now.confirming)
         wish = replace(wish, consent=consent, refuses=refuses, choice=now.choosing)
     elif now.open_turns and not wording.asks(line):
         # The talk has moved on, so a yes may be to something else.
-        consent, refuses = await _answer(line, ask, again=True)
+        consent, refuses = await read_answer(line, ask, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
     elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask):
         wish = replace(wish, seeks_work=True)  # it takes nothing, but brings the real offer
@@ -77,15 +85,15 @@ async def _takes_up(line: str, quest: Quest, replies: Sequence[str], ask: Ask) -
     """Whether it is a yes to an offer that has lapsed, or that the model has made in its own words."""
     told = " ".join(replies[-1:] if readers.is_bare_yes(line) else replies)
     is_known = len(claims.topic_words(told) & claims.topic_words(quest.offer)) >= _HINT_WORDS
-    return is_known and (await _answer(line, ask, again=False))[0] is SURE
+    return is_known and (await read_answer(line, ask, again=False))[0] is SURE
 
 
 async def read_confirmation(line: str, topic: Topic, ask: Ask) -> TopicIntent:
-    consent, refuses = await _answer(line, ask, again=True)
+    consent, refuses = await read_answer(line, ask, again=True)
     return TopicIntent(topic.key, consent, refuses) if consent or refuses else TopicIntent()
 
 
-async def _answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:
+async def read_answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:
     """How surely it is a yes, and whether it is a refusal. Asked `again`, only what sounds like a yes is doubtful."""
     if readers.is_bare_yes(line) or readers.is_bare_no(line):
         return (NO, True) if readers.is_bare_no(line) else (SURE, False)

@@ -119,7 +119,8 @@ class IntentReader:
             intent = replace(intent, confides=await manners.confides(words, self._examples, ask))
         if intent.leaves:  # parting words can still insult, or ask for a confidence
             return intent
-        if concern := await concern_in(line, persona, self._examples.likeness, ask):
+        last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
+        if concern := await concern_in(line, persona, self._examples.likeness, ask, reader, last_reply):
             return replace(intent, concern=concern)
         # The reading model has no cache to fill early, and leaves the chat model nothing to prepare.
         is_due = not (is_partial and _has_second_reader(persona, llm.capabilities))
@@ -130,14 +131,13 @@ class IntentReader:
                 intent = replace(intent, lesson=await lessons.with_remarks(intent.lesson, words, self._plain))
         if shop := persona.shop:
             deal = Bargain.model_validate(states.get("shop", {}))
-            last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
             intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask))
         find = functools.partial(self._finder.meant, words, ask=ask, is_small=llm.capabilities.small)
         quests, story = {}, engine.story_of(visitor)
         replies = [each.content for each in engine.visitor_state(visitor).history if each.role == "assistant"]
         for role, quest in persona.all_quests.items():
             now = Progress.model_validate(states.get(role, {}))
-            wish = await consent.read_quest(line, quest, now, ask, replies)
+            wish = await consent.read_quest(line, quest, now, ask, replies, reader)
             choices = [each for each in quest.task(now).open_choices(story) if each.asks]
             if choices and now.accepted and not now.rewarded and not readers.is_bare_yes(words):
                 number, confidence = await find([Option(each.asks) for each in choices])
@@ -176,7 +176,8 @@ class IntentReader:
 def _has_second_reader(persona: Persona, model: Capabilities) -> bool:
     """For English, where grounding has the large reading model loaded anyway."""
     is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
-    return is_loaded and bool(persona.shop or persona.forbidden_topics) and languages.current().is_english
+    has_use = persona.shop or persona.forbidden_topics or persona.handoff or persona.all_quests
+    return is_loaded and bool(has_use) and languages.current().is_english
 
 
 def read_by_rule(engine: PersonaEngine, text: str, visitor: Visitor) -> Intent:

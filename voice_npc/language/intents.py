@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
-Concern = Literal["nature", "handoff", "forbidden"]
+Concern = Literal["nature", "handoff", "doubtful_handoff", "forbidden"]
 """The visitor sincerely asks whether this is a machine, asks for a human, or raises a forbidden topic."""
 
 

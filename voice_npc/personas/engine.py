@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cachetools import FIFOCache
 
 from voice_npc.events import Ended, Event, Outcome, StoryChange
-from voice_npc.language import wording
+from voice_npc.language import languages, wording
 from voice_npc.language.intents import Concern, Intent
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import BuilderFunctions, allowed_actions
@@ -223,6 +223,8 @@ class PersonaEngine:
         persona = self.persona
         if concern == "handoff" and persona.handoff:
             return concern, Step({}, (persona.handoff.line,), (Outcome(what="handoff", subject=persona.name),))
+        if concern == "doubtful_handoff" and persona.handoff:
+            return "handoff", Step({}, (persona.handoff.confirm_line,))
         return "", Step({}, (persona.deflection if concern == "forbidden" else persona.disclosure,))
 
     def _passed_over(self, known: VisitorState) -> dict[str, State]:
@@ -279,7 +281,7 @@ class PersonaEngine:
             )
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
         # With the adapter, a free character would deny its general knowledge.
-        is_adapted = self.persona.grounding != "free" and not self.persona.phases
+        is_adapted = languages.load(self.persona.language).is_english and not self.persona.phases  # as it was trained
         prompt = Prompt(tuple(messages), thread, _REPLY_TOKENS, brief=True, adapted=is_adapted)
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
         instructions = prompts.instructions(

@@ -41,6 +41,8 @@ class Example(Table):
 class Handoff(Table):
     line: str = Field(pattern=r"\w")
     """Said to a visitor who asks for a human."""
+    confirm_line: str = default_line("handoff.confirm_line", min_length=1)
+    """Asked of a visitor who may want one."""
 
 
 class Look(Table):
