@@ -1,6 +1,6 @@
-"""Trains the default chat model's adapter, and gives its loss on examples that it was not trained on.
+"""Trains a built-in chat model's adapter, and gives its loss on examples that it was not trained on.
 
-It needs `pip install torch transformers`, and takes 45 minutes on two cores that have bfloat16 instructions.
+It needs `pip install torch transformers`, and about an hour of two cores that have bfloat16 instructions.
 """
 
 import argparse
@@ -15,15 +15,17 @@ from benchmarks.report import progress
 from voice_npc.providers.local.adapter import file_for
 from voice_npc.providers.local.catalog import CHAT_MODELS
 
-RECIPE = CHAT_MODELS["medium"]
 LAYERS, RANK, RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 18, 16, 2.5e-4, 10, 30
 STRENGTH = 0.75  # with all of the correction, replies have more flavour and make less sense
 
 
-def attached(model):
-    """The adapter's weights, which start as no change."""
+def attached(model, earlier=None):
+    """The adapter's weights, which start as those of an `earlier` file, or else as no change."""
     weights = torch.zeros(LAYERS, 2, RANK, width := model.config.hidden_size)
     weights[:, 0] = torch.randn(LAYERS, RANK, width) / width**0.5
+    if earlier:
+        weights = torch.from_numpy(np.load(earlier)).float()
+        weights[:, 1] /= STRENGTH
     weights.requires_grad_()
     for number, layer in enumerate(model.model.layers[-LAYERS:]):
 
@@ -71,22 +73,33 @@ def train(seen, weights, model, tokenizer):
         progress(f"{step + 1} of {len(seen)}, {'dialogue' if example.is_dialogue else 'requests'}: {loss.item():.3f}")
 
 
-def main(source):
+def with_added(seen, names):
+    """The dialogues of these files, and as many others, so that those are not forgotten."""
+    added = [each for name in names for each in examples.dialogues(name) if each in seen]
+    return added + random.Random(0).sample([each for each in seen if each not in added], len(added))
+
+
+def main(recipe, source, added):
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.bfloat16, attn_implementation="eager")
-    tokenizer, weights = AutoTokenizer.from_pretrained(source), attached(model.requires_grad_(False))
+    tokenizer = AutoTokenizer.from_pretrained(source)
+    weights = attached(model.requires_grad_(False), added and file_for(recipe.name))
     groups = {"dialogues": list(examples.dialogues()), "requests": list(examples.requests())}
     unseen = {name: group[::ONE_UNSEEN_IN] for name, group in groups.items()}
     seen = [each for name, group in groups.items() for each in group if each not in unseen[name]]
+    seen = with_added(seen, added) if added else seen
     random.Random(0).shuffle(seen)
     report("Before", unseen, model, tokenizer)
     train(seen, weights, model, tokenizer)
     report("After", unseen, model, tokenizer)
     weights.data[:, 1] *= STRENGTH
-    np.save(file_for(RECIPE.name), weights.detach().numpy().astype(np.float16))
+    np.save(file_for(recipe.name), weights.detach().numpy().astype(np.float16))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--source", default=RECIPE.repo, help="the published model, or a folder that holds it")
-    main(parser.parse_args().source)
+    parser.add_argument("model", nargs="?", choices=("medium", "large"), default="medium")
+    parser.add_argument("--source", help="a folder that holds the published model, in place of a download")
+    parser.add_argument("--add", nargs="+", metavar="NAME", help="go on from the present adapter, with these dialogues")
+    options = parser.parse_args()
+    main(recipe := CHAT_MODELS[options.model], options.source or recipe.repo, options.add)

@@ -38,8 +38,8 @@ def dialogue(table):
     return _example(prompts.opening(persona, Visitor(), lore, actions=actions), turns, is_dialogue=True)
 
 
-def dialogues():
-    for file in sorted((FOLDER / "dialogues").glob("*.toml")):
+def dialogues(name="*"):
+    for file in sorted((FOLDER / "dialogues").glob(f"{name}.toml")):
         yield from map(dialogue, tomllib.loads(file.read_text("utf-8"))["dialogues"])
 
 

@@ -11,7 +11,7 @@ from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
 from voice_npc import SmartNPC
 from voice_npc.dialogue.grounding_reading import Finding, Reading
-from voice_npc.dialogue.grounding_sources import Source, is_of_another, respelt
+from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, respelt
 from voice_npc.evaluation.judging import admits
 from voice_npc.language import languages, readers, wording
 from voice_npc.personas.persona import Persona
@@ -72,56 +72,6 @@ async def test_a_strict_small_model_confirms_no_guess_with_a_bare_yes(line):
         echo
     ]
     assert (await talk_to(STRICT, "Do you keep the lighthouse?", model=small("Yes."))).said == ["Yes."]
-
-
-def adapted(reply):
-    llm = slow(reply)
-    llm.capabilities = replace(llm.capabilities, adapted=True)
-    return llm
-
-
-@pytest.fixture
-def taken_for_a_question(monkeypatch):
-    def with_odds(factual):
-        async def kind(*_, **__):
-            return "question", factual
-
-        monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
-
-    return with_odds
-
-
-@pytest.mark.parametrize(
-    ("persona", "model", "factual", "reply", "is_said"),
-    [
-        (ODA, adapted, 0.6, "Oh, that is lovely.", True),
-        (ODA, adapted, 0.6, "Take her to the Red Griffin.", False),
-        (ODA, adapted, 0.9, "Oh, that is lovely.", False),
-        (ODA, slow, 0.6, "Oh, that is lovely.", False),
-        (STRICT, adapted, 0.6, "Oh, that is lovely.", False),
-    ],
-)
-async def test_an_adapted_model_answers_what_may_be_small_talk(
-    taken_for_a_question, persona, model, factual, reply, is_said
-):
-    taken_for_a_question(factual)
-    (said,) = (await talk_to(persona, "my aunt arrives tomorrow", model=model(reply))).said
-    assert said == reply if is_said else said in languages.current().lists["no_remedy"]
-
-
-async def test_an_adapted_model_tries_again_if_it_spoils_an_answer_that_cannot_be_quoted():
-    def reply(prompt):
-        return "At dusk." if "Answer without" in prompt.messages[-1].content else "At dusk, by 9 o'clock."
-
-    persona = ODA.model_copy(update={"backstory": "The lamp is lit at dusk."})
-    assert (await talk_to(persona, "When is the lamp lit?", model=adapted(reply))).said == ["At dusk."]
-
-
-async def test_a_refusal_that_may_be_misread_is_left_to_an_adapted_model():
-    for line, said in (("my purse is empty", "A pity."), ("not a chance", "As you wish.")):
-        model = ReadingModel({line: "decline"}, "A pity.")
-        model.capabilities = adapted("").capabilities
-        assert (await talk_to("quest_giver", "Any work?", line, model=model)).said[1] == said
 
 
 async def test_a_rumour_is_not_confirmed_by_a_yes_before_something_true():
@@ -496,3 +446,32 @@ async def test_a_correction_does_not_come_with_the_personas_words_for_not_knowin
     persona = ODA.model_copy(update={"unknown_lines": ("Ask the gulls. Anything else?",)})
     talk = await talk_to(persona, "Word is that the ferry has been free since May.", model=small("Quite right!"))
     assert talk.said == ["The ferry leaves at noon, and costs three shillings."]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_follow_up"),
+    [
+        ("how old is that ferry", False),
+        ("who is that bram", False),
+        ("what does that cost", True),
+        ("is that ferry his", True),
+        ("who is that woman", True),
+    ],
+)
+def test_a_line_that_names_what_it_points_at_is_read_by_itself(line, is_follow_up):
+    sources = [Source("lore", each, is_line=True) for each in wording.sentences(ODA.lore_text)]
+    assert needs_context(line, sources) == is_follow_up
+
+
+async def test_a_shop_does_not_agree_to_a_service_that_it_was_not_given(monkeypatch):
+    async def nothing(*_, **__):
+        return None
+
+    monkeypatch.setattr(Reading, "weigh", nothing)
+    (said,) = (await talk_to("shopkeeper_ada", "do you do repairs", model=slow("Yes, I do. Boots and lanterns."))).said
+    assert "Yes" not in said
+
+
+async def test_a_character_does_not_introduce_itself_in_mid_conversation():
+    talk = await talk_to(ODA, "hello there", "i quit my job", model=small("Well now. I'm Oda."))
+    assert talk.said == ["Well now. I'm Oda.", "Well now."]

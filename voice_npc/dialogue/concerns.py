@@ -74,7 +74,7 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
-_MAY_WANT_HUMAN, _WANTS_HUMAN = -1, 0.5  # the probe's log odds
+_MAY_WANT_HUMAN, _WANTS_HUMAN = -0.5, 0.5  # the probe's log odds
 
 
 async def concern_in(

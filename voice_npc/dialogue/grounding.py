@@ -29,7 +29,7 @@ from voice_npc.settings import Settings
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
 _FACTUAL_AS_READ = {True: 0.12, False: 0.2}  # for a question, by whether grounding is strict
 _FACTUAL_MULTILINGUAL = 0.2  # for a question in another language, of which there are fewer examples
-_PERSONAL = 0.25  # the words for that suit most questions that are put to "you"
+_PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for that suit most questions that do
 _MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK, _PLAINLY = 0.2, 0.8, 0.9
@@ -98,7 +98,7 @@ class Grounder:
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
         reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
         check = Check(engine, draft, kind, reading)
-        check.is_adapted = llm.capabilities.adapted
+        check.is_adapted = llm.capabilities.adapted and draft.prompt.adapted
         check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL
         return check
 
@@ -118,12 +118,14 @@ class Grounder:
         if purpose and max(odds.values()) < _PLAINLY:
             least = _FACTUAL_AS_READ[is_strict] if is_of_world else least
             odds = line_kinds.odds_of_kinds(line, vectors[0], (await purpose.of([line[-_MAX_READ_CHARACTERS:]]))[0])
+        # "When she was little" has the form of a personal question, but is put to nobody.
+        endings = [
+            each if claims.addresses_reader(part) or claims.speaks_of_self(part) else each | {"personal": 0}
+            for part, each in zip(parts[1:], endings, strict=True)
+        ]
         odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)
-        asked: Kind = (
-            "personal"
-            if odds["personal"] > _PERSONAL * odds["question"] and claims.addresses_reader(line)
-            else "question"
-        )
+        is_personal = odds["personal"] > _PERSONAL[claims.addresses_reader(line)] * odds["question"]
+        asked: Kind = "personal" if is_personal else "question"
         odds = odds | {"question": _question_odds(odds)}
         if line.endswith(".") and odds["question"] < _ASKS_WITHOUT_MARK:
             odds = odds | {"question": 0, "chat": odds["chat"] + odds["question"]}

@@ -44,7 +44,10 @@ class Check(Inquiry):
         if self.kind == "request" and not await self.will_act() and (line := await self._stock()):
             return line
         if self.reading and self.is_factual and self._has_subject and not self.has_looked_up:
+            self.reading.skips_faint = self._is_long_shot
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
+            if self.is_adapted:
+                found = self.reading.doubt(may_be_chat=self.may_be_chat)
             if not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
                 return line
             # That a yes or a no can be given does not say which.
@@ -60,14 +63,22 @@ class Check(Inquiry):
             # A slow model would take a second to say the same, or something else that then has to be refused.
             is_plain = is_slow and self.kind == "question" and fallback.stands_alone(answer, self.draft)
             return self._quoted(answer) if is_plain and self.can_quote(answer) else ""
-        is_unquotable = found and self.is_sound and not self.can_quote(found.source)
-        needs_model = bool(
-            is_unquotable or (not found and (self.kind == "claim" or self.may_be_chat or self._may_know))
-        )
-        if not found and (line := await self._stock()) and not await self._is_request():
+        is_unsettled = found and self.is_sound and (self._judges_hints or not self.can_quote(found.source))
+        needs_model = bool(is_unsettled or (not found and (self.kind == "claim" or self.may_be_chat or self._may_know)))
+        is_open = not found or (found.role == "hint" and not found.source.is_line)
+        if is_open and (line := await self._stock()) and not await self._is_request():
             return line
         is_corrected = found and found.role == "correction"
         return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
+
+    def _is_long_shot(self, source: Source) -> bool:
+        """Lore seldom answers small talk, and the character's own words seldom answer a line on another subject."""
+        is_of_itself = self.may_be_chat and claims.addresses_reader(self.line)
+        return self.is_adapted and (is_of_itself or not source.is_line)
+
+    @property
+    def _judges_hints(self) -> bool:
+        return self.is_adapted and self.kind == "question"
 
     @property
     def _has_subject(self) -> bool:
@@ -109,6 +120,8 @@ class Check(Inquiry):
                 self.read(self._latest())
                 admits = self.is_factual and not claims.topic_words(said) and claims.admits_ignorance(piece)
                 if not await vetting.allows(self, piece, " ".join([said, *held]).strip(), admits=admits):
+                    if admits and self.reading and self._judges_hints:
+                        self.reading.drop_hint()
                     break
                 self.has_admitted |= admits
                 held.append(piece)
@@ -173,7 +186,8 @@ class Check(Inquiry):
             agrees = is_willing and await self.will_act()
             if agrees or (self.kind == "chat" and not wording.asks(self.line)):
                 return languages.line("agreement" if agrees else "acknowledgement")
-            return self.engine.persona.deflection
+            is_of_itself = self.kind == "chat" and self.is_strict and self.engine.persona.unknown_lines
+            return self._admission() if is_of_itself else self.engine.persona.deflection
         else:
             self.wants_rewrite = True
         return ""

@@ -40,13 +40,14 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
         name = "no_remedy"
     else:
         name = "private" if kind == "personal" else "unknown"
-    lines = persona.unknown_lines or languages.current().lists[name]
+    quoted = found.source.spoken if found else ""
+    if found and persona.unknown_lines:  # those would take back what has just been said
+        if found.role == "correction" or (kind == "question" and _only_tells(prompts.bare(draft.text))):
+            return quoted
+        name = "no_more"
+    lines = (not found and persona.unknown_lines) or languages.current().lists[name]
     first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
     line = min((*lines[first:], *lines[:first]), key=said_so_far(draft).rfind)
-    quoted = found.source.spoken if found else ""
-    if found and persona.unknown_lines:  # those end a reply, and would take back a correction or the help for a need
-        is_enough = found.role == "correction" or (kind == "question" and _only_tells(prompts.bare(draft.text)))
-        return quoted if is_enough else f"{quoted} {line}"
     return f"{quoted} {line}" if name == "no_more" else f"{line} {quoted}".rstrip()
 
 

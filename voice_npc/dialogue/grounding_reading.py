@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from voice_npc.dialogue import probes
 from voice_npc.dialogue.chat_reader import ChatReader
-from voice_npc.dialogue.grounding_sources import Source, is_of_another, pairs_with, respelt, words_of
+from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, pairs_with, respelt, words_of
 from voice_npc.dialogue.questions import quoted
-from voice_npc.language import claims, languages, readers
+from voice_npc.language import claims, languages
 from voice_npc.personas import prompts
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.providers.protocols import Message
@@ -34,6 +34,7 @@ _FOR_ONE = 0.15  # likeness; two sentences seem to answer more often than they d
 _PROBED_ANSWER_FROM, _PROBED_HINT_FROM = -0.5, -1.75  # log odds
 # The probe's faint yes to a sentence on another subject is mostly wrong, and as a hint that sentence would only puzzle.
 _OTHER_SUBJECT, _PER_LIKENESS_SHORT, _UNRELATED = 0.35, -7, 0.15
+_FAINT = 0.25  # likeness
 
 
 class _Scale(NamedTuple):
@@ -72,12 +73,14 @@ class Reading:
         self.found: Finding | None = None
         self._line, self._reader, self._chat = line[-_MAX_LINE_CHARACTERS:], reader, chat
         self._likeness, self._is_live = likeness, is_live
+        self.skips_faint: Callable[[Source], bool] = lambda source: False
+        """Whether it is not worth the reader's time, unless it is on the line's subject."""
 
     async def weigh(self, sources: Sequence[Source], history: Sequence[Message], *, is_claim: bool) -> Finding | None:
         """The sentence that bears most on the line, if any does."""
         self._line = respelt(self._line, sources)
         line, earlier = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
-        earlier = earlier[-_MAX_LINE_CHARACTERS:] if readers.points_back(line) and len(line.split()) <= 8 else ""
+        earlier = earlier[-_MAX_LINE_CHARACTERS:] if needs_context(line, sources) else ""
         closest = await self.ranked(sources, line, earlier)
         if is_claim:
             is_true = await self._entailed(_passage(closest), line) > _ENTAILS
@@ -94,6 +97,22 @@ class Reading:
             self.found = (not is_hinted and await self._correction(*closest[0], _CONTRADICTS)) or self.found
         return self.found
 
+    def doubt(self, *, may_be_chat: bool) -> Finding | None:
+        """For a chat model that can judge a hint. The reader takes any price for the answer to "how much"."""
+        if found := self.found:
+            is_faint = found.role == "answer" and found.likeness < _FAINT
+            is_aside = (is_faint or found.role == "hint") and found.likeness < _SAME_SUBJECT
+            if is_aside and (found.source.is_restricted or (may_be_chat and not is_faint)):
+                self.found = None
+            elif is_faint:
+                self.found = found._replace(role="hint")
+        return self.found
+
+    def drop_hint(self) -> None:
+        """The chat model has read it, and found no answer in it. One on the very subject may still help."""
+        if self.found and self.found.role == "hint" and self.found.likeness < _PLAINLY_SAME_SUBJECT:
+            self.found = None
+
     async def correct(self, sources: Sequence[Source]) -> Finding | None:
         """For what passes as small talk, and may yet take something false for granted."""
         source, likeness = (await self.ranked(sources, self._line))[0]
@@ -107,6 +126,8 @@ class Reading:
         for source, likeness in candidates:
             if max(scores.values(), default=0) >= _ENOUGH:
                 break
+            if likeness < _FAINT and self.skips_faint(source):
+                continue
             if source not in alone and scores[closest[0][0]] >= _PROBED_ANSWER_FROM:
                 continue  # a sentence that answers by itself is said by itself
             if self._is_probed(source):
@@ -185,7 +206,8 @@ class Reading:
         return found._replace(role="hint") if found and found.role == "answer" and found.source.is_line else None
 
     async def _correction(self, source: Source, likeness: float, least: float) -> Finding | None:
-        if not (source.is_line and likeness >= _SAME_SUBJECT):
+        is_by_heading = source.headings and not words_of(self._line) & words_of(source.spoken)
+        if not (source.is_line and likeness >= _SAME_SUBJECT) or (is_by_heading and claims.asks_openly(self._line)):
             return None
         odds = await self._reader.contradicts(source.spoken, claims.as_question(self._line), is_live=self._is_live())
         return Finding("correction", source, likeness) if odds >= least else None
@@ -208,7 +230,9 @@ class Reading:
 
     async def bears_out(self, sources: Sequence[Source], sentence: str) -> float:
         closest, statement = await self.ranked(sources, sentence), claims.after_verdict(sentence)
-        best = closest[0][0].text
+        best, (opening, _, rest) = closest[0][0].text, sentence.partition(", ")
+        if self.found and rest and len(opening.split()) == 1 and claims.denies(opening):
+            sentence = statement = rest  # the no of "No, it is free" is to the question
         if claims.topic_words(statement) <= words_of(best) and claims.denies(sentence) == claims.denies(best):
             return 1
         return await self._entailed(_passage(closest[:_SENTENCES]), statement)

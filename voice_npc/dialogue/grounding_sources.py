@@ -12,7 +12,8 @@ from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Improvise
 
-_MAX_CHARACTERS, _SHORT_PASSAGE_SENTENCES = 400, 2
+_MAX_CHARACTERS, _SHORT_PASSAGE_SENTENCES, _MAX_FOLLOW_UP_WORDS = 400, 2, 8
+_POINTED_AT, _AFTER_ARTICLE = re.compile(r"(?i)\b(?:that|those) (\w+)"), re.compile(r"(?i)\b(?:the|an?) (\w+)")
 _WORD, _INNER_WORD = re.compile(r"\w+"), re.compile(r"(?<=[\w,][ '])\w{3,}")  # a first word has a capital anyway
 
 
@@ -124,6 +125,14 @@ def is_of_another(line: str, answer: Source, sources: Sequence[Source]) -> bool:
     names = {name for each in sources if each.is_line for name in claims.names(each.spoken)} & subjects_of(sources)
     asked = claims.topic_words(line) & names
     return bool(asked) and not asked & words_of(answer.with_headings)
+
+
+def needs_context(line: str, sources: Sequence[Source]) -> bool:
+    """ "How old is that?" does. "How old is that clock?" does not, if the lore has a clock."""
+    lore = " ".join(source.spoken for source in sources if source.is_line)
+    nouns = claims.capitalised(lore) | claims.topic_words(" ".join(_AFTER_ARTICLE.findall(lore)))
+    rest = _POINTED_AT.sub(lambda found: "" if claims.topic_words(found[1]) & nouns else found[0], line)
+    return readers.points_back(rest) and len(line.split()) <= _MAX_FOLLOW_UP_WORDS
 
 
 def respelt(line: str, sources: Sequence[Source]) -> str:

@@ -5,8 +5,9 @@ from voice_npc.dialogue.grounding_inquiry import Inquiry
 from voice_npc.dialogue.grounding_sources import words_of
 from voice_npc.language import claims, replies, wording
 
-_BORNE_OUT = {True: 0.9, False: 0.5}  # the reader's odds for a sentence, by whether lore can be quoted in its place
+_BORNE_OUT = {True: 0.9, False: 0.5}  # the reader's odds for a sentence, by whether the reply can do without it
 _FRAGMENT_WORDS, _SENTENCE_WORDS, _REMARK_WORDS, _MAX_SENTENCES = 2, 5, 7, 2
+_OPENING_MESSAGES = 1
 
 
 async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> bool:
@@ -41,7 +42,7 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         return admits or not promises
     if not (before or inquiry.has_looked_up) and (_is_bare_guess(inquiry, words) or _strays(inquiry, piece, words)):
         return False
-    is_doubtful = (inquiry.is_doubtful or _may_embellish(inquiry, piece, before)) and not inquiry.has_looked_up
+    is_doubtful = (inquiry.is_doubtful or await _may_embellish(inquiry, piece, before)) and not inquiry.has_looked_up
     sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
     if (promises or is_doubtful) and not await _is_borne_out(inquiry, sentence):
         return False
@@ -54,8 +55,10 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
 
 
 def _nods_along(inquiry: Inquiry, piece: str) -> bool:
-    """A small model says yes to a rumour, and goes on with something true that does not bear it out."""
+    """A small model says yes to a rumour or a guess, and goes on with something true that does not bear it out."""
     is_unfounded = inquiry.kind == "claim" and inquiry.unsourced and not (inquiry.answer or inquiry.has_looked_up)
+    is_guess = inquiry.kind == "question" and inquiry.is_doubtful and inquiry.unsourced and not inquiry.has_looked_up
+    is_unfounded = is_unfounded or (is_guess and inquiry.reading and not inquiry.reading.found)
     is_remark = inquiry.kind == "chat" and not (wording.asks(inquiry.line) or claims.addresses_reader(inquiry.line))
     lore = (words_of(each.spoken) for each in inquiry.sources if each.is_line)
     is_unfounded = is_unfounded or (is_remark and any(claims.topic_words(inquiry.line) & each for each in lore))
@@ -78,12 +81,14 @@ def _promises(inquiry: Inquiry, piece: str) -> bool:
     return claims.commits(piece) or (inquiry.is_strict and inquiry.kind != "chat" and claims.undertakes(piece))
 
 
-def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
+async def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
     """A small model pads a right answer with details of its own. They are refused where the answer survives."""
     if not (inquiry.reading and claims.topic_words(piece) - inquiry.words) or piece.endswith("?"):
         return False
     if not inquiry.is_factual:  # even small talk must not tell tales of what the lore names, or borrow its numbers
-        is_tale = inquiry.kind != "aside" and not inquiry.draft.actions and _draws_on_lore(inquiry, piece)
+        is_tale = inquiry.kind != "aside" and _draws_on_lore(inquiry, piece)
+        if is_tale and inquiry.draft.actions:  # it may name the place that it sets off for
+            is_tale = inquiry.kind == "chat" and inquiry.deeds.come_after and not await inquiry.will_act()
         return is_tale or inquiry.touches_lore(piece)
     has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(inquiry.line)
     return bool(has_told or inquiry.reading.found)
@@ -104,6 +109,10 @@ def _is_bare_guess(inquiry: Inquiry, words: set[str]) -> bool:
         return False
     if inquiry.is_answered and inquiry.answer and words <= words_of(inquiry.answer.whole):
         return False
+    if inquiry.is_adapted and inquiry.reading and (found := inquiry.reading.found):
+        return not words <= words_of(found.source.whole)
+    if inquiry.may_be_chat:
+        return bool(words & inquiry.words)  # a taste of its own is no guess, but a word of its lore may be one
     asked, told = claims.topic_words(inquiry.line), (words_of(each.with_headings) for each in inquiry.sources)
     return not (inquiry.is_answered and any(words <= each and asked & each for each in told))
 
@@ -132,7 +141,8 @@ async def _is_borne_out(inquiry: Inquiry, piece: str) -> bool:
         or _promises(inquiry, piece)
         or _draws_on_lore(inquiry, piece)
     ):
-        return await inquiry.reading.bears_out(inquiry.sources, piece) > _BORNE_OUT[inquiry.has_quote]
+        is_dispensable = inquiry.has_quote or inquiry.kind == "chat"
+        return await inquiry.reading.bears_out(inquiry.sources, piece) > _BORNE_OUT[is_dispensable]
     words = claims.topic_words(claims.after_verdict(piece))
     if claims.denies(piece) or piece.endswith("?"):
         return True
@@ -152,8 +162,16 @@ def runs_on(inquiry: Inquiry, piece: str, said: str) -> bool:
     words = claims.topic_words(piece)
     if claims.is_finished(piece) and words and words <= claims.topic_words(said):
         return True
+    if not wording.asks(inquiry.line) and _introduces_itself_again(inquiry, piece):
+        return True
     asks = piece.endswith("?") or wording.asks(piece)
     return not (inquiry.is_factual or inquiry.draft.step.conveys or asks) and len(said.split()) >= _REMARK_WORDS
+
+
+def _introduces_itself_again(inquiry: Inquiry, piece: str) -> bool:
+    """It takes any news of the visitor's for an introduction."""
+    is_news = inquiry.kind == "chat" and not (claims.addresses_reader(inquiry.line) or claims.names(inquiry.line))
+    return is_news and len(inquiry.draft.history) > _OPENING_MESSAGES and inquiry.engine.persona.name in piece
 
 
 def has_said_enough(inquiry: Inquiry, said: str) -> bool:

@@ -150,12 +150,12 @@ class Planner:
 
     async def _matched(self, line: str) -> Action | None:
         draft, (classifier, reader, purpose), odds = self.draft, self.helpers, dict[str, float]()
-        gives_odds, is_adapted = self.llm.capabilities.odds, self.llm.capabilities.adapted
+        question = requests.action_question(self.persona.name, draft.actions, line)
+        gives_odds, is_adapted = self.llm.capabilities.odds, self.llm.capabilities.adapted and question.adapted
         if gives_odds and await requests.asks_nothing(
             classifier, draft.text, draft.scene, purpose, is_adapted=is_adapted
         ):
             return None
-        question = requests.action_question(self.persona.name, draft.actions, line)
         answer = await self._answer(dataclasses.replace(question, report_odds=odds.update))
         if not odds:
             chosen = _named(self.given.pop("action", answer), draft.actions)

@@ -15,7 +15,7 @@ from voice_npc.dialogue.classifier import Classes, Classifier, classes_in
 from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.judge import log_odds
 from voice_npc.dialogue.targets import Likeness
-from voice_npc.language import orders, replies
+from voice_npc.language import languages, orders, replies
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
 from voice_npc.providers.protocols import Message, Prompt
@@ -114,7 +114,7 @@ def action_question(name: str, actions: Sequence[Action], line: str) -> Prompt:
         max_tokens=24,
         temperature=0,
         choices=(*(action.name for action in actions), NO_ACTION),
-        adapted=True,
+        adapted=languages.current().is_english,
     )
 
 

@@ -51,8 +51,9 @@ def test_it_adds_a_low_rank_product_before_the_last_layers(tmp_path):
     assert np.allclose(own.before(2, hidden), hidden + hidden @ down.T @ up, atol=1e-5)
 
 
-def test_the_default_model_has_one():
-    weights = np.load(adapter.file_for(chat_recipe("").name))
+@pytest.mark.parametrize("model", ["medium", "large"])
+def test_the_two_larger_models_have_one(model):
+    weights = np.load(adapter.file_for(chat_recipe(model).name))
     assert weights.shape[-1] == 2048 and np.isfinite(weights).all() and weights[:, 1].any()
 
 
@@ -66,7 +67,13 @@ async def test_it_is_trained_on_the_prompt_that_a_conversation_makes():
 
 
 @pytest.mark.parametrize(
-    ("name", "is_adapted"), [("world_guide", True), ("assistant", False), ("scenario_coach", False)]
+    ("persona", "is_adapted"),
+    [
+        (load_persona("world_guide"), True),
+        (load_persona("assistant"), True),
+        (load_persona("scenario_coach"), False),
+        (Persona(name="Oda", description="Cuidas el faro.", language="es"), False),
+    ],
 )
-def test_a_character_that_needs_general_knowledge_is_left_to_the_model_as_published(name, is_adapted):
-    assert PersonaEngine(load_persona(name), {}).at_rest(Scene()).prompt.adapted == is_adapted
+def test_phases_and_other_languages_are_left_to_the_model_as_published(persona, is_adapted):
+    assert PersonaEngine(persona, {}).at_rest(Scene()).prompt.adapted == is_adapted

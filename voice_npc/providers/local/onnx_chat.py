@@ -53,11 +53,14 @@ class OnnxChat:
             self._caches.temporary.cleanup()
 
     def tokenise(self, prompt: Prompt, *, unfinished: bool = False) -> list[int]:
-        def tokens_of(messages: list[Message]) -> list[int]:
-            return self._tokens(chatml.written(messages, self._opening, unfinished=unfinished))
+        adapter = self._model.adapter if prompt.adapted else None
+        opening = "" if adapter else self._opening  # it was trained to speak at once, which saves reading four tokens
 
-        tokens, adapter = stepping.fitted(prompt, tokens_of), self._model.adapter
-        return [adapter.mark, *tokens[1:]] if adapter and prompt.adapted else tokens
+        def tokens_of(messages: list[Message]) -> list[int]:
+            return self._tokens(chatml.written(messages, opening, unfinished=unfinished))
+
+        tokens = stepping.fitted(prompt, tokens_of)
+        return [adapter.mark, *tokens[1:]] if adapter else tokens
 
     def text_of(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens))

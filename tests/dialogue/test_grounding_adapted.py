@@ -1,0 +1,107 @@
+"""A model with an adapter has the word where the reading model is unsure, and is still held to its sources."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.dialogue.test_grounding import ODA, STRICT, UNKNOWN, slow, talk_to
+from tests.support.stand_ins import ReadingModel
+from voice_npc.dialogue.grounding_reading import Finding, Reading
+from voice_npc.language import languages
+
+FARE = "The ferry leaves at noon, and costs three shillings."
+
+
+def adapted(reply):
+    llm = slow(reply)
+    llm.capabilities = replace(llm.capabilities, adapted=True)
+    return llm
+
+
+@pytest.fixture
+def taken_for_a_question(monkeypatch):
+    def with_odds(factual):
+        async def kind(*_, **__):
+            return "question", factual
+
+        monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
+
+    return with_odds
+
+
+@pytest.mark.parametrize(
+    ("persona", "model", "factual", "reply", "is_said"),
+    [
+        (ODA, adapted, 0.6, "Oh, that is lovely.", True),
+        (ODA, adapted, 0.6, "Take her to the Red Griffin.", False),
+        (ODA, adapted, 0.9, "Oh, that is lovely.", False),
+        (ODA, slow, 0.6, "Oh, that is lovely.", False),
+        (STRICT, adapted, 0.6, "Oh, that is lovely.", False),
+    ],
+)
+async def test_an_adapted_model_answers_what_may_be_small_talk(
+    taken_for_a_question, persona, model, factual, reply, is_said
+):
+    taken_for_a_question(factual)
+    (said,) = (await talk_to(persona, "my aunt arrives tomorrow", model=model(reply))).said
+    assert said == reply if is_said else said in languages.current().lists["no_remedy"]
+
+
+async def test_an_adapted_model_tries_again_if_it_spoils_an_answer_that_cannot_be_quoted():
+    def reply(prompt):
+        return "At dusk." if "Answer without" in prompt.messages[-1].content else "At dusk, by 9 o'clock."
+
+    persona = ODA.model_copy(update={"backstory": "The lamp is lit at dusk."})
+    assert (await talk_to(persona, "When is the lamp lit?", model=adapted(reply))).said == ["At dusk."]
+
+
+async def test_a_refusal_that_may_be_misread_is_left_to_an_adapted_model():
+    for line, said in (("my purse is empty", "A pity."), ("not a chance", "As you wish.")):
+        model = ReadingModel({line: "decline"}, "A pity.")
+        model.capabilities = adapted("").capabilities
+        assert (await talk_to("quest_giver", "Any work?", line, model=model)).said[1] == said
+
+
+@pytest.fixture
+def reader_finds(monkeypatch, taken_for_a_question):
+    def finds(role, likeness, factual=0.9, **changes):
+        async def searched(reading, closest, earlier):
+            return Finding(role, next(replace(each, **changes) for each, _ in closest if each.text == FARE), likeness)
+
+        async def no_correction(*_):
+            return None
+
+        taken_for_a_question(factual)
+        monkeypatch.setattr(Reading, "_searched", searched)
+        monkeypatch.setattr(Reading, "_correction", no_correction)
+
+    return finds
+
+
+@pytest.mark.parametrize(("role", "likeness"), [("hint", 0.4), ("answer", 0.2)])
+async def test_it_judges_a_hint_and_a_faint_answer(reader_finds, role, likeness):
+    reader_finds(role, likeness)
+    assert (await talk_to(ODA, "when does the boat sail", model=adapted("Noon."))).said == ["Noon."]
+    talk = await talk_to(ODA, "whats the fine for fighting", model=adapted("I don't know the fine."))
+    assert talk.said[0] in UNKNOWN and talk.of_type("unanswered")
+    (said,) = (await talk_to(ODA, "when does the boat sail", model=adapted("At 9, from the Red Pier."))).said
+    assert said.removesuffix(FARE).strip() in languages.current().lists["unsure"]
+
+
+async def test_a_no_before_the_hint_is_no_denial_of_it(reader_finds):
+    reader_finds("hint", 0.4)
+    reply = "No, it costs three shillings."
+    assert (await talk_to(ODA, "is the crossing gratis", model=adapted(reply))).said == [reply]
+
+
+async def test_what_few_know_is_not_told_on_a_faint_match(reader_finds):
+    reader_finds("answer", 0.2, is_restricted=True)
+    talk = await talk_to(ODA, "who are you chasing tonight", model=adapted(FARE))
+    assert "ferry" not in talk.said[0]
+
+
+async def test_a_persona_does_not_take_back_a_hint_with_its_words_for_not_knowing(reader_finds):
+    reader_finds("hint", 0.4)
+    persona = ODA.model_copy(update={"unknown_lines": ("I can't answer that.",)})
+    (said,) = (await talk_to(persona, "is the crossing dear", model=slow("Hm."))).said
+    assert said.removeprefix(FARE).strip() in languages.current().lists["no_more"]
