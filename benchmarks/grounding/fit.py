@@ -74,11 +74,12 @@ def fit(file, groups):
 
 async def main(english, others):
     embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
-    # Their slang would teach the other languages nothing.
-    careless = labelled("careless_lines.toml"), labelled("borderline_lines.toml")
-    fit(line_kinds.WEIGHTS, [await described(each, embedder, "en", "en") for each in (english, *careless)])
+    careless = labelled("careless_lines.toml")  # its slang would teach the other languages nothing
+    fit(line_kinds.WEIGHTS, [await described(each, embedder, "en", "en") for each in (english, careless)])
     await (reader := Reader(load_settings(None), LARGE_READER)).open()
-    more = *careless, labelled("read_lines.toml"), *map(scripted, load_scripts("grounding_tuning").values())
+    # From embeddings alone, the borderline lines would teach it to overlook real questions.
+    more = careless, labelled("read_lines.toml"), labelled("borderline_lines.toml")
+    more = *more, *map(scripted, load_scripts("grounding_tuning").values())
     fit(line_kinds.READ_WEIGHTS, [await described(each, embedder, "en", "en", reader) for each in (english, *more)])
     await reader.close()
     tables = {"en": english, **others}
