@@ -74,9 +74,10 @@ def train(seen, weights, model, tokenizer):
 
 
 def with_added(seen, names):
-    """The dialogues of these files, and as many others, so that those are not forgotten."""
+    """The dialogues of these files and as many others, with all requests, whose skill is the first to fade."""
     added = [each for name in names for each in examples.dialogues(name) if each in seen]
-    return added + random.Random(0).sample([each for each in seen if each not in added], len(added))
+    others = [each for each in seen if each.is_dialogue and each not in added]
+    return added + random.Random(0).sample(others, len(added)) + [each for each in seen if not each.is_dialogue]
 
 
 def main(recipe, source, added):

@@ -475,3 +475,8 @@ async def test_a_shop_does_not_agree_to_a_service_that_it_was_not_given(monkeypa
 async def test_a_character_does_not_introduce_itself_in_mid_conversation():
     talk = await talk_to(ODA, "hello there", "i quit my job", model=small("Well now. I'm Oda."))
     assert talk.said == ["Well now. I'm Oda.", "Well now."]
+
+
+async def test_a_strict_character_says_nothing_unfounded_for_its_business_in_small_talk():
+    (said,) = (await talk_to(STRICT, "i do love my poodle", model=small("We take poodles aboard."))).said
+    assert "aboard" not in said

@@ -78,9 +78,20 @@ def reader_finds(monkeypatch, taken_for_a_question):
     return finds
 
 
-@pytest.mark.parametrize(("role", "likeness"), [("hint", 0.4), ("answer", 0.2)])
-async def test_it_judges_a_hint_and_a_faint_answer(reader_finds, role, likeness):
-    reader_finds(role, likeness)
+async def test_a_faint_answer_is_quoted_only_if_a_fact_is_surely_wanted(reader_finds):
+    for factual, said in ((0.9, FARE), (0.5, "Ha!")):
+        reader_finds("answer", 0.2, factual)
+        assert (await talk_to(ODA, "any way off this rock", model=adapted("Ha!"))).said == [said]
+
+
+async def test_a_strict_character_quotes_a_hint_and_does_not_bend_it(reader_finds):
+    reader_finds("hint", 0.4)
+    talk = await talk_to(STRICT, "when does the sale end", model=adapted("At noon."))
+    assert talk.said[0].endswith(FARE) and not talk.llm.prompts
+
+
+async def test_it_judges_a_hint(reader_finds):
+    reader_finds("hint", 0.4)
     assert (await talk_to(ODA, "when does the boat sail", model=adapted("Noon."))).said == ["Noon."]
     talk = await talk_to(ODA, "whats the fine for fighting", model=adapted("I don't know the fine."))
     assert talk.said[0] in UNKNOWN and talk.of_type("unanswered")

@@ -78,7 +78,8 @@ class Check(Inquiry):
 
     @property
     def _judges_hints(self) -> bool:
-        return self.is_adapted and self.kind == "question"
+        """It now and then bends a hint into an answer, which a strict character must not risk."""
+        return self.is_adapted and self.kind == "question" and not self.is_strict
 
     @property
     def _has_subject(self) -> bool:

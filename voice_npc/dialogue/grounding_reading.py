@@ -98,14 +98,13 @@ class Reading:
         return self.found
 
     def doubt(self, *, may_be_chat: bool) -> Finding | None:
-        """For a chat model that can judge a hint. The reader takes any price for the answer to "how much"."""
-        if found := self.found:
+        """A sentence on another subject is not worth telling if few know it, or if no fact may be wanted."""
+        if (found := self.found) and (may_be_chat or found.source.is_restricted):
             is_faint = found.role == "answer" and found.likeness < _FAINT
-            is_aside = (is_faint or found.role == "hint") and found.likeness < _SAME_SUBJECT
-            if is_aside and (found.source.is_restricted or (may_be_chat and not is_faint)):
-                self.found = None
-            elif is_faint:
+            if is_faint and not found.source.is_restricted:
                 self.found = found._replace(role="hint")
+            elif is_faint or (found.role == "hint" and found.likeness < _SAME_SUBJECT):
+                self.found = None
         return self.found
 
     def drop_hint(self) -> None:

@@ -78,7 +78,11 @@ def _repeats_itself(inquiry: Inquiry, piece: str) -> bool:
 
 
 def _promises(inquiry: Inquiry, piece: str) -> bool:
-    return claims.commits(piece) or (inquiry.is_strict and inquiry.kind != "chat" and claims.undertakes(piece))
+    """What a strict character says of "us" binds the business behind it, even in small talk."""
+    binds = (inquiry.kind != "chat" and claims.undertakes(piece)) or (
+        inquiry.reading and claims.speaks_for_others(piece) and not piece.endswith("?")
+    )
+    return claims.commits(piece) or bool(inquiry.is_strict and binds)
 
 
 async def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
@@ -98,6 +102,8 @@ def is_empty_guess(inquiry: Inquiry, reply: str) -> bool:
     """For a whole reply such as "Yes.", which has no word to check. A strict one is believed only about itself."""
     if not (inquiry.is_strict and inquiry.reading) or inquiry.has_looked_up or reply.endswith("?"):
         return bool(inquiry.unsourced) and claims.gives_verdict(reply)
+    if inquiry.answer and inquiry.answer.origin == "persona":
+        return False
     asked, own = claims.topic_words(inquiry.line), (each for each in inquiry.sources if each.origin == "persona")
     return not (claims.addresses_reader(inquiry.line) and any(asked <= words_of(each.text) for each in own))
 

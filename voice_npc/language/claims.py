@@ -19,6 +19,7 @@ leans_back = wording.finder("(?i)$leans_back")
 commits = wording.finder("(?i)$commits")
 undertakes = wording.finder(r"(?i)\b$undertakes\b")
 speaks_of_self = wording.finder(r"(?i)\b$first_person\b")
+speaks_for_others = wording.finder(r"(?i)\b$first_person_plural\b")
 addresses_reader = wording.finder(r"(?i)\b$second_person\b")
 
 

@@ -281,8 +281,7 @@ class PersonaEngine:
             )
         messages = functools.reduce(joined, (*history, Message("user", turn)), list(opening))
         # With the adapter, a free character would deny its general knowledge.
-        is_adapted = languages.load(self.persona.language).is_english and not self.persona.phases  # as it was trained
-        prompt = Prompt(tuple(messages), thread, _REPLY_TOKENS, brief=True, adapted=is_adapted)
+        prompt = Prompt(tuple(messages), thread, _REPLY_TOKENS, brief=True, adapted=_is_adapted(self.persona))
         this_turn = prompts.visitor_turn(step.cue, looked_up, scene.gesture, note)
         instructions = prompts.instructions(
             opening, scene.speaker, *map(without_markup, (known.recalled, unlocked, situation)), this_turn
@@ -290,6 +289,12 @@ class PersonaEngine:
         return Draft(
             text, scene, step, "", {}, actions, situation, turn, prompt, instructions, tuple(history), tuple(evidence)
         )
+
+
+def _is_adapted(persona: Persona) -> bool:
+    """The adapter knows only English and no phases, and does sums worse than the published model."""
+    is_wanted = persona.grounding != "free" if persona.adapter is None else persona.adapter
+    return is_wanted and not persona.phases and languages.load(persona.language).is_english
 
 
 def _as_kept(draft: Draft) -> str:

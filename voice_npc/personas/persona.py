@@ -96,6 +96,8 @@ class Persona(Table):
     thinks: bool = False
 
     grounding: Annotated[Grounding, _ANY_CASE] = "lore"
+    adapter: bool | None = None
+    """Whether a built-in model's adapter words its replies. By default it does unless grounding is free."""
     unknown_lines: tuple[Annotated[str, Field(pattern=r"\w")], ...] = ()
     forbidden_topics: tuple[Annotated[str, Field(pattern=r"\w")], ...] = ()
     handoff: Handoff | None = None

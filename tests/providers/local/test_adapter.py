@@ -70,10 +70,12 @@ async def test_it_is_trained_on_the_prompt_that_a_conversation_makes():
     ("persona", "is_adapted"),
     [
         (load_persona("world_guide"), True),
-        (load_persona("assistant"), True),
+        (load_persona("world_guide").model_copy(update={"adapter": False}), False),
+        (load_persona("assistant"), False),
+        (load_persona("hype_goblin"), True),
         (load_persona("scenario_coach"), False),
         (Persona(name="Oda", description="Cuidas el faro.", language="es"), False),
     ],
 )
-def test_phases_and_other_languages_are_left_to_the_model_as_published(persona, is_adapted):
+def test_general_knowledge_phases_and_other_languages_are_left_to_the_model_as_published(persona, is_adapted):
     assert PersonaEngine(persona, {}).at_rest(Scene()).prompt.adapted == is_adapted
