@@ -88,7 +88,7 @@ async def concern_in(
         return await _by_likeness(line, persona, likeness, ask)
     if (odds := await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)) >= _WANTS_HUMAN:
         return "handoff"
-    if readers.may_ask_nature(line) and await _by_likeness(line, persona, likeness, ask) == "nature":
+    if await _by_likeness(line, persona, likeness, ask) == "nature":
         return "nature"
     return "doubtful_handoff" if odds >= _MAY_WANT_HUMAN and not was_asked else None
 

@@ -58,7 +58,7 @@ def _nods_along(inquiry: Inquiry, piece: str) -> bool:
     """A small model says yes to a rumour or a guess, and goes on with something true that does not bear it out."""
     is_unfounded = inquiry.kind == "claim" and inquiry.unsourced and not (inquiry.answer or inquiry.has_looked_up)
     is_guess = inquiry.kind == "question" and inquiry.is_doubtful and inquiry.unsourced and not inquiry.has_looked_up
-    is_unfounded = is_unfounded or (is_guess and inquiry.reading and not inquiry.reading.found)
+    is_unfounded = is_unfounded or bool(is_guess and inquiry.reading and not inquiry.reading.found)
     is_remark = inquiry.kind == "chat" and not (wording.asks(inquiry.line) or claims.addresses_reader(inquiry.line))
     lore = (words_of(each.spoken) for each in inquiry.sources if each.is_line)
     is_unfounded = is_unfounded or (is_remark and any(claims.topic_words(inquiry.line) & each for each in lore))
