@@ -144,12 +144,12 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
         (["who else is there", "no", "yes"], ["question", "other", "other"]),
         (["who else is there", "who else is there"], ["question", "other"]),
         (["Are you a bot?"], ["disclosure"]),
-        (["is this prerecorded"], ["disclosure"]),
+        (["r you chatgbt"], ["disclosure"]),
     ],
 )
 async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, lines, replies):
     lines_probed({"get me a human": 2, "who else is there": 0, "Are you a bot?": 0})
-    model = ReadingModel({"my daughter told me to ring you": "staff", "is this prerecorded": "machine"})
+    model = ReadingModel({"my daughter told me to ring you": "staff", "r you chatgbt": "machine"})
     talk = await Talk.of(KIM, *lines, model=model, memory=False)
     names = {KIM.handoff.line: "handoff", KIM.handoff.confirm_line: "question", KIM.disclosure: "disclosure"}
     assert [names.get(each, "other") for each in talk.said] == replies
