@@ -54,14 +54,14 @@ async def test_values_keep_their_type_and_owner_across_restarts_and_every_change
 
 def test_no_sum_is_lost_between_processes(store):
     async def count():
-        async with guard() as npc:
+        async with SmartNPC(persona, llm=ScriptedModel()) as npc:
             return [await npc.story.add("bells") for _ in range(15)]
 
     async def race():
         return await asyncio.gather(*(asyncio.to_thread(asyncio.run, count()) for _ in range(2)))
 
     command("story", "set", "bells", "0")
-    written("Ola", GATE)
+    persona = written("Ola", GATE)  # once, or one thread could read it while the other writes it
     assert sorted(total for totals in asyncio.run(race()) for total in totals) == list(range(1, 31))
 
 
