@@ -28,7 +28,7 @@ def _example(opening, turns, is_dialogue):
         return f"\n{chatml.written([Message('user', line)], '', unfinished=False)}"
 
     opening = chatml.written(opening, "", unfinished=True) + chatml.END
-    return Example(opening, [(asked(line), reply + chatml.END) for line, reply in turns], is_dialogue)
+    return Example(opening, [(asked(line), reply + chatml.END) for line, reply, *_ in turns], is_dialogue)
 
 
 def dialogue(table):
