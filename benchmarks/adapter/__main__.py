@@ -1,6 +1,6 @@
-"""Trains a built-in chat model's adapter, and gives its loss on examples that it was not trained on.
+"""Trains one of a built-in chat model's adapters, and gives its loss on examples that it was not trained on.
 
-It needs `pip install torch transformers`, and about an hour of two cores that have bfloat16 instructions.
+It needs `pip install torch transformers`, and up to two hours of two cores that have bfloat16 instructions.
 """
 
 import argparse
@@ -12,10 +12,10 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.adapter import examples
 from benchmarks.report import progress
-from voice_npc.providers.local.adapter import file_for
+from voice_npc.providers.local.adapter import SKILLS, file_for
 from voice_npc.providers.local.catalog import CHAT_MODELS
 
-LAYERS, RANK, RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 18, 16, 2.5e-4, 10, 30
+LAYERS, RANK, RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 18, 16, 2.5e-4, 10, 75
 STRENGTH = 0.75  # with all of the correction, replies have more flavour and make less sense
 
 
@@ -58,8 +58,7 @@ def loss_of(example, model, tokenizer):
 
 def report(when, unseen, model, tokenizer):
     with torch.no_grad():
-        for name, group in unseen.items():
-            print(f"{when}, loss on {name}: {np.mean([loss_of(each, model, tokenizer) for each in group]):.3f}")
+        print(f"Loss {when}: {np.mean([loss_of(each, model, tokenizer) for each in unseen]):.3f}")
 
 
 def train(seen, weights, model, tokenizer):
@@ -70,37 +69,33 @@ def train(seen, weights, model, tokenizer):
         torch.nn.utils.clip_grad_norm_([weights], 1)
         optimiser.step()
         optimiser.zero_grad()
-        progress(f"{step + 1} of {len(seen)}, {'dialogue' if example.is_dialogue else 'requests'}: {loss.item():.3f}")
+        progress(f"{step + 1} of {len(seen)}: {loss.item():.3f}")
 
 
-def with_added(seen, names):
-    """The dialogues of these files and as many others, with all requests, whose skill is the first to fade."""
-    added = [each for name in names for each in examples.dialogues(name) if each in seen]
-    others = [each for each in seen if each.is_dialogue and each not in added]
-    return added + random.Random(0).sample(others, len(added)) + [each for each in seen if not each.is_dialogue]
-
-
-def main(recipe, source, added):
+def main(recipe, skill, source, added, replayed):
     torch.manual_seed(0)
-    model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.bfloat16, attn_implementation="eager")
-    tokenizer = AutoTokenizer.from_pretrained(source)
-    weights = attached(model.requires_grad_(False), added and file_for(recipe.name))
-    groups = {"dialogues": list(examples.dialogues()), "requests": list(examples.requests())}
-    unseen = {name: group[::ONE_UNSEEN_IN] for name, group in groups.items()}
-    seen = [each for name, group in groups.items() for each in group if each not in unseen[name]]
-    seen = with_added(seen, added) if added else seen
+    model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.bfloat16, attn_implementation="sdpa")
+    tokenizer, file = AutoTokenizer.from_pretrained(source), file_for(recipe.name, skill)
+    weights = attached(model.requires_grad_(False), added and file)
+    read = examples.dialogues if skill == "replies" else examples.requests
+    new = [each for name in added or ["*"] for each in read(name)]
+    unseen, earlier = new[::ONE_UNSEEN_IN], [each for each in read() if each not in new]
+    seen = [each for each in new if each not in unseen] + random.Random(0).sample(earlier, min(replayed, len(earlier)))
     random.Random(0).shuffle(seen)
-    report("Before", unseen, model, tokenizer)
+    report("before", unseen, model, tokenizer)
     train(seen, weights, model, tokenizer)
-    report("After", unseen, model, tokenizer)
+    report("after", unseen, model, tokenizer)
     weights.data[:, 1] *= STRENGTH
-    np.save(file_for(recipe.name), weights.detach().numpy().astype(np.float16))
+    np.save(file, weights.detach().numpy().astype(np.float16))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("skill", choices=SKILLS)
     parser.add_argument("model", nargs="?", choices=("medium", "large"), default="medium")
     parser.add_argument("--source", help="a folder that holds the published model, in place of a download")
-    parser.add_argument("--add", nargs="+", metavar="NAME", help="go on from the present adapter, with these dialogues")
+    parser.add_argument("--add", nargs="+", metavar="NAME", help="go on from the present adapter, with these files")
+    parser.add_argument("--replay", type=int, default=20, metavar="N", help="with --add, and N of the other examples")
     options = parser.parse_args()
-    main(recipe := CHAT_MODELS[options.model], options.source or recipe.repo, options.add)
+    recipe = CHAT_MODELS[options.model]
+    main(recipe, options.skill, options.source or recipe.repo, options.add, options.replay)

@@ -43,8 +43,9 @@ def dialogues(name="*"):
         yield from map(dialogue, tomllib.loads(file.read_text("utf-8"))["dialogues"])
 
 
-def requests():
-    for table in tomllib.loads((FOLDER / "requests.toml").read_text("utf-8"))["characters"]:
+def requests(name="*"):
+    files = sorted((FOLDER / "requests").glob(f"{name}.toml"))
+    for table in (each for file in files for each in tomllib.loads(file.read_text("utf-8"))["characters"]):
         actions = [Action(name, description) for name, (description, *_) in table["actions"].items()]
         turns = [(line, name) for name, (_, *lines) in table["actions"].items() for line in lines]
         turns += [(line, NO_ACTION) for line in table["none"]]

@@ -223,5 +223,14 @@ async def test_the_target_may_go_by_another_name_or_be_left_unsaid(lines, target
 
 @pytest.mark.parametrize(("none", "read", "is_wanted"), [(0.999, 4, False), (0.01, -3, True)])
 def test_a_model_with_an_adapter_is_believed_over_the_reading_model(none, read, is_wanted):
-    assert requests.is_wanted({"none": none}, 0.7, read, is_adapted=True) == is_wanted
-    assert requests.is_wanted({"none": none}, 0.7, read) != is_wanted
+    odds = {"none": none, "ring": 1 - none}
+    assert requests.is_wanted("ring", odds, 0.7, read, is_adapted=True) == is_wanted
+    assert requests.is_wanted("ring", odds, 0.7, read) != is_wanted
+
+
+def test_its_odds_for_one_action_do_not_bring_another():
+    odds = {"fire": 0.05, "surrender": 0.6, "none": 0.35}
+    assert [requests.is_wanted(each, odds, 0.95, -0.5, is_adapted=True) for each in ("fire", "surrender")] == [
+        False,
+        True,
+    ]

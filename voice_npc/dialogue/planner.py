@@ -165,7 +165,7 @@ class Planner:
         read = {each: await reader.wants(line, each, is_live=self._is_live) if reader else 0 for each in scores}
         action = max(scores, key=lambda each: scores[each] + read[each] / 2)
         wish = await requests.odds_of_wish(classifier, draft.text, purpose)
-        return action if requests.is_wanted(odds, wish, read[action], is_adapted=is_adapted) else None
+        return action if requests.is_wanted(action.name, odds, wish, read[action], is_adapted=is_adapted) else None
 
     @property
     def _is_live(self) -> bool:

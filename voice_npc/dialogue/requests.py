@@ -80,10 +80,12 @@ async def ranked(
     return sorted(scores, key=lambda scored: -scored[1])
 
 
-def is_wanted(odds: Mapping[str, float], wish: float, read: float, *, is_adapted: bool = False) -> bool:
+def is_wanted(action: str, odds: Mapping[str, float], wish: float, read: float, *, is_adapted: bool = False) -> bool:
     """From the model's odds for `action_question`, the classifier's, and the reading model's log odds."""
     own, reader = _ADAPTED_WEIGHTS if is_adapted else (_MODELS_WEIGHT, 1)
-    return _WISHES_WEIGHT * log_odds(wish) + own * log_odds(1 - odds[NO_ACTION]) + reader * read > 0
+    # A model with an adapter tells the actions apart, so its odds for another one do not speak for this one.
+    wanted = odds[action] / (odds[action] + odds[NO_ACTION] + 1e-9) if is_adapted else 1 - odds[NO_ACTION]
+    return _WISHES_WEIGHT * log_odds(wish) + own * log_odds(wanted) + reader * read > 0
 
 
 def _as_asked(action: Action) -> str:

@@ -32,7 +32,7 @@ async def odds_of_yes(*prompts):
 
 @pytest.mark.usefixtures("folder")
 async def test_it_changes_only_its_own_prompts_and_no_cache_mixes_them_up(monkeypatch, tmp_path):
-    monkeypatch.setattr(transformer, "file_for", lambda model: tmp_path / "weights.npy")
+    monkeypatch.setattr(transformer, "file_for", lambda model, skill: tmp_path / "weights.npy")
     plain, adapted = replace(ASKED, lasting=False), replace(ASKED, adapted=True)
     bare, unchanged = await odds_of_yes(plain, replace(plain, adapted=True))
     np.save(tmp_path / "weights.npy", random_weights(1))
@@ -41,6 +41,17 @@ async def test_it_changes_only_its_own_prompts_and_no_cache_mixes_them_up(monkey
     [retrained] = await odds_of_yes(adapted)
     assert bare == unchanged == same_thread and again == pytest.approx(first, abs=1e-3)
     assert min(abs(first - bare), abs(retrained - bare), abs(retrained - first)) > 3e-3
+
+
+@pytest.mark.usefixtures("folder")
+async def test_training_the_adapter_for_replies_leaves_the_choices_alone(monkeypatch, tmp_path):
+    monkeypatch.setattr(transformer, "file_for", lambda model, skill: tmp_path / f"{skill}.npy")
+    odds, asked = [], replace(ASKED, adapted=True, lasting=False)
+    for replies, choices in (1, 1), (2, 1), (2, 2):
+        np.save(tmp_path / "replies.npy", random_weights(replies))
+        np.save(tmp_path / "choices.npy", random_weights(choices))
+        odds += await odds_of_yes(asked)
+    assert odds[0] == odds[1] != pytest.approx(odds[2], abs=3e-3)
 
 
 def test_it_adds_a_low_rank_product_before_the_last_layers(tmp_path):
@@ -52,8 +63,9 @@ def test_it_adds_a_low_rank_product_before_the_last_layers(tmp_path):
 
 
 @pytest.mark.parametrize("model", ["medium", "large"])
-def test_the_two_larger_models_have_one(model):
-    weights = np.load(adapter.file_for(chat_recipe(model).name))
+@pytest.mark.parametrize("skill", adapter.SKILLS)
+def test_the_two_larger_models_have_one(model, skill):
+    weights = np.load(adapter.file_for(chat_recipe(model).name, skill))
     assert weights.shape[-1] == 2048 and np.isfinite(weights).all() and weights[:, 1].any()
 
 

@@ -1,20 +1,23 @@
-"""A small learnt correction to a built-in chat model, which teaches it to play a character and to choose an action.
+"""A small learnt correction to a built-in chat model, which teaches it to play a character or to choose an action.
 
-It is added between the layers, so the downloaded model stays as it is for every other prompt.
-`python -m benchmarks.adapter` trains it.
+It is added between the layers, so the downloaded model stays as it is for every other prompt. Each skill has its own,
+so that training one cannot harm the other. `python -m benchmarks.adapter` trains them.
 """
 
 import zlib
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+Skill = Literal["replies", "choices"]
+SKILLS: tuple[Skill, ...] = get_args(Skill)
 
 
-def file_for(model: str) -> Path:
-    return Path(__file__).with_name(f"{model}.adapter.npy")
+def file_for(model: str, skill: Skill) -> Path:
+    return Path(__file__).with_name(f"{model}.{skill}.npy")
 
 
 class Adapter:

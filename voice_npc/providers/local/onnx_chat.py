@@ -44,7 +44,7 @@ class OnnxChat:
             prompt_token_ms=15,
             concurrency=1,
             parameters=self._model.parameters,
-            adapted=bool(self._model.adapter),
+            adapted=bool(self._model.adapters),
         )
 
     def unload(self) -> None:
@@ -53,7 +53,7 @@ class OnnxChat:
             self._caches.temporary.cleanup()
 
     def tokenise(self, prompt: Prompt, *, unfinished: bool = False) -> list[int]:
-        adapter = self._model.adapter if prompt.adapted else None
+        adapter = self._model.adapters.get("choices" if prompt.choices else "replies") if prompt.adapted else None
         opening = "" if adapter else self._opening  # it was trained to speak at once, which saves reading four tokens
 
         def tokens_of(messages: list[Message]) -> list[int]:
@@ -75,7 +75,8 @@ class OnnxChat:
             self._caches.keep(self._before_last_message(prompt, tokens), context)
 
     def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
-        tokens, is_cooled = self.tokenise(prompt), prompt.adapted and self._model.adapter and prompt.temperature is None
+        tokens = self.tokenise(prompt)
+        is_cooled = prompt.adapted and self._model.adapters and prompt.temperature is None
         draw = sampling.Draws(seed, _ADAPTED_TEMPERATURE if is_cooled else stepping.temperature_of(prompt))
         if prompt.choices:
             prompt.report_odds(
@@ -99,7 +100,8 @@ class OnnxChat:
         return self._caches.select(prompt.thread, tokens, room)
 
     def _read(self, context: Context, tokens: list[int]) -> None:
-        adapter = self._model.adapter if (context.tokens or tokens)[0] < 0 else None
+        first = (context.tokens or tokens)[0]
+        adapter = next((each for each in self._model.adapters.values() if each.mark == first), None)
         unmarked = [self._start_token if token < 0 else token for token in tokens]
         states = self._model.read(context.cache, len(context.tokens), unmarked, adapter)
         context.states = dict(enumerate(states, len(context.tokens) + 1))

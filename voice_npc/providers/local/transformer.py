@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voice_npc.errors import ProviderError
-from voice_npc.providers.local.adapter import Adapter, file_for
+from voice_npc.providers.local.adapter import SKILLS, Adapter, file_for
 from voice_npc.providers.local.onnx import open_session
 from voice_npc.providers.local.stepping import CONTEXT_TOKENS
 
@@ -42,7 +42,11 @@ class Transformer:
         self._channels = config["hidden_size"] // config["num_attention_heads"]
         width = config["hidden_size"]
         self.parameters = config["num_hidden_layers"] * width * (4 * width + 3 * config["intermediate_size"])
-        self.adapter = Adapter(file, config["num_hidden_layers"]) if (file := file_for(folder.name)).exists() else None
+        self.adapters = {
+            skill: Adapter(file, config["num_hidden_layers"])
+            for skill in SKILLS
+            if (file := file_for(folder.name, skill)).exists()
+        }
         self._cos, self._sin = rotation(config, CONTEXT_TOKENS)
         self._words, self._norm = np.load(folder / "words.npy", mmap_mode="r"), np.load(folder / "norm.npy")
         self._output, self._layers = open_session(folder / "output.onnx", threads), []
