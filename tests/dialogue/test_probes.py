@@ -21,7 +21,7 @@ ODA = Persona(
 )
 
 
-async def reply_to(line, words, *actions):
+async def reply_to(line, words, *actions, persona=ODA):
     """From a slow, small model that writes these words, and takes any line for a wish for the first action."""
 
     def answer(prompt):
@@ -32,7 +32,7 @@ async def reply_to(line, words, *actions):
 
     model = ReadingModel({}, answer)
     model.capabilities = replace(model.capabilities, prompt_token_ms=30)
-    return (await Talk.of(ODA, line, model=model, situation=Scene(actions=actions), memory=False)).replies[0]
+    return (await Talk.of(persona, line, model=model, situation=Scene(actions=actions), memory=False)).replies[0]
 
 
 @pytest.fixture
@@ -161,3 +161,23 @@ async def test_a_quest_is_offered_for_what_a_line_means_and_not_for_its_words(li
     lines_probed({"what wants doing": 1})
     talk = await Talk.of("quest_giver", line, model=ReadingModel({}, "Is that so?"), memory=False)
     assert ("Will you help?" in talk.said[0]) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("line", "is_offered"),
+    [("what was that job", True), ("is it far", False), ("thirty silver is poor pay", False)],
+)
+async def test_an_offer_is_said_again_only_to_one_who_asks_for_it(lines_probed, line, is_offered):
+    lines_probed({"what wants doing": 0.5, "what was that job": 3, "is it far": 0.5})
+    model = ReadingModel({line: "other"}, "Hm.")
+    talk = await Talk.of("quest_giver", "what wants doing", line, model=model, memory=False)
+    assert ["Will you help?" in each for each in talk.said] == [True, is_offered]
+
+
+async def test_a_question_about_a_quest_is_answered_from_its_offer(probed):
+    quest = {"name": "Oil", "offer": "The oil barrel fell down the cliff. Will you fetch it?", "reward": "a fish"}
+    quest["tasks"] = [{"ask": "Climb down.", "done_when_said": ["got oil"]}]
+    probed(told := "The oil barrel fell down the cliff.")
+    for when, is_known in ("", True), ("storm", False):
+        persona = Persona(name="Oda", description="You keep a lighthouse.", quest=quest | {"when": when})
+        assert ((await reply_to("where is the oil barrel", "Hm.", persona=persona)).text == told) == is_known

@@ -22,6 +22,7 @@ _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen cou
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 _HINT_WORDS = 3
 _SEEKS_WORK = {True: -1, False: 0}  # the probe's log odds, by whether the line has a word such as "job"
+_SEEKS_WORK_AGAIN = 1
 NO, DOUBTFUL, SURE = Confidence
 
 
@@ -60,7 +61,10 @@ async def read_quest(
         return wish
     if reader and probes.suit(reader) and not now.accepted:
         odds = await probes.SEEKS_WORK.log_odds(reader, line[-_MAX_CHARACTERS:], is_live=True)
-        wish = replace(wish, seeks_work=odds >= _SEEKS_WORK[wish.seeks_work])
+        if any(quest.offer in each for each in replies):  # the model can talk about an offer that has been made
+            wish = replace(wish, seeks_work=odds >= _SEEKS_WORK_AGAIN, wants_reward=False)
+        else:
+            wish = replace(wish, seeks_work=odds >= _SEEKS_WORK[wish.seeks_work])
     if now.on_offer or now.confirming:
         consent, refuses = await read_answer(line, ask, again=now.confirming)
         wish = replace(wish, consent=consent, refuses=refuses, choice=now.choosing)

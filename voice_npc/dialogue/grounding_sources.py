@@ -60,6 +60,7 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
     """The persona's `secret` is not among them, since it must answer no question."""
     lines = (part.otherwise for part in draft.step.parts if isinstance(part, Improvise) and not part.must_convey)
     found = {line: Source("persona", line, is_line=True) for line in lines if line and draft.intent.shop.items}
+    found |= {each.text: each for each in _offers(engine, draft)}
     passages = {line: each for each in (*engine.standing_passages, *draft.evidence) for line in each.text.splitlines()}
     for origin, text in _texts(engine, draft):
         for line in text.splitlines():
@@ -88,13 +89,23 @@ def pairs_with(source: Source, sources: Sequence[Source]) -> list[Source]:
     return [replace(each, lead=each.previous) for each in (*following, source) if each.previous]
 
 
+def _offers(engine: PersonaEngine, draft: Draft) -> Iterator[Source]:
+    """What an open quest's offer tells is a line of the character's own, where it is not put to the visitor."""
+    given = *prompts.traits(engine.persona), *engine.unlocked_for(draft.scene.speaker)
+    for quest in engine.persona.all_quests.values():
+        if quest.introduction in given:
+            for source in sentences_of("persona", quest.offer):
+                yield replace(source, is_line=not claims.addresses_reader(source.spoken))
+
+
 def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
     persona, visitor = engine.persona, draft.scene.speaker
     yield from ((each.source, each.text) for each in draft.evidence if each.source != f"memory:{QUESTION}")
     yield "lore", "\n".join((engine.standing_lore, *engine.visitor_state(visitor).unlocked))
     notes = (part.note for part in draft.step.parts if isinstance(part, Improvise))
+    introductions = {quest.introduction for quest in persona.all_quests.values()}
     for text in (*prompts.traits(persona), *engine.unlocked_for(visitor), *notes):
-        yield "persona", wording.turned_around(text)
+        yield "persona", "" if text in introductions else wording.turned_around(text)
     yield "persona", f"My name is {persona.name}.\n{persona.greeting}"
     yield from (("persona", f"{example.visitor} {example.reply}") for example in persona.examples)
     yield "scene", f"{draft.situation}\n{f'The visitor is called {visitor.name}.' if visitor.name else ''}"
