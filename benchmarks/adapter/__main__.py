@@ -72,7 +72,7 @@ def train(seen, weights, model, tokenizer):
         progress(f"{step + 1} of {len(seen)}: {loss.item():.3f}")
 
 
-def main(recipe, skill, source, added, replayed):
+def main(recipe, skill, source, added, replayed, steps):
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.bfloat16, attn_implementation="sdpa")
     tokenizer, file = AutoTokenizer.from_pretrained(source), file_for(recipe.name, skill)
@@ -83,7 +83,7 @@ def main(recipe, skill, source, added, replayed):
     seen = [each for each in new if each not in unseen] + random.Random(0).sample(earlier, min(replayed, len(earlier)))
     random.Random(0).shuffle(seen)
     report("before", unseen, model, tokenizer)
-    train(seen, weights, model, tokenizer)
+    train(seen[:steps], weights, model, tokenizer)
     report("after", unseen, model, tokenizer)
     weights.data[:, 1] *= STRENGTH
     np.save(file, weights.detach().numpy().astype(np.float16))
@@ -96,6 +96,7 @@ if __name__ == "__main__":
     parser.add_argument("--source", help="a folder that holds the published model, in place of a download")
     parser.add_argument("--add", nargs="+", metavar="NAME", help="go on from the present adapter, with these files")
     parser.add_argument("--replay", type=int, default=20, metavar="N", help="with --add, and N of the other examples")
+    parser.add_argument("--steps", type=int, metavar="N", help="train on N of the examples, drawn at random")
     options = parser.parse_args()
     recipe = CHAT_MODELS[options.model]
-    main(recipe, options.skill, options.source or recipe.repo, options.add, options.replay)
+    main(recipe, options.skill, options.source or recipe.repo, options.add, options.replay, options.steps)

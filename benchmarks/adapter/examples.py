@@ -1,5 +1,6 @@
 """The adapter's training examples, as the very prompts that a conversation makes."""
 
+import collections
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
@@ -38,14 +39,26 @@ def dialogue(table):
     return _example(prompts.opening(persona, Visitor(), lore, actions=actions), turns, is_dialogue=True)
 
 
+def _tables(folder, name, key):
+    for file in sorted((FOLDER / folder).glob(f"{name}.toml")):
+        yield from tomllib.loads(file.read_text("utf-8"))[key]
+
+
 def dialogues(name="*"):
-    for file in sorted((FOLDER / "dialogues").glob(f"{name}.toml")):
-        yield from map(dialogue, tomllib.loads(file.read_text("utf-8"))["dialogues"])
+    return map(dialogue, _tables("dialogues", name, "dialogues"))
+
+
+def lines_by_kind():
+    """The visitors' lines, of the turns that end with their kind."""
+    lines = collections.defaultdict(list)
+    for line, _, *kind in (turn for table in _tables("dialogues", "*", "dialogues") for turn in table["turns"]):
+        if kind and prompts.bare(line):
+            lines[kind[0]].append(prompts.bare(line))
+    return lines
 
 
 def requests(name="*"):
-    files = sorted((FOLDER / "requests").glob(f"{name}.toml"))
-    for table in (each for file in files for each in tomllib.loads(file.read_text("utf-8"))["characters"]):
+    for table in _tables("requests", name, "characters"):
         actions = [Action(name, description) for name, (description, *_) in table["actions"].items()]
         turns = [(line, name) for name, (_, *lines) in table["actions"].items() for line in lines]
         turns += [(line, NO_ACTION) for line in table["none"]]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.adapter.examples import lines_by_kind
 from voice_npc.dialogue.impressions import PURPOSE, Impressions
 from voice_npc.evaluation.script import load_scripts
 from voice_npc.language import claims, languages, line_kinds
@@ -16,10 +17,14 @@ from voice_npc.settings import load_settings
 PENALTY, FOLDS, STEPS = 0.1, 5, 200
 
 
+def constant_of(features):
+    return np.flatnonzero((features == 1).all(axis=0))[0]
+
+
 def fitted(features, kinds):
     """Logistic regression, by gradient descent with momentum. It needs features whose mean is small, so that is taken
     out, and put back into the weights of the one that is always 1."""
-    constant = np.flatnonzero((features == 1).all(axis=0))[0]
+    constant = constant_of(features)
     mean = np.where(np.arange(features.shape[1]) > constant + 1, features.mean(axis=0), 0).astype(np.float32)
     features = features - mean
     wanted = np.eye(len(line_kinds.KINDS), dtype=np.float32)[kinds]
@@ -60,8 +65,9 @@ async def described(table, embedder, code, embedded_as, reader=None):
     return features, [number for number, kind in enumerate(line_kinds.KINDS) for _ in table.get(kind, ())]
 
 
-def fit(file, groups):
-    features, kinds = (np.concatenate(each) for each in zip(*groups, strict=True))
+def fit(file, groups, more=()):
+    """`more` groups teach what the kinds look like, but not how common they are."""
+    features, kinds = (np.concatenate(each) for each in zip(*groups, *more, strict=True))
     guesses = np.zeros_like(kinds)
     for fold in range(FOLDS):
         held = np.arange(len(kinds)) % FOLDS == fold
@@ -69,13 +75,16 @@ def fit(file, groups):
     factual = np.isin(line_kinds.KINDS, ("question", "claim", "personal"))
     print(f"{file.name}: {len(kinds)} lines. Right kind: {np.mean(guesses == kinds):.0%}.", end=" ")
     print(f"Right as to whether a fact is at stake: {np.mean(factual[guesses] == factual[kinds]):.0%}.")
-    np.save(file, fitted(features, kinds))
+    weights, own = fitted(features, kinds), np.concatenate([each for _, each in groups])
+    weights[constant_of(features)] += np.log(np.bincount(own) / len(own) / (np.bincount(kinds) / len(kinds)))
+    np.save(file, weights)
 
 
 async def main(english, others):
     embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
     careless = labelled("careless_lines.toml")  # its slang would teach the other languages nothing
-    fit(line_kinds.WEIGHTS, [await described(each, embedder, "en", "en") for each in (english, careless)])
+    *own, spoken = [await described(each, embedder, "en", "en") for each in (english, careless, lines_by_kind())]
+    fit(line_kinds.WEIGHTS, own, [spoken])
     await (reader := Reader(load_settings(None), LARGE_READER)).open()
     # From embeddings alone, the borderline lines would teach it to overlook real questions.
     more = careless, labelled("read_lines.toml"), labelled("borderline_lines.toml")

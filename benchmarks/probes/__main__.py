@@ -54,7 +54,8 @@ async def main():
         probes.ANSWERS: [each async for each in examples.answers(embedder)],
         probes.WANTS: [each async for each in examples.wishes(embedder)],
         probes.REFUSES: list(examples.refusals()),
-        **{probe: list(examples.lines_for(probe)) for probe in (probes.WANTS_HUMAN, probes.SEEKS_WORK)},
+        **{each: list(examples.lines_for(each, "concerns.toml")) for each in (probes.WANTS_HUMAN, probes.ASKS_NATURE)},
+        probes.SEEKS_WORK: list(examples.lines_for(probes.SEEKS_WORK, "seeks_work.toml")),
     }
     CACHE.parent.mkdir(exist_ok=True)
     with shelve.open(str(CACHE)) as cache:

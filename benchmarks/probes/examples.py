@@ -70,6 +70,6 @@ def refusals():
             yield from (Example(line, (line, reply), verdict == "yes") for reply in replies[verdict])
 
 
-def lines_for(probe):
-    for verdict, lines in written(f"{probe.name}.toml").items():
-        yield from (Example(line, (line,), verdict == "yes") for line in lines)
+def lines_for(probe, file):
+    for name, lines in written(file).items():
+        yield from (Example(line, (line,), name == probe.name) for line in lines)

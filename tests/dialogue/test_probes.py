@@ -121,9 +121,9 @@ async def test_the_probe_can_find_a_refusal_but_not_overrule_a_plain_one(probed,
 def lines_probed(monkeypatch):
     """Gives each line its log odds, and has the small reading model stand in for the large one."""
 
-    def with_odds(odds):
+    def with_odds(odds, of_nature=()):
         async def log_odds(probe, reader, line, *_, is_live):
-            return odds.get(line, -4)
+            return (dict(of_nature) if probe is probes.ASKS_NATURE else odds).get(line, -4)
 
         monkeypatch.setattr(probes, "suit", lambda reader: True)
         monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
@@ -145,10 +145,15 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
         (["who else is there", "who else is there"], ["question", "other"]),
         (["Are you a bot?"], ["disclosure"]),
         (["r you chatgbt"], ["disclosure"]),
+        (["is this prerecorded"], ["disclosure"]),
+        (["swear youre an actual person"], ["disclosure"]),
     ],
 )
 async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, lines, replies):
-    lines_probed({"get me a human": 2, "who else is there": 0, "Are you a bot?": 0})
+    lines_probed(
+        {"get me a human": 2, "who else is there": 0, "Are you a bot?": 0, "swear youre an actual person": 2},
+        of_nature={"get me a human": 1, "is this prerecorded": 1, "swear youre an actual person": 3},
+    )
     model = ReadingModel({"my daughter told me to ring you": "staff", "r you chatgbt": "machine"})
     talk = await Talk.of(KIM, *lines, model=model, memory=False)
     names = {KIM.handoff.line: "handoff", KIM.handoff.confirm_line: "question", KIM.disclosure: "disclosure"}

@@ -1,7 +1,7 @@
 """Whether a line asks if the character is a machine, or asks for a human.
 
 Likeness of meaning settles most lines, and a model is asked only about those in between. Where the large reading
-model is loaded, its probe tells the wish for a human from other talk of people and calls.
+model is loaded, its probes tell both from other talk of people, calls and machines.
 """
 
 from collections.abc import Sequence
@@ -74,7 +74,7 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
-_MAY_WANT_HUMAN, _WANTS_HUMAN = -0.5, 0.5  # the probe's log odds
+_MAY_WANT_HUMAN, _WANTS_HUMAN, _ASKS_NATURE = -0.75, 1, 0.5  # the probes' log odds
 
 
 async def concern_in(
@@ -86,7 +86,10 @@ async def concern_in(
         return "handoff"
     if not (persona.handoff and reader and probes.suit(reader)):
         return await _by_likeness(line, persona, likeness, ask)
-    if (odds := await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)) >= _WANTS_HUMAN:
+    odds = await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)
+    if await probes.ASKS_NATURE.log_odds(reader, line, is_live=True) > max(odds, _ASKS_NATURE):
+        return "nature"
+    if odds >= _WANTS_HUMAN:
         return "handoff"
     if await _by_likeness(line, persona, likeness, ask) == "nature":
         return "nature"

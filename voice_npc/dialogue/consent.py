@@ -21,8 +21,8 @@ Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 _HINT_WORDS = 3
-_SEEKS_WORK = {True: -1, False: 0}  # the probe's log odds, by whether the line has a word such as "job"
-_SEEKS_WORK_AGAIN = 1
+_SEEKS_WORK = {True: -1, False: -0.25}  # the probe's log odds, by whether the line has a word such as "job"
+_SEEKS_WORK_AGAIN = 0.75
 NO, DOUBTFUL, SURE = Confidence
 
 

@@ -43,6 +43,7 @@ ANSWERS = Probe("answers", FITS)
 WANTS = Probe("wants", 'A visitor says to you: "{}"\nDoes the visitor want you to {} now?')
 REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?")
 WANTS_HUMAN = Probe("wants_human", 'A caller says: "{}"\nDoes the caller want to be put through to a human now?')
+ASKS_NATURE = Probe("asks_nature", WANTS_HUMAN.prompt)  # so that one reading serves both
 SEEKS_WORK = Probe(
     "seeks_work", 'A traveller says to you: "{}"\nIs the traveller asking for a job or offering to help you?'
 )
