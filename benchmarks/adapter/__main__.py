@@ -16,7 +16,6 @@ from voice_npc.providers.local.adapter import SKILLS, file_for
 from voice_npc.providers.local.catalog import CHAT_MODELS
 
 LAYERS, RANK, RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 18, 16, 2.5e-4, 10, 75
-STRENGTH = 0.75  # with all of the correction, replies have more flavour and make less sense
 
 
 def attached(model, earlier=None):
@@ -25,7 +24,6 @@ def attached(model, earlier=None):
     weights[:, 0] = torch.randn(LAYERS, RANK, width) / width**0.5
     if earlier:
         weights = torch.from_numpy(np.load(earlier)).float()
-        weights[:, 1] /= STRENGTH
     weights.requires_grad_()
     for number, layer in enumerate(model.model.layers[-LAYERS:]):
 
@@ -85,7 +83,6 @@ def main(recipe, skill, source, added, replayed, steps):
     report("before", unseen, model, tokenizer)
     train(seen[:steps], weights, model, tokenizer)
     report("after", unseen, model, tokenizer)
-    weights.data[:, 1] *= STRENGTH
     np.save(file, weights.detach().numpy().astype(np.float16))
 
 

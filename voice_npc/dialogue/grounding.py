@@ -8,6 +8,7 @@ import numpy as np
 
 from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_fallback import only_tells
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import sources_of
 from voice_npc.dialogue.impressions import Impressions
@@ -33,7 +34,7 @@ _PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for th
 _MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK, _PLAINLY = 0.2, 0.8, 0.9
-_SURELY_FACTUAL = 0.75
+_SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is news of their own, which is much like a stated need
 _CHAT: tuple[Kind, float] = "chat", 0
 
 
@@ -99,7 +100,8 @@ class Grounder:
         reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
         check = Check(engine, draft, kind, reading)
         check.is_adapted = llm.capabilities.adapted and draft.prompt.adapted
-        check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL
+        is_own_news = kind == "question" and only_tells(check.line) and claims.speaks_of_self(check.line)
+        check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_own_news]
         return check
 
     async def _kind(self, draft: Draft, purpose: Impressions | None, *, is_strict: bool) -> tuple[Kind, float]:

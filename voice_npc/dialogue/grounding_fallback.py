@@ -36,13 +36,13 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
         name = "unheard"
     elif found:
         name = "no_more" if found.likeness >= _SAME_SUBJECT else "unsure"
-    elif kind == "question" and _only_tells(line := prompts.bare(draft.text)) and claims.speaks_of_self(line):
+    elif kind == "question" and only_tells(line := prompts.bare(draft.text)) and claims.speaks_of_self(line):
         name = "no_remedy"
     else:
         name = "private" if kind == "personal" else "unknown"
     quoted = found.source.spoken if found else ""
     if found and persona.unknown_lines:  # those would take back what has just been said
-        if found.role == "correction" or (kind == "question" and _only_tells(prompts.bare(draft.text))):
+        if found.role == "correction" or (kind == "question" and only_tells(prompts.bare(draft.text))):
             return quoted
         name = "no_more"
     lines = (not found and persona.unknown_lines) or languages.current().lists[name]
@@ -51,7 +51,7 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
     return f"{quoted} {line}" if name == "no_more" else f"{line} {quoted}".rstrip()
 
 
-def _only_tells(line: str) -> bool:
+def only_tells(line: str) -> bool:
     """Of a need, as "my parcel came torn" does. In the other languages, a question without its mark looks the same."""
     asks = wording.asks(line) or wording.asks(f"{line}?", plainly=True) or claims.asks_openly(line)
     return languages.current().is_english and not (asks or line_kinds.endings(line))
