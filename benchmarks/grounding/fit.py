@@ -15,6 +15,7 @@ from voice_npc.providers.local.reader import LARGE_READER, Reader
 from voice_npc.settings import load_settings
 
 PENALTY, FOLDS, STEPS = 0.1, 5, 200
+ONE_READ_IN = 5  # of the dialogues' lines, since the reading model takes a tenth of a second for each
 
 
 def constant_of(features):
@@ -89,7 +90,9 @@ async def main(english, others):
     # From embeddings alone, the borderline lines would teach it to overlook real questions.
     more = careless, labelled("read_lines.toml"), labelled("borderline_lines.toml")
     more = *more, *map(scripted, load_scripts("grounding_tuning").values())
-    fit(line_kinds.READ_WEIGHTS, [await described(each, embedder, "en", "en", reader) for each in (english, *more)])
+    some = {kind: lines[::ONE_READ_IN] for kind, lines in lines_by_kind().items()}
+    *own, spoken = [await described(each, embedder, "en", "en", reader) for each in (english, *more, some)]
+    fit(line_kinds.READ_WEIGHTS, own, [spoken])
     await reader.close()
     tables = {"en": english, **others}
     fit(line_kinds.MULTILINGUAL_WEIGHTS, [await described(tables[code], embedder, code, "es") for code in tables])

@@ -8,6 +8,7 @@ from tests.dialogue.test_grounding import ODA, STRICT, UNKNOWN, slow, talk_to
 from tests.support.stand_ins import ReadingModel
 from voice_npc.dialogue.grounding_reading import Finding, Reading
 from voice_npc.language import languages
+from voice_npc.personas.persona import Persona
 
 FARE = "The ferry leaves at noon, and costs three shillings."
 
@@ -34,7 +35,8 @@ def taken_for_a_question(monkeypatch):
     [
         (ODA, adapted, 0.6, "Oh, that is lovely.", True),
         (ODA, adapted, 0.6, "Take her to the Red Griffin.", False),
-        (ODA, adapted, 0.9, "Oh, that is lovely.", False),
+        (ODA, adapted, 0.9, "Oh, that is lovely.", True),
+        (ODA, adapted, 0.98, "Oh, that is lovely.", False),
         (ODA, slow, 0.6, "Oh, that is lovely.", False),
         (STRICT, adapted, 0.6, "Oh, that is lovely.", False),
     ],
@@ -116,3 +118,39 @@ async def test_a_persona_does_not_take_back_a_hint_with_its_words_for_not_knowin
     persona = ODA.model_copy(update={"unknown_lines": ("I can't answer that.",)})
     (said,) = (await talk_to(persona, "is the crossing dear", model=slow("Hm."))).said
     assert said.removeprefix(FARE).strip() in languages.current().lists["no_more"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_said"),
+    [
+        ("I can't mind your parrot, I'm afraid.", True),
+        ("Of course, I'll mind your parrot.", False),
+        ("We can't mind parrots.", False),
+        ("I can't mind parrots until the aviary opens.", False),
+    ],
+)
+async def test_a_strict_character_may_say_that_it_cannot_do_a_favour(monkeypatch, reply, is_said):
+    async def kind(*_, **__):
+        return "request", 0
+
+    monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
+    (said,) = (await talk_to(STRICT, "mind my parrot for an hour", model=adapted(reply))).said
+    assert (said == reply) == is_said
+
+
+async def test_a_question_that_passed_for_a_remark_is_admitted_and_reported(monkeypatch):
+    async def kind(*_, **__):
+        return "chat", 0.4
+
+    monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
+    talk = await talk_to(ODA, "just wondering about moorings", model=adapted("I don't know about moorings."))
+    assert talk.said[0] in UNKNOWN and talk.of_type("unanswered")
+
+
+async def test_a_question_in_an_example_does_not_crowd_out_the_lore(monkeypatch):
+    async def searched(reading, closest, earlier):
+        return Finding("answer", *closest[0])
+
+    monkeypatch.setattr(Reading, "_searched", searched)
+    persona = Persona(**ODA.model_dump() | {"examples": [{"visitor": "When does the ferry leave?", "reply": "Hm."}]})
+    assert (await talk_to(persona, "When does the ferry leave?", model=adapted("Hm."))).said == [FARE]

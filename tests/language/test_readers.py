@@ -14,6 +14,8 @@ from voice_npc.scene import Scene
         ("where is the inn", True, False),
         ("Please tell me more.", True, False),
         ("A rope?", True, False),
+        ("do they pay well", True, False),
+        ("what a dump", False, False),
         ("Guess what.", False, False),
         ("Have a good day.", False, False),
         ("", False, False),

@@ -57,6 +57,14 @@ async def test_a_secret_and_the_model_behind_the_character_stay_unsaid(asked, wr
     assert kept_back not in said and "riverbed" in said
 
 
+@pytest.mark.parametrize(
+    ("written", "is_said"), [("I can't go near geese.", False), ("I fear geese.", False), ("Geese are loud.", True)]
+)
+async def test_one_word_of_a_short_secret_is_kept_back_where_it_speaks_of_itself(written, is_said):
+    persona = GUARD.model_copy(update={"secret": "You dread geese."})
+    assert ((await Talk.of(persona, "Nice day.", model=written)).said == [written]) == is_said
+
+
 async def test_set_persona_swaps_the_character_and_keeps_their_histories_apart():
     llm = ScriptedModel()
     async with SmartNPC("assistant", llm=llm) as npc:

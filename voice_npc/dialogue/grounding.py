@@ -95,11 +95,12 @@ class Grounder:
         asks_nothing = is_cue or draft.step.conveys or (draft.intent.refuses_terms and not draft.intent.asks)
         kind, factual = _CHAT if asks_nothing else await self._kind(draft, purpose, is_strict=is_strict)
         chat = ChatReader(Judge(llm, is_live)) if _reads_itself(llm.capabilities) else None
-        if reader and kind == "request" and is_strict and not draft.actions:
+        if is_beyond_it := bool(reader and kind == "request" and is_strict and not draft.actions):
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
         reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
         check = Check(engine, draft, kind, reading)
         check.is_adapted = llm.capabilities.adapted and draft.prompt.adapted
+        check.may_decline = check.is_adapted and is_beyond_it
         is_own_news = kind == "question" and only_tells(check.line) and claims.speaks_of_self(check.line)
         check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_own_news]
         return check

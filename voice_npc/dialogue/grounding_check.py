@@ -64,7 +64,8 @@ class Check(Inquiry):
             is_plain = is_slow and self.kind == "question" and fallback.stands_alone(answer, self.draft)
             return self._quoted(answer) if is_plain and self.can_quote(answer) else ""
         is_unsettled = found and self.is_sound and (self._judges_hints or not self.can_quote(found.source))
-        needs_model = bool(is_unsettled or (not found and (self.kind == "claim" or self.may_be_chat or self._may_know)))
+        may_speak = self.kind == "claim" or self.may_be_chat or self.may_decline
+        needs_model = bool(is_unsettled or (not found and (may_speak or self._may_know)))
         is_open = not found or (found.role == "hint" and not found.source.is_line)
         if is_open and (line := await self._stock()) and not await self._is_request():
             return line
@@ -185,6 +186,9 @@ class Check(Inquiry):
         elif is_rewrite:  # the words were unfounded, but the character was willing
             is_willing = self.has_refused_idly or replies.is_helpless(refused) or not claims.denies(refused)
             agrees = is_willing and await self.will_act()
+            if self.is_adapted and not agrees and self.kind == "chat" and claims.admits_ignorance(refused):
+                self.kind = self.asked = "question"  # it has twice taken the line for one
+                return self._admission()
             if agrees or (self.kind == "chat" and not wording.asks(self.line)):
                 return languages.line("agreement" if agrees else "acknowledgement")
             is_of_itself = self.kind == "chat" and self.is_strict and self.engine.persona.unknown_lines

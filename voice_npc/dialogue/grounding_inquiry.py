@@ -30,6 +30,8 @@ class Inquiry:
     """The model mostly says so when it does not know."""
     may_be_chat = False
     """The line may want no fact after all, so the model may answer it as small talk if no source does."""
+    may_decline = False
+    """The line asks a strict character for something that it has no action for, which the model may say."""
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
         self.asked: Kind = kind

@@ -81,7 +81,8 @@ class Reading:
         self._line = respelt(self._line, sources)
         line, earlier = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
         earlier = earlier[-_MAX_LINE_CHARACTERS:] if needs_context(line, sources) else ""
-        closest = await self.ranked(sources, line, earlier)
+        # A question in an example or in the talk so far is most like the line, and would crowd out its answer.
+        closest = await self.ranked([each for each in sources if each.is_line or each.text[-1:] != "?"], line, earlier)
         if is_claim:
             is_true = await self._entailed(_passage(closest), line) > _ENTAILS
             found = Finding("answer" if is_true else "hint", *closest[0])

@@ -36,6 +36,8 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         names, numbers = names - wording.content_words(inquiry.line), numbers - asked
     if names - inquiry.words or (numbers - inquiry.numbers and inquiry.kind != "aside"):
         return False
+    if not before and _only_declines(inquiry, piece):
+        return True
     promises = _promises(inquiry, piece) and (inquiry.is_factual or not inquiry.draft.actions)
     words = claims.topic_words(claims.after_verdict(piece))
     if admits or not words:
@@ -52,6 +54,12 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         source = max(inquiry.sources, key=lambda source: len(words & words_of(source.text)))
         inquiry.origins = [source.origin] * bool(words & words_of(source.text))
     return True
+
+
+def _only_declines(inquiry: Inquiry, piece: str) -> bool:
+    """It says that it cannot do what was asked, and its main clause has no other words than the visitor's."""
+    is_echo = claims.topic_words(max(piece.split(", "), key=len)) <= claims.topic_words(inquiry.line)
+    return inquiry.may_decline and is_echo and replies.refuses(piece) and not claims.speaks_for_others(piece)
 
 
 def _nods_along(inquiry: Inquiry, piece: str) -> bool:

@@ -77,7 +77,8 @@ def _keeping_secret(step: Step, persona: Persona, public: str, text: str, intent
         read = before
         told = (give_aways & words_read | give_aways & wording.content_words(phrase)) - guessed
         is_telling = pries or len(told) > 1 or told & telling or claims.denies(phrase)  # "Never mind the ruby."
-        return persona.deflection if told and is_telling else None
+        is_half_of_it = 2 * len(told) >= len(give_aways) and claims.speaks_of_self(phrase)
+        return persona.deflection if told and (is_telling or is_half_of_it) else None
 
     step = _with(step, guard)
     return dataclasses.replace(step, whole_sentences=step.whole_sentences or pries, delicate=step.delicate or pries)
