@@ -15,7 +15,7 @@ from voice_npc.providers.local.reader import LARGE_READER, Reader
 from voice_npc.settings import load_settings
 
 PENALTY, FOLDS, STEPS = 0.1, 5, 200
-ONE_READ_IN = 5  # of the dialogues' lines, since the reading model takes a tenth of a second for each
+ONE_SPOKEN_IN = 5  # of the dialogues' lines, since the reading model takes a tenth of a second for each
 
 
 def constant_of(features):
@@ -84,13 +84,12 @@ def fit(file, groups, more=()):
 async def main(english, others):
     embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
     careless = labelled("careless_lines.toml")  # its slang would teach the other languages nothing
-    *own, spoken = [await described(each, embedder, "en", "en") for each in (english, careless, lines_by_kind())]
-    fit(line_kinds.WEIGHTS, own, [spoken])
+    fit(line_kinds.WEIGHTS, [await described(each, embedder, "en", "en") for each in (english, careless)])
     await (reader := Reader(load_settings(None), LARGE_READER)).open()
-    # From embeddings alone, the borderline lines would teach it to overlook real questions.
+    # From embeddings alone, the borderline lines and the dialogues' would teach it to overlook real questions.
     more = careless, labelled("read_lines.toml"), labelled("borderline_lines.toml")
     more = *more, *map(scripted, load_scripts("grounding_tuning").values())
-    some = {kind: lines[::ONE_READ_IN] for kind, lines in lines_by_kind().items()}
+    some = {kind: lines[::ONE_SPOKEN_IN] for kind, lines in lines_by_kind().items()}
     *own, spoken = [await described(each, embedder, "en", "en", reader) for each in (english, *more, some)]
     fit(line_kinds.READ_WEIGHTS, own, [spoken])
     await reader.close()

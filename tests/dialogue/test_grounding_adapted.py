@@ -6,6 +6,8 @@ import pytest
 
 from tests.dialogue.test_grounding import ODA, STRICT, UNKNOWN, slow, talk_to
 from tests.support.stand_ins import ReadingModel
+from tests.support.typed import Talk
+from voice_npc import Action, Scene
 from voice_npc.dialogue.grounding_reading import Finding, Reading
 from voice_npc.language import languages
 from voice_npc.personas.persona import Persona
@@ -154,3 +156,18 @@ async def test_a_question_in_an_example_does_not_crowd_out_the_lore(monkeypatch)
     monkeypatch.setattr(Reading, "_searched", searched)
     persona = Persona(**ODA.model_dump() | {"examples": [{"visitor": "When does the ferry leave?", "reply": "Hm."}]})
     assert (await talk_to(persona, "When does the ferry leave?", model=adapted("Hm."))).said == [FARE]
+
+
+async def test_a_request_that_passed_for_a_question_is_put_to_the_model_as_one(taken_for_a_question):
+    def answer(prompt):
+        if not prompt.choices:
+            return "At once." if "You are asked to" in prompt.messages[-1].content else "I can't."
+        prompt.report_odds({"light": 0.999, "none": 0.001})
+        return "light"
+
+    taken_for_a_question(0.6)
+    model, scene = ReadingModel({}, answer), Scene(actions=(Action("light", "light the lamp"),))
+    model.capabilities = replace(model.capabilities, prompt_token_ms=30, adapted=True)
+    persona = Persona(name="Oda", description="You keep a lighthouse.")
+    talk = await Talk.of(persona, "get it burning please", model=model, situation=scene, memory=False)
+    assert (talk.said, talk.replies[0].action) == (["At once."], "light")

@@ -66,10 +66,14 @@ class Check(Inquiry):
         is_unsettled = found and self.is_sound and (self._judges_hints or not self.can_quote(found.source))
         may_speak = self.kind == "claim" or self.may_be_chat or self.may_decline
         needs_model = bool(is_unsettled or (not found and (may_speak or self._may_know)))
-        is_open = not found or (found.role == "hint" and not found.source.is_line)
+        is_open = not found or (
+            found.role == "hint" and (not found.source.is_line or claims.addresses_reader(self.line))
+        )
         if is_open and (line := await self._stock()) and not await self._is_request():
             return line
         is_corrected = found and found.role == "correction"
+        if self.is_adapted and await self._is_request():  # unless it is told what is wanted, it declines
+            return ""
         return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
 
     def _is_long_shot(self, source: Source) -> bool:
