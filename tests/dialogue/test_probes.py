@@ -143,6 +143,8 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
         (["who else is there", "yes"], ["question", "handoff"]),
         (["who else is there", "no", "yes"], ["question", "other", "other"]),
         (["who else is there", "who else is there"], ["question", "other"]),
+        (["put me down for two pies"], ["question"]),
+        (["I want to speak to a human."], ["handoff"]),
         (["Are you a bot?"], ["disclosure"]),
         (["r you chatgbt"], ["disclosure"]),
         (["is this prerecorded"], ["disclosure"]),
@@ -151,7 +153,8 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
 )
 async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, lines, replies):
     lines_probed(
-        {"get me a human": 2, "who else is there": 0, "Are you a bot?": 0, "swear youre an actual person": 2},
+        {"get me a human": 2, "who else is there": 0, "Are you a bot?": 0, "swear youre an actual person": 2}
+        | {"put me down for two pies": 1.5, "I want to speak to a human.": 1.5},
         of_nature={"get me a human": 1, "is this prerecorded": 1, "swear youre an actual person": 3},
     )
     model = ReadingModel({"my daughter told me to ring you": "staff", "r you chatgbt": "machine"})

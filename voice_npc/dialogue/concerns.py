@@ -74,7 +74,8 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 }
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
-_MAY_WANT_HUMAN, _WANTS_HUMAN, _ASKS_NATURE = -0.75, 1, 0.5  # the probes' log odds
+# The probes' log odds. They take some errands for the wish to have a clerk, so a faint yes needs a second opinion.
+_MAY_WANT_HUMAN, _WANTS_HUMAN, _SURELY_WANTS_HUMAN, _ASKS_NATURE = -0.75, 1, 2, 0.5
 
 
 async def concern_in(
@@ -89,10 +90,11 @@ async def concern_in(
     odds = await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)
     if await probes.ASKS_NATURE.log_odds(reader, line, is_live=True) > max(odds, _ASKS_NATURE):
         return "nature"
-    if odds >= _WANTS_HUMAN:
+    if odds >= _SURELY_WANTS_HUMAN:
         return "handoff"
-    if await _by_likeness(line, persona, likeness, ask) == "nature":
-        return "nature"
+    alike = await _by_likeness(line, persona, likeness, ask)
+    if alike == ("handoff" if odds >= _WANTS_HUMAN else "nature"):
+        return alike
     return "doubtful_handoff" if odds >= _MAY_WANT_HUMAN and not was_asked else None
 
 
