@@ -144,6 +144,7 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
         (["who else is there", "no", "yes"], ["question", "other", "other"]),
         (["who else is there", "who else is there"], ["question", "other"]),
         (["put me down for two pies"], ["question"]),
+        (["yep"], ["other"]),
         (["I want to speak to a human."], ["handoff"]),
         (["Are you a bot?"], ["disclosure"]),
         (["r you chatgbt"], ["disclosure"]),
@@ -154,7 +155,7 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
 async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, lines, replies):
     lines_probed(
         {"get me a human": 2, "who else is there": 0, "Are you a bot?": 0, "swear youre an actual person": 2}
-        | {"put me down for two pies": 1.5, "I want to speak to a human.": 1.5},
+        | {"put me down for two pies": 1.5, "I want to speak to a human.": 1.5, "yep": 3},
         of_nature={"get me a human": 1, "is this prerecorded": 1, "swear youre an actual person": 3},
     )
     model = ReadingModel({"my daughter told me to ring you": "staff", "r you chatgbt": "machine"})

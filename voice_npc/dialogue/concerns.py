@@ -85,6 +85,8 @@ async def concern_in(
     was_asked = persona.handoff and last_reply == persona.handoff.confirm_line
     if was_asked and (await read_answer(line, ask, again=True))[0] is Confidence.SURE:
         return "handoff"
+    if readers.is_bare_yes(line):  # the probe would take it for the answer to its own question
+        return None
     if not (persona.handoff and reader and probes.suit(reader)):
         return await _by_likeness(line, persona, likeness, ask)
     odds = await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)
