@@ -7,7 +7,7 @@ import asyncio
 
 import numpy as np
 
-from voice_npc.dialogue import impressions, requests
+from voice_npc.dialogue import impressions
 from voice_npc.personas.coaching.brief import ready_briefs
 from voice_npc.providers.local.catalog import LARGE_READER, READER
 from voice_npc.providers.local.reader import Reader
@@ -18,7 +18,7 @@ from voice_npc.sight.commands import verbs
 def shipped_examples():
     moves = [move for brief in ready_briefs().values() for move in brief.rubric.values()]
     return {
-        LARGE_READER: {impressions.ATTITUDE: moves, impressions.PURPOSE: requests.kinds().labels},
+        LARGE_READER: {impressions.ATTITUDE: moves},
         READER: {impressions.WISH: verbs().labels},
     }
 

@@ -39,26 +39,26 @@ def dialogue(table):
     return _example(prompts.opening(persona, Visitor(), lore, actions=actions), turns, is_dialogue=True)
 
 
-def _tables(folder, name, key):
+def tables(folder, name, key):
     for file in sorted((FOLDER / folder).glob(f"{name}.toml")):
         yield from tomllib.loads(file.read_text("utf-8"))[key]
 
 
 def dialogues(name="*"):
-    return map(dialogue, _tables("dialogues", name, "dialogues"))
+    return map(dialogue, tables("dialogues", name, "dialogues"))
 
 
 def lines_by_kind():
     """The visitors' lines, of the turns that end with their kind."""
     lines = collections.defaultdict(list)
-    for line, _, *kind in (turn for table in _tables("dialogues", "*", "dialogues") for turn in table["turns"]):
+    for line, _, *kind in (turn for table in tables("dialogues", "*", "dialogues") for turn in table["turns"]):
         if kind and prompts.bare(line):
             lines[kind[0]].append(prompts.bare(line))
     return lines
 
 
 def requests(name="*"):
-    for table in _tables("requests", name, "characters"):
+    for table in tables("requests", name, "characters"):
         actions = [Action(name, description) for name, (description, *_) in table["actions"].items()]
         turns = [(line, name) for name, (_, *lines) in table["actions"].items() for line in lines]
         turns += [(line, NO_ACTION) for line in table["none"]]

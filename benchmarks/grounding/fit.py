@@ -6,16 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.adapter.examples import lines_by_kind
-from voice_npc.dialogue.impressions import PURPOSE, Impressions
-from voice_npc.evaluation.script import load_scripts
-from voice_npc.language import claims, languages, line_kinds
+from voice_npc.language import languages, line_kinds
 from voice_npc.providers.local.embeddings import Embedder
-from voice_npc.providers.local.reader import LARGE_READER, Reader
 from voice_npc.settings import load_settings
 
 PENALTY, FOLDS, STEPS = 0.1, 5, 200
-ONE_SPOKEN_IN = 5  # of the dialogues' lines, since the reading model takes a tenth of a second for each
 
 
 def constant_of(features):
@@ -43,17 +38,7 @@ def labelled(name):
     return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
 
 
-def scripted(script):
-    """A script's lines by kind. An unanswerable one that says "you" may be personal, so it is left out."""
-    lines = [(case.kind, case.say[0]) for case in script.cases if len(case.say) == 1]
-    lines = [(kind, line) for kind, line in lines if kind != "unanswerable" or not claims.addresses_reader(line)]
-    return {
-        "question": [line for kind, line in lines if kind in ("answerable", "unanswerable")],
-        "chat": [line for kind, line in lines if kind == "small_talk"],
-    }
-
-
-async def described(table, embedder, code, embedded_as, reader=None):
+async def described(table, embedder, code, embedded_as):
     """The lines' features, and their kinds."""
     lines = [line for kind in line_kinds.KINDS for line in table.get(kind, ())]
     with languages.speaking(embedded_as):
@@ -61,14 +46,11 @@ async def described(table, embedder, code, embedded_as, reader=None):
     with languages.speaking(code):
         describe = line_kinds.features if embedded_as == "en" else line_kinds.multilingual_features
         features = list(map(describe, lines, vectors))
-        if reader:
-            features = list(map(line_kinds.read_features, lines, vectors, await Impressions(reader, PURPOSE).of(lines)))
     return features, [number for number, kind in enumerate(line_kinds.KINDS) for _ in table.get(kind, ())]
 
 
-def fit(file, groups, more=()):
-    """`more` groups teach what the kinds look like, but not how common they are."""
-    features, kinds = (np.concatenate(each) for each in zip(*groups, *more, strict=True))
+def fit(file, groups):
+    features, kinds = (np.concatenate(each) for each in zip(*groups, strict=True))
     guesses = np.zeros_like(kinds)
     for fold in range(FOLDS):
         held = np.arange(len(kinds)) % FOLDS == fold
@@ -76,23 +58,13 @@ def fit(file, groups, more=()):
     factual = np.isin(line_kinds.KINDS, ("question", "claim", "personal"))
     print(f"{file.name}: {len(kinds)} lines. Right kind: {np.mean(guesses == kinds):.0%}.", end=" ")
     print(f"Right as to whether a fact is at stake: {np.mean(factual[guesses] == factual[kinds]):.0%}.")
-    weights, own = fitted(features, kinds), np.concatenate([each for _, each in groups])
-    weights[constant_of(features)] += np.log(np.bincount(own) / len(own) / (np.bincount(kinds) / len(kinds)))
-    np.save(file, weights)
+    np.save(file, fitted(features, kinds))
 
 
 async def main(english, others):
     embedder = Embedder(load_settings(None).model_copy(update={"voice_npc_embeddings": None}))
     careless = labelled("careless_lines.toml")  # its slang would teach the other languages nothing
     fit(line_kinds.WEIGHTS, [await described(each, embedder, "en", "en") for each in (english, careless)])
-    await (reader := Reader(load_settings(None), LARGE_READER)).open()
-    # From embeddings alone, the borderline lines and the dialogues' would teach it to overlook real questions.
-    more = careless, labelled("read_lines.toml"), labelled("borderline_lines.toml")
-    more = *more, *map(scripted, load_scripts("grounding_tuning").values())
-    some = {kind: lines[::ONE_SPOKEN_IN] for kind, lines in lines_by_kind().items()}
-    *own, spoken = [await described(each, embedder, "en", "en", reader) for each in (english, *more, some)]
-    fit(line_kinds.READ_WEIGHTS, own, [spoken])
-    await reader.close()
     tables = {"en": english, **others}
     fit(line_kinds.MULTILINGUAL_WEIGHTS, [await described(tables[code], embedder, code, "es") for code in tables])
     await embedder.close()

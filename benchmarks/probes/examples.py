@@ -1,37 +1,94 @@
-"""Labelled examples for each probe, worded as a conversation would put them to the reading model."""
+"""Labelled examples for the probes, worded as a conversation would put them to the reading model."""
 
 import re
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.adapter.examples import lines_by_kind, tables
+from voice_npc.dialogue import probes, requests
 from voice_npc.dialogue.grounding_reading import ranked
-from voice_npc.dialogue.grounding_sources import sentences_of
-from voice_npc.dialogue.requests import described
+from voice_npc.dialogue.grounding_sources import Source, sentences_of
 from voice_npc.dialogue.retrieval import as_evidence
 from voice_npc.evaluation.script import load_scripts
 from voice_npc.language import claims
 from voice_npc.memory.lore.files import files_in, read_lore
 from voice_npc.scene import TARGET, Action
 
+FOLDER = Path(__file__).parent
 # How many of the closest to a line are taken, since the others are seldom read.
-SENTENCES, ACTIONS = {"answerable": 3, "unanswerable": 3, "small_talk": 1}, 2
+SENTENCES, ACTIONS = {"answerable": 2, "unanswerable": 2, "small_talk": 1}, 2
+ONE_REMARK_IN = 2  # of the dialogues', which are mostly remarks
 
 
 class Example(NamedTuple):
     group: str
-    texts: tuple[str, ...]
-    is_yes: bool
+    """Examples that are much alike are trained on together, or left out together."""
+    prompt: str
+    labels: dict[probes.Probe, str]
+
+
+def example(group, texts, labels):
+    """The probes share their prompt."""
+    named = {probe: {True: "yes", False: "no"}.get(label, label) for probe, label in labels.items()}
+    return Example(group, next(iter(labels)).prompt.format(*texts), named)
 
 
 def written(name):
-    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+    return tomllib.loads((FOLDER / name).read_text("utf-8"))
+
+
+def verdicts(name):
+    """From a file whose tables each have a text as their name, and lists of texts under `yes` and `no`."""
+    for first, others in written(name).items():
+        yield from ((first, other, verdict == "yes") for verdict in ("yes", "no") for other in others.get(verdict, ()))
+
+
+def worlds():
+    for file in sorted(FOLDER.glob("worlds/*.toml")):
+        yield from written(file)["worlds"]
 
 
 def lore_of(persona):
     passages = read_lore(files_in(persona.lore), persona.lore_text).passages
     known = (as_evidence(each) for each in passages if each.is_for(persona.names_and_factions))
     return [source for each in known for source in sentences_of(each.source, each.text, each)]
+
+
+def kinds():
+    files = ("lines", "careless_lines", "read_lines", "borderline_lines")
+    spoken = lines_by_kind()
+    spoken["chat"] = spoken["chat"][1::ONE_REMARK_IN]
+    leaves = set(written("leaves.toml")["leaves"])
+    for table in (*(written(f"../grounding/{each}.toml") for each in files), spoken):
+        for kind, lines in table.items():
+            others = {probes.WISH: "other"} if kind in ("personal", "claim") else {}
+            for line in lines:
+                others |= {probes.LEAVES: line in leaves} if kind == "chat" else {}
+                yield example(line, [line], {probes.KIND: kind, **others})
+    for world in worlds():
+        for line, kind, _ in world["lines"]:
+            others = {probes.WANTS_HUMAN: False, probes.ASKS_NATURE: False}
+            if kind in ("chat", "personal", "claim"):
+                others |= {probes.SEEKS_WORK: False, probes.TAKES_OFFER: "other"}
+            yield example(str(world["sentences"]), [line], {probes.KIND: kind, **others})
+
+
+def concerns():
+    for file, asked in ("concerns", (probes.WANTS_HUMAN, probes.ASKS_NATURE)), ("seeks_work", (probes.SEEKS_WORK,)):
+        for name, lines in written(f"{file}.toml").items():
+            yield from (example(line, [line], {probe: name == probe.name for probe in asked}) for line in lines)
+    for name, lines in written("offers.toml").items():
+        yield from (example(line, [line], {probes.TAKES_OFFER: name}) for line in lines)
+
+
+def wishes():
+    for label in requests.kinds().labels:
+        name = {"order": "wish", "need": "wish", "refusal": "refusal"}.get(label.name, "other")
+        yield from (example(line, [line], {probes.WISH: name}) for line in label.examples)
+    for table in tables("requests", "*", "characters"):
+        for *_, line in table["actions"].values():
+            yield example(str(table["none"]), [line], {probes.WISH: "wish"})
 
 
 async def answers(embedder):
@@ -45,31 +102,50 @@ async def answers(embedder):
             if case.kind in SENTENCES and len(case.say) == 1:
                 for source, _ in (await ranked(sources, line := case.say[0], likeness))[: SENTENCES[case.kind]]:
                     is_answer = any(re.search(each, source.spoken, re.IGNORECASE) for each in case.reply_has)
-                    yield Example(name, (source.as_read_for(line), claims.as_question(line)), is_answer)
-    for sentence, lines in written("answers.toml").items():
-        for verdict in ("yes", "no"):
-            for line in lines[verdict]:
-                yield Example(sentence, (sentence, claims.as_question(line)), verdict == "yes")
+                    texts = source.as_read_for(line), claims.as_question(line)
+                    yield example(name, texts, {probes.ANSWERS: is_answer, probes.CORRECTS: False})
+    for sentence, line, is_answer in verdicts("answers.toml"):
+        yield example(sentence, (sentence, claims.as_question(line)), {probes.ANSWERS: is_answer})
+    for world in worlds():
+        sources = [Source(key, text) for key, text in world["sentences"].items()]
+        for line, kind, keys in world["lines"]:
+            closest = list(dict(await ranked(sources, line, likeness)))
+            named = [each for each in closest if each.origin in keys.replace("!", "").split()]
+            others = [each for each in closest if each not in named][: 1 if named or kind == "chat" else 2]
+            for key, text in ((each.origin, each.text) for each in (*named, *others)):
+                labels = {probes.ANSWERS: key in keys.split(), probes.CORRECTS: f"!{key}" in keys.split()}
+                yield example(str(world["sentences"]), (text, claims.as_question(line)), labels)
 
 
-async def wishes(embedder):
+async def orders(embedder):
+    async def closest(group, line, actions, wanted, count):
+        likeness = await embedder.likeness([line], list(map(requests.described, actions)))
+        near = sorted(actions, key=lambda each: -likeness[actions.index(each)])[:count]
+        return [
+            example(group, (line, each.description.replace(TARGET, "something")), {probes.WANTS: each.name == wanted})
+            for each in actions
+            if each in near or each.name == wanted
+        ]
+
+    found = [example(deed, (line, deed), {probes.WANTS: is_yes}) for deed, line, is_yes in verdicts("orders.toml")]
     for name, script in load_scripts("tuning").items():
         actions = [Action(*each) for each in script.actions.items()]
         for case in script.cases:
             if case.action and len(case.say) == 1 and (case.skill == "promise" or case.action == "none"):
-                likeness = await embedder.likeness(case.say, list(map(described, actions)))
-                closest = sorted(actions, key=lambda each: -likeness[actions.index(each)])[:ACTIONS]
-                for action in (each for each in actions if each in closest or each.name == case.action):
-                    deed = action.description.replace(TARGET, "something")
-                    yield Example(name, (case.say[0], deed), action.name == case.action)
+                found += await closest(name, case.say[0], actions, case.action, ACTIONS)
+    for table in tables("requests", "*", "characters"):
+        actions = [Action(name, description) for name, (description, *_) in table["actions"].items()]
+        lines = [(line, name) for name, (_, *lines) in table["actions"].items() for line in lines]
+        for line, wanted in (*lines, *((line, "") for line in table["none"])):
+            found += await closest(str(table["none"]), line, actions, wanted, 1)
+    return found
 
 
-def refusals():
-    for line, replies in written("refusals.toml").items():
-        for verdict in ("yes", "no"):
-            yield from (Example(line, (line, reply), verdict == "yes") for reply in replies[verdict])
+def pairs():
+    for probe, file in (probes.SAME, "topics"), (probes.REFUSES, "refusals"):
+        yield from (example(texts[0], texts, {probe: is_yes}) for *texts, is_yes in verdicts(f"{file}.toml"))
 
 
-def lines_for(probe, file):
-    for name, lines in written(file).items():
-        yield from (Example(line, (line,), name == probe.name) for line in lines)
+async def everything(embedder):
+    read = [each async for each in answers(embedder)]
+    return [*kinds(), *concerns(), *wishes(), *read, *await orders(embedder), *pairs()]

@@ -10,7 +10,8 @@ from tests.support.stand_ins import ReadingModel, ScriptedModel, ToneSpeaker
 from tests.support.tones import EnergyDetector, ToneLanguage
 from tests.support.typed import Talk
 from voice_npc import SmartNPC
-from voice_npc.dialogue.grounding_reading import Finding, Reading
+from voice_npc.dialogue.grounding_reading import Reading
+from voice_npc.dialogue.grounding_search import Finding
 from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, respelt
 from voice_npc.evaluation.judging import admits
 from voice_npc.language import languages, readers, wording

@@ -8,7 +8,8 @@ from tests.dialogue.test_grounding import ODA, STRICT, UNKNOWN, slow, talk_to
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
-from voice_npc.dialogue.grounding_reading import Finding, Reading
+from voice_npc.dialogue.grounding_reading import Reading
+from voice_npc.dialogue.grounding_search import Finding
 from voice_npc.language import languages
 from voice_npc.personas.persona import Persona
 
@@ -55,8 +56,9 @@ async def test_an_adapted_model_tries_again_if_it_spoils_an_answer_that_cannot_b
     def reply(prompt):
         return "At dusk." if "Answer without" in prompt.messages[-1].content else "At dusk, by 9 o'clock."
 
-    persona = ODA.model_copy(update={"backstory": "The lamp is lit at dusk."})
-    assert (await talk_to(persona, "When is the lamp lit?", model=adapted(reply))).said == ["At dusk."]
+    for key, said in ("personality", "At dusk."), ("backstory", "The lamp is lit at dusk."):  # that can be said
+        persona = ODA.model_copy(update={key: "The lamp is lit at dusk."})
+        assert (await talk_to(persona, "When is the lamp lit?", model=adapted(reply))).said == [said]
 
 
 async def test_a_refusal_that_may_be_misread_is_left_to_an_adapted_model():
@@ -171,3 +173,11 @@ async def test_a_request_that_passed_for_a_question_is_put_to_the_model_as_one(t
     persona = Persona(name="Oda", description="You keep a lighthouse.")
     talk = await Talk.of(persona, "get it burning please", model=model, situation=scene, memory=False)
     assert (talk.said, talk.replies[0].action) == (["At once."], "light")
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [("That's lovely. Did she have a name?", "That's lovely."), ("That's lovely. What did she sell?", "")],
+)
+async def test_it_may_ask_an_open_question_back_but_not_guess_at_the_visitors_life(reply, said):
+    assert (await talk_to(ODA, "My nan had a stall once.", model=adapted(reply))).said == [said or reply]

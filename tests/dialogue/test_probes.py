@@ -9,8 +9,9 @@ from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc import Action, Scene
 from voice_npc.dialogue import probes
-from voice_npc.language import languages
+from voice_npc.language import claims, languages
 from voice_npc.personas.persona import Handoff, Persona
+from voice_npc.providers.local import reader_adapter
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader
 from voice_npc.settings import load_settings
 
@@ -19,6 +20,7 @@ ODA = Persona(
     description="You keep the lighthouse at Skerry Point.",
     lore_text="Grey seals bask on the reef. Whoever shoots one is fined. The ferry leaves at noon.",
 )
+FERRY = "The ferry leaves at noon."
 
 
 async def reply_to(line, words, *actions, persona=ODA):
@@ -36,27 +38,48 @@ async def reply_to(line, words, *actions, persona=ODA):
 
 
 @pytest.fixture
-def probed(monkeypatch):
-    """Has the probes say yes to the texts that it is given, and no to all others."""
+def scored(monkeypatch):
+    """Has the small reading model stand in for the large one, and a function give each probe's verdict on its texts.
 
-    def says_yes_to(*wanted):
-        async def log_odds(probe, reader, *texts, is_live):
-            return 4 if set(texts) & set(wanted) else -4
+    That is its log odds of a yes, or else the label that it is sure of. With none, it takes a line for a question, or
+    for a request if that ends in "please.", and says no to the rest.
+    """
+
+    def by(verdict):
+        async def scores(probe, reader, texts, is_live):
+            given = verdict(probe, *texts)
+            if given is None and probe is probes.KIND:
+                given = "request" if texts[0].endswith("please.") else "question"
+            if given is None and probe is probes.WISH:
+                given = "wish"
+            if isinstance(given, int | float):
+                return np.array([given, 0.0])
+            return 6.0 * (np.array(probe.labels) == (given or probe.labels[-1]))
 
         monkeypatch.setattr(probes, "suit", lambda reader: True)
-        monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
+        monkeypatch.setattr(probes.Probe, "_scores", scores)
+        monkeypatch.setattr("voice_npc.dialogue.intents.LARGE_READER", READER)
+
+    return by
+
+
+@pytest.fixture
+def probed(scored):
+    """Has the probes find an answer, a wish or a refusal in the texts that it is given, and in no others."""
+
+    def says_yes_to(*wanted):
+        asked = probes.ANSWERS, probes.WANTS, probes.REFUSES
+        scored(lambda probe, *texts: 6 if probe in asked and set(texts) & set(wanted) else None)
 
     return says_yes_to
 
 
-@pytest.mark.parametrize("probe", [each for each in vars(probes).values() if isinstance(each, probes.Probe)])
-async def test_each_has_a_weight_for_every_score_that_a_reader_gives(probe):
-    await (reader := Reader(load_settings(None), READER)).open()  # the two readers share their vocabulary
-    try:
-        odds = [await probe.log_odds(reader, text, "Open the gate.", is_live=True) for text in ("No.", "Gladly.")]
-    finally:
-        await reader.close()
-    assert np.isfinite(odds).all() and odds[0] != odds[1]
+def test_each_has_weights_that_suit_the_adapter():
+    width = np.load(reader_adapter.file_for(LARGE_READER.name)).shape[-1]
+    with np.load(probes.WEIGHTS) as weights:
+        shapes = {name: each.shape for name, each in weights.items()}
+    listed = [each for each in vars(probes).values() if isinstance(each, probes.Probe)]
+    assert shapes == {each.name: (len(each.labels), width + 1) for each in listed} and set(listed) == set(probes.ALL)
 
 
 @pytest.mark.parametrize(
@@ -83,23 +106,86 @@ async def test_a_sentence_is_said_with_its_neighbour_only_if_it_needs_it(probed,
     assert (await reply_to(line, "Hm.")).text == answers[0]
 
 
-async def test_a_faint_answer_is_not_padded_with_a_neighbour_that_scores_higher(probed, monkeypatch):
-    async def log_odds(probe, reader, text, question, *, is_live):
-        return -4 if "ferry" not in text else 4 if "fined" in text else 0.5
+async def test_a_faint_answer_is_not_padded_with_a_neighbour_that_scores_higher(scored):
+    def verdict(probe, text, *_):
+        return (9 if "fined" in text else 0.5) if probe is probes.ANSWERS and "ferry" in text else None
 
-    probed()
-    monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
+    scored(verdict)
     assert (await reply_to("when does the ferry leave", "Hm.")).text == "The ferry leaves at noon."
 
 
-async def test_a_faint_yes_to_a_sentence_on_another_subject_is_not_said(probed, monkeypatch):
-    async def log_odds(probe, reader, text, question, *, is_live):
-        return 0.3 if text == "The ferry leaves at noon." else -4
+async def test_a_faint_yes_to_a_sentence_on_another_subject_is_not_given_as_the_answer(scored):
+    scored(lambda probe, text, *_: 0.3 if probe is probes.ANSWERS and text == FERRY else None)
+    assert (await reply_to("when does the ferry leave", "Hm.")).text == FERRY
+    assert claims.admits_ignorance((await reply_to("who bakes the best apple pie", "Hm.")).text)
 
-    probed()
-    monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
-    assert "noon" in (await reply_to("when does the ferry leave", "Hm.")).text
-    assert "noon" not in (await reply_to("who bakes the best apple pie", "Hm.")).text
+
+@pytest.mark.parametrize(("odds", "said"), [(3, FERRY), (0.5, "Poor you.")])
+@pytest.mark.parametrize("kind", ["chat", "request"])
+async def test_a_need_that_is_only_stated_gets_the_lore_that_plainly_meets_it(scored, kind, odds, said):
+    scored(lambda probe, text, *_: {probes.KIND: kind, probes.ANSWERS: odds if text == FERRY else None}.get(probe))
+    assert (await reply_to("i have to get off this island by boat", "Poor you.")).text == said
+
+
+@pytest.mark.parametrize(
+    ("line", "kind", "told"),
+    [
+        ("i heard the ferry leaves at midnight", "claim", FERRY),
+        ("why does the ferry leave at midnight", "question", FERRY),
+        ("so when did they make you mayor of Skerry Point", "personal", "I keep the lighthouse at Skerry Point."),
+    ],
+)
+async def test_a_false_premise_gets_the_sentence_that_corrects_it(scored, line, kind, told):
+    scored(lambda probe, text, *_: {probes.KIND: kind, probes.CORRECTS: 3 if text == told else None}.get(probe))
+    said = (await reply_to(line, "Oh yes, long ago.")).text
+    assert said.removesuffix(f" {told}") in languages.current().lists["unheard"] and said.endswith(told)
+
+
+async def test_a_question_in_the_lore_heads_the_sentence_after_it(probed):
+    probed("When can I visit? The lamp room is open on Sundays.")
+    persona = ODA.model_copy(update={"lore_text": "When can I visit? The lamp room is open on Sundays. Seals bite."})
+    assert (await reply_to("when can i visit", "Hm.", persona=persona)).text == "The lamp room is open on Sundays."
+
+
+@pytest.mark.parametrize(("odds", "said"), [(4, "Safe home."), (0, "Hm.")])
+async def test_the_model_is_told_when_the_visitor_takes_leave(scored, odds, said):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.LEAVES: odds}.get(probe))
+    model = ReadingModel({}, lambda prompt: "Safe home." if "is leaving" in prompt.messages[-1].content else "Hm.")
+    assert (await Talk.of(ODA, "id best make tracks", model=model, memory=False)).said == [said]
+
+
+@pytest.mark.parametrize(
+    ("odds", "sets", "is_told"), [(2, True, True), (-1, False, True), (-1, True, False), (-4, False, False)]
+)
+async def test_a_topic_needs_the_probes_yes_and_a_plainer_one_if_it_has_an_effect(scored, odds, sets, is_told):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.SAME: odds}.get(probe))
+    topic = {"asks": ["Who killed the miller?"], "say": "The baker did it."} | (
+        {"sets": {"clue": True}} if sets else {}
+    )
+    persona = Persona(name="Oda", description="You keep a lighthouse.", topics=[topic])
+    talk = await Talk.of(persona, "what did the miller do all day", model=ReadingModel({}, "Hm."), memory=False)
+    assert ("baker" in talk.said[0]) == is_told
+
+
+@pytest.mark.parametrize(
+    ("answer", "label", "result"),
+    [
+        ("accept", "accepts", "taken"),
+        ("accept", "other", "asked"),
+        ("other", "accepts", "asked"),
+        ("other", "other", ""),
+    ],
+)
+async def test_the_probe_can_bring_a_question_back_but_takes_no_quest(scored, answer, label, result):
+    def verdict(probe, line, *_):
+        return {probes.KIND: "chat", probes.TAKES_OFFER: label, probes.SEEKS_WORK: 4 - 8 * ("work" not in line)}.get(
+            probe
+        )
+
+    scored(verdict)
+    model = ReadingModel({(line := "leave it with me"): answer}, "Hm.")
+    talk = await Talk.of("quest_giver", "any work", line, model=model, memory=False)
+    assert ("taken" if talk.of_type("outcome") else "asked" * ("take this on" in talk.said[1])) == result
 
 
 async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):
@@ -118,16 +204,12 @@ async def test_the_probe_can_find_a_refusal_but_not_overrule_a_plain_one(probed,
 
 
 @pytest.fixture
-def lines_probed(monkeypatch):
-    """Gives each line its log odds, and has the small reading model stand in for the large one."""
+def lines_probed(scored):
+    """Gives each line its log odds of asking for a human or for work."""
 
     def with_odds(odds, of_nature=()):
-        async def log_odds(probe, reader, line, *_, is_live):
-            return (dict(of_nature) if probe is probes.ASKS_NATURE else odds).get(line, -4)
-
-        monkeypatch.setattr(probes, "suit", lambda reader: True)
-        monkeypatch.setattr(probes.Probe, "log_odds", log_odds)
-        monkeypatch.setattr("voice_npc.dialogue.intents.LARGE_READER", READER)
+        by_probe = {probes.ASKS_NATURE: dict(of_nature), probes.WANTS_HUMAN: odds, probes.SEEKS_WORK: odds}
+        scored(lambda probe, line, *_: "chat" if probe is probes.KIND else by_probe.get(probe, {}).get(line))
 
     return with_odds
 
@@ -154,7 +236,7 @@ KIM = Persona(name="Kim", description="You answer for a bicycle shop.", handoff=
 )
 async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, lines, replies):
     lines_probed(
-        {"get me a human": 2, "who else is there": 0, "Are you a bot?": 0, "swear youre an actual person": 2}
+        {"get me a human": 5, "who else is there": 0, "Are you a bot?": 0, "swear youre an actual person": 2}
         | {"put me down for two pies": 1.5, "I want to speak to a human.": 1.5, "yep": 3},
         of_nature={"get me a human": 1, "is this prerecorded": 1, "swear youre an actual person": 3},
     )
@@ -177,7 +259,7 @@ async def test_a_quest_is_offered_for_what_a_line_means_and_not_for_its_words(li
     [("what was that job", True), ("is it far", False), ("thirty silver is poor pay", False)],
 )
 async def test_an_offer_is_said_again_only_to_one_who_asks_for_it(lines_probed, line, is_offered):
-    lines_probed({"what wants doing": 0.5, "what was that job": 3, "is it far": 0.5})
+    lines_probed({"what wants doing": 0.5, "what was that job": 3, "is it far": 0.25})
     model = ReadingModel({line: "other"}, "Hm.")
     talk = await Talk.of("quest_giver", "what wants doing", line, model=model, memory=False)
     assert ["Will you help?" in each for each in talk.said] == [True, is_offered]

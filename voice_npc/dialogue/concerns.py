@@ -75,7 +75,7 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
 # The probes' log odds. They take some errands for the wish to have a clerk, so a faint yes needs a second opinion.
-_MAY_WANT_HUMAN, _WANTS_HUMAN, _SURELY_WANTS_HUMAN, _ASKS_NATURE = -0.75, 1, 2, 0.5
+_MAY_WANT_HUMAN, _WANTS_HUMAN, _SURELY_WANTS_HUMAN, _ASKS_NATURE = -2, 1, 4.5, 0
 
 
 async def concern_in(
@@ -95,7 +95,7 @@ async def concern_in(
     if odds >= _SURELY_WANTS_HUMAN:
         return "handoff"
     alike = await _by_likeness(line, persona, likeness, ask)
-    if alike == ("handoff" if odds >= _WANTS_HUMAN else "nature"):
+    if alike == "nature" or (alike == "handoff" and odds >= _WANTS_HUMAN):
         return alike
     return "doubtful_handoff" if odds >= _MAY_WANT_HUMAN and not was_asked else None
 

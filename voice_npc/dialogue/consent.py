@@ -21,15 +21,19 @@ Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 _HINT_WORDS = 3
-_SEEKS_WORK = {True: -1, False: -0.25}  # the probe's log odds, by whether the line has a word such as "job"
-_SEEKS_WORK_AGAIN = 0.75
+_SEEKS_WORK = {True: -2.5, False: -1.25}  # the probe's log odds, by whether the line has a word such as "job"
+_SEEKS_WORK_AGAIN = 0.5
+_MAY_ACCEPT, _ACCEPTS = 0.1, 0.7  # the probe's odds
+_DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
 NO, DOUBTFUL, SURE = Confidence
 
 
-async def read_shop(line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask) -> ShopIntent:
+async def read_shop(
+    line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask, reader: Reader | None = None
+) -> ShopIntent:
     wish = trade.read_shop(line, shop.goods, shop.currency)
     if deal.is_answered_by(wish):
-        consent, refuses = await read_answer(line, ask, again=deal.confirming)
+        consent, refuses = await read_answer(line, ask, reader, again=deal.confirming)
         return replace(wish, consent=consent, refuses=refuses)
     if deal.item and wish.offer is not None and not (wish.items or trade.names_sum(line, shop.currency)):
         verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
@@ -66,11 +70,11 @@ async def read_quest(
         else:
             wish = replace(wish, seeks_work=odds >= _SEEKS_WORK[wish.seeks_work])
     if now.on_offer or now.confirming:
-        consent, refuses = await read_answer(line, ask, again=now.confirming)
+        consent, refuses = await read_answer(line, ask, reader, again=now.confirming)
         wish = replace(wish, consent=consent, refuses=refuses, choice=now.choosing)
     elif now.open_turns and not wording.asks(line):
         # The talk has moved on, so a yes may be to something else.
-        consent, refuses = await read_answer(line, ask, again=True)
+        consent, refuses = await read_answer(line, ask, reader, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
     elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask):
         wish = replace(wish, seeks_work=True)  # it takes nothing, but brings the real offer
@@ -97,7 +101,7 @@ async def read_confirmation(line: str, topic: Topic, ask: Ask) -> TopicIntent:
     return TopicIntent(topic.key, consent, refuses) if consent or refuses else TopicIntent()
 
 
-async def read_answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, bool]:
+async def read_answer(line: str, ask: Ask, reader: Reader | None = None, *, again: bool) -> tuple[Confidence, bool]:
     """How surely it is a yes, and whether it is a refusal. Asked `again`, only what sounds like a yes is doubtful."""
     if readers.is_bare_yes(line) or readers.is_bare_no(line):
         return (NO, True) if readers.is_bare_no(line) else (SURE, False)
@@ -106,8 +110,19 @@ async def read_answer(line: str, ask: Ask, *, again: bool) -> tuple[Confidence, 
         again and (wording.agrees(line) or len(line.split()) <= _MAX_CURT_WORDS) and languages.current().is_english
     )
     if verdict := await ask(REPEATED_YES if is_repeated else ANSWER, quoted(line[-_MAX_CHARACTERS:])):
-        return _capped(verdict, line), not verdict.confidence and verdict.answer == "decline"
+        consent, refuses = _capped(verdict, line), verdict.answer == "decline"
+        if reader and probes.suit(reader):
+            odds = await probes.TAKES_OFFER.odds(reader, line, is_live=True)
+            consent, refuses = _with_second_opinion(consent, odds["accepts"]), odds["declines"] >= _DECLINES[refuses]
+        return consent, refuses and not consent
     return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False
+
+
+def _with_second_opinion(consent: Confidence, accepts: float) -> Confidence:
+    """The probe can bring a question back or spare one, but never makes anything sure."""
+    if accepts >= _ACCEPTS:
+        return max(consent, DOUBTFUL)
+    return Confidence(max(consent - 1, 0)) if accepts < _MAY_ACCEPT else consent
 
 
 def _capped(verdict: Verdict, line: str) -> Confidence:

@@ -3,22 +3,24 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
+from voice_npc.dialogue import probes
 from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_fallback import only_tells
 from voice_npc.dialogue.grounding_reading import Reading
-from voice_npc.dialogue.grounding_sources import sources_of
-from voice_npc.dialogue.impressions import Impressions
+from voice_npc.dialogue.grounding_sources import sentences_in, sources_of
 from voice_npc.dialogue.judge import Judge, judges_well
 from voice_npc.dialogue.questions import ANSWERED, BORNE_OUT
-from voice_npc.dialogue.reading_models import ReadingModels, purpose_by, recipe_for
+from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
 from voice_npc.language import claims, languages, line_kinds, readers, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
+from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
 from voice_npc.providers.failover import FailoverChat
@@ -28,13 +30,15 @@ from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
 
 _FACTUAL = {True: 0.35, False: 0.6}  # by whether the line has the form of a question
-_FACTUAL_AS_READ = {True: 0.12, False: 0.2}  # for a question, by whether grounding is strict
+_FACTUAL_AS_READ = {True: 0.2, False: 0.35}  # for a question about the world, by whether grounding is strict
+_REMARK_AS_READ = 0.7  # for any other line, since the lore is read for a stated need all the same
 _FACTUAL_MULTILINGUAL = 0.2  # for a question in another language, of which there are fewer examples
 _PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for that suit most questions that do
-_MAX_READ_CHARACTERS = 400
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
-_MAY_BE_REQUEST, _ASKS_WITHOUT_MARK, _PLAINLY = 0.2, 0.8, 0.9
-_SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is news of their own, which is much like a stated need
+_MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
+_SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
+_LARGE_SHARE = 0.6
+_LEAVES = 1.5  # log odds
 _CHAT: tuple[Kind, float] = "chat", 0
 
 
@@ -66,22 +70,27 @@ class Grounder:
 
     def __init__(self, settings: Settings) -> None:
         # The weights that tell kinds of line apart fit the default embeddings alone.
-        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}))
+        settings = settings.model_copy(update={"voice_npc_embeddings": None})
+        self._embedder, self._large = Embedder(settings), Embedder(settings, large=True)
         self.readers = ReadingModels(settings)
 
     async def close(self) -> None:
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self._embedder.close)
+            stack.push_async_callback(self._large.close)
             await self.readers.close()
 
-    async def prepare(self, engine: PersonaEngine, draft: Draft, llm: FailoverChat) -> None:
+    async def prepare(
+        self, engine: PersonaEngine, draft: Draft, llm: FailoverChat, closest: Sequence[Evidence]
+    ) -> None:
         if is_grounded(engine.persona):
             await self._embedder.open()
             if _reads_itself(llm.capabilities) and not draft.text:
                 for question in (ANSWERED, BORNE_OUT):
                     await Judge(llm).make_ready(question)
-            if await self._reader_for(llm.capabilities):
-                await self._embedder.embed_cached([source.with_keywords for source in sources_of(engine, draft)])
+            if reader := await self._reader_for(llm.capabilities):
+                sources = *sources_of(engine, draft), *sentences_in(closest)
+                await self._likeness(reader, "", [source.with_keywords for source in sources])
 
     async def check(
         self, engine: PersonaEngine, draft: Draft, llm: FailoverChat, is_live: Callable[[], bool], is_cue: bool
@@ -90,44 +99,45 @@ class Grounder:
         if not (is_grounded(engine.persona) and any(isinstance(part, Improvise) for part in draft.step.parts)):
             return None
         reader = await self._reader_for(llm.capabilities)
-        purpose = purpose_by(reader, is_live)
         is_strict = engine.persona.grounding == "strict"
         asks_nothing = is_cue or draft.step.conveys or (draft.intent.refuses_terms and not draft.intent.asks)
-        kind, factual = _CHAT if asks_nothing else await self._kind(draft, purpose, is_strict=is_strict)
+        kind, factual = _CHAT if asks_nothing else await self._kind(draft, reader, is_live, is_strict=is_strict)
         chat = ChatReader(Judge(llm, is_live)) if _reads_itself(llm.capabilities) else None
         if is_beyond_it := bool(reader and kind == "request" and is_strict and not draft.actions):
             kind = "question"  # it can do nothing but tell how things stand, and a small model would oblige
-        reading = Reading(prompts.bare(draft.text), reader, self._likeness, is_live, chat) if reader else None
+        line = prompts.bare(draft.text)
+        reading = Reading(line, reader, partial(self._likeness, reader), is_live, chat) if reader else None
         check = Check(engine, draft, kind, reading)
         check.is_adapted = llm.capabilities.adapted and draft.prompt.adapted
         check.may_decline = check.is_adapted and is_beyond_it
         is_own_news = kind == "question" and only_tells(check.line) and claims.speaks_of_self(check.line)
-        check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_own_news]
+        is_like_chat = is_own_news or bool(kind == "personal" and reading and reading.is_probed)
+        check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_like_chat]
+        if reader and probes.suit(reader) and kind == "chat" and not asks_nothing and check.line:
+            check.is_leaving = await probes.LEAVES.log_odds(reader, check.line, is_live=is_live()) > _LEAVES
         return check
 
-    async def _kind(self, draft: Draft, purpose: Impressions | None, *, is_strict: bool) -> tuple[Kind, float]:
+    async def _kind(
+        self, draft: Draft, reader: Reader | None, is_live: Callable[[], bool], *, is_strict: bool
+    ) -> tuple[Kind, float]:
         """With the odds that a fact is at stake."""
         if not (line := prompts.bare(draft.text)) or readers.exclaims(line):
             return _CHAT
-        parts = [line, *line_kinds.endings(line)]
-        vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
-        odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
         least = _FACTUAL[wording.asks(line)]
         is_of_world = (wording.asks(line) or claims.asks_openly(line)) and (
             is_strict or not claims.addresses_reader(line)
         )
         if is_of_world and not languages.current().is_english:
             least = _FACTUAL_MULTILINGUAL
-        if purpose and max(odds.values()) < _PLAINLY:
-            least = _FACTUAL_AS_READ[is_strict] if is_of_world else least
-            odds = line_kinds.odds_of_kinds(line, vectors[0], (await purpose.of([line[-_MAX_READ_CHARACTERS:]]))[0])
-        # "When she was little" has the form of a personal question, but is put to nobody.
-        endings = [
-            each if claims.addresses_reader(part) or claims.speaks_of_self(part) else each | {"personal": 0}
-            for part, each in zip(parts[1:], endings, strict=True)
-        ]
+        personal = _PERSONAL[claims.addresses_reader(line)]
+        if reader and probes.suit(reader):
+            personal = 1
+            least = _FACTUAL_AS_READ[is_strict] if is_of_world else _REMARK_AS_READ
+            odds, endings = await probes.KIND.odds(reader, line, is_live=is_live()), []
+        else:
+            odds, *endings = await self._odds_by_embedding(line)
         odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)
-        is_personal = odds["personal"] > _PERSONAL[claims.addresses_reader(line)] * odds["question"]
+        is_personal = odds["personal"] > personal * odds["question"]
         asked: Kind = "personal" if is_personal else "question"
         odds = odds | {"question": _question_odds(odds)}
         if line.endswith(".") and odds["question"] < _ASKS_WITHOUT_MARK:
@@ -142,9 +152,25 @@ class Grounder:
         is_own_news = draft.intent.statements and claims.speaks_of_self(line) and odds["claim"] < _SURELY_CLAIM
         return "chat" if is_own_news else "claim", factual
 
+    async def _odds_by_embedding(self, line: str) -> list[dict[Kind, float]]:
+        """For the line, and then for each of its endings that could be a question."""
+        parts = [line, *line_kinds.endings(line)]
+        vectors = await self._embedder.embed_cached(list(map(line_kinds.as_heard, parts)))
+        odds, *endings = map(line_kinds.odds_of_kinds, parts, vectors)
+        # "When she was little" has the form of a personal question, but is put to nobody.
+        return [odds] + [
+            each if claims.addresses_reader(part) or claims.speaks_of_self(part) else each | {"personal": 0}
+            for part, each in zip(parts[1:], endings, strict=True)
+        ]
+
     async def _reader_for(self, model: Capabilities) -> Reader | None:
         return await self.readers.required(recipe_for(model)) if needs_reader(model) else None
 
-    async def _likeness(self, text: str, others: Sequence[str]) -> list[float]:
-        vectors = await self._embedder.embed_cached([text, *others])
-        return list(map(float, np.einsum("od,d->o", vectors[1:], vectors[0])))
+    async def _likeness(self, reader: Reader, text: str, others: Sequence[str]) -> list[float]:
+        """The probes find an oblique answer, so it is worth a second model's time to put that among the closest."""
+        shares = {self._embedder: 1 - _LARGE_SHARE, self._large: _LARGE_SHARE}
+        scores = np.zeros(len(others))
+        for embedder, share in shares.items() if probes.suit(reader) else [(self._embedder, 1)]:
+            vectors = await embedder.embed_cached([text, *others])
+            scores += share * np.einsum("od,d->o", vectors[1:], vectors[0])
+        return list(map(float, scores))

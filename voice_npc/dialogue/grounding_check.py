@@ -1,18 +1,20 @@
 """Holds one reply to its sources. A question is weighed before the model writes, and each phrase before it sounds."""
 
 import contextlib
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue import grounding_vetting as vetting
 from voice_npc.dialogue.grounding_inquiry import Deeds, Inquiry
-from voice_npc.dialogue.grounding_reading import Finding
-from voice_npc.dialogue.grounding_sources import Source, words_of
+from voice_npc.dialogue.grounding_search import Finding
+from voice_npc.dialogue.grounding_sources import Source, sentences_in, words_of
 from voice_npc.language import claims, languages, readers, replies, wording
 from voice_npc.personas.engine import Draft
+from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.guards import out_of_character_line
 from voice_npc.personas.steps import Improvise
 
+_SAME_SUBJECT = 0.4  # likeness
 _RETOLD = 0.6  # the likeness from which a refused sentence is a garbled one of the lore's
 
 
@@ -22,6 +24,8 @@ class Instead(str):
 
 class Check(Inquiry):
     has_admitted = wants_rewrite = by_sentence = False
+    closest: Sequence[Evidence] = ()
+    """The lore that is most like the line, which the model is not shown for small talk."""
 
     @property
     def is_delicate(self) -> bool:
@@ -43,6 +47,12 @@ class Check(Inquiry):
             return self._admission()
         if self.kind == "request" and not await self.will_act() and (line := await self._stock()):
             return line
+        if (
+            self.kind in ("chat", "request")
+            and not (may_look_up or self.draft.step.conveys)
+            and (line := await self._remedy())
+        ):
+            return line
         if self.reading and self.is_factual and self._has_subject and not self.has_looked_up:
             self.reading.skips_faint = self._is_long_shot
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
@@ -57,24 +67,38 @@ class Check(Inquiry):
         self.by_sentence = self.is_doubtful or self.is_strict or self.has_quote or await self.will_act()
         return ""
 
+    async def _remedy(self) -> str:
+        """The lore that meets a need, unless an action or a look-up does."""
+        if not (self.reading and self.line) or self.is_leaving or self.has_looked_up or await self.will_act():
+            return ""
+        found = await self.reading.remedy([*self.sources, *sentences_in(self.closest)])
+        if found and self.can_quote(found.source) and fallback.stands_alone(found.source, self.draft):
+            self.kind, self.asked, self.is_factual = "question", "question", True
+            return self._quoted(found.source)
+        self.reading.found = None
+        return ""
+
     async def _settled(self, found: Finding | None, *, is_slow: bool) -> str:
         """The reply, where the reader has left a small model nothing to add but inventions."""
         if answer := self.answer:
+            if answer.origin == "scene" and await self._is_request():  # what it can do answers a need
+                return ""
             # A slow model would take a second to say the same, or something else that then has to be refused.
             is_plain = is_slow and self.kind == "question" and fallback.stands_alone(answer, self.draft)
             return self._quoted(answer) if is_plain and self.can_quote(answer) else ""
-        is_unsettled = found and self.is_sound and (self._judges_hints or not self.can_quote(found.source))
+        is_near_miss = found and self.reading and self.reading.is_probed and found.likeness >= _SAME_SUBJECT
+        is_judged = self._judges_hints and not is_near_miss  # it would give that as the answer
+        is_unsettled = found and self.is_sound and (is_judged or not self.can_quote(found.source))
         may_speak = self.kind == "claim" or self.may_be_chat or self.may_decline
         needs_model = bool(is_unsettled or (not found and (may_speak or self._may_know)))
-        is_open = not found or (
-            found.role == "hint" and (not found.source.is_line or claims.addresses_reader(self.line))
-        )
-        if is_open and (line := await self._stock()) and not await self._is_request():
-            return line
-        is_corrected = found and found.role == "correction"
-        if self.is_adapted and await self._is_request():  # unless it is told what is wanted, it declines
+        is_astray = found and not (found.source.is_line and (is_near_miss or not self.is_adapted))
+        is_open = not found or (found.role == "hint" and (is_astray or claims.addresses_reader(self.line)))
+        stock = await self._stock() if is_open else ""
+        needs_model = needs_model and not (stock or (found and found.role == "correction"))
+        # Unless a model with an adapter is told what is wanted, it declines.
+        if (needs_model and not self.is_adapted) or await self._is_request() or needs_model:
             return ""
-        return "" if (needs_model and not is_corrected) or await self._is_request() else self._admission()
+        return stock or self._admission()
 
     def _is_long_shot(self, source: Source) -> bool:
         """Lore seldom answers small talk, and the character's own words seldom answer a line on another subject."""
@@ -178,7 +202,7 @@ class Check(Inquiry):
         opening = "" if is_finished else f"{languages.line('trailing_off')} "
         if (answer := self.answer) and self.can_quote(answer):
             return f"{opening}{self._quoted(answer)}"
-        if answer and self.asked == "personal" and (line := fallback.as_own(answer, self.engine.persona, self.draft)):
+        if answer and (line := fallback.as_own(answer, self.engine.persona, self.draft)):
             self.origins = [answer.origin]
             return f"{opening}{line}"
         if not (said or is_rewrite) and (await self._is_request() or self._has_embellished(refused)):
@@ -237,7 +261,12 @@ class Check(Inquiry):
     def _admission(self) -> str:
         if line := self._own_line(must_convey=False):
             return line
-        found = self.reading.found if self.reading and self.has_quote else None
+        found = self.reading.found if self.reading and self.is_factual else None
+        if found and found.role == "correction" and not self.has_quote:
+            own = fallback.as_own(found.source, self.engine.persona, self.draft, corrects=True)
+            self.has_admitted, self.origins = True, [found.source.origin] if own else []
+            return f"{fallback.admission(self.engine.persona, self.draft, None, 'claim')} {own}".rstrip()
+        found = found if self.has_quote else None
         if found and (found.source.is_restricted or (found.role != "correction" and not self._is_worth_saying(found))):
             found = None  # what few know is told when it is asked for, and not on the chance that it helps
         self.has_admitted, self.origins = True, [found.source.origin] if found else []

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 
-from voice_npc.dialogue.grounding_reading import Finding
+from voice_npc.dialogue.grounding_search import Finding
 from voice_npc.dialogue.grounding_sources import Source
 from voice_npc.language import claims, languages, line_kinds, trade, wording
 from voice_npc.language.line_kinds import Kind
@@ -61,13 +61,17 @@ def said_so_far(draft: Draft) -> str:
     return "\n".join(message.content for message in draft.history if message.role == "assistant")
 
 
-def as_own(source: Source, persona: Persona, draft: Draft) -> str:
-    """A sentence of its backstory, or of lore that says "you" to it, in the first person. Only English can turn it."""
+def as_own(source: Source, persona: Persona, draft: Draft, *, corrects: bool = False) -> str:
+    """A sentence of its life, or of lore that says "you" to it, in the first person. Only English can turn it."""
     if source.is_line and claims.addresses_reader(source.spoken) and persona.grounding != "strict":
         text = wording.turned_around(source.spoken)
     else:
-        text = source.text if source.text in wording.turned_around(persona.backstory) else ""
-    is_fit = languages.current().is_english and claims.speaks_of_self(text) and len(text) <= _MAX_QUOTED_CHARACTERS
+        own = (wording.turned_around(each) for each in (persona.backstory, persona.description * corrects))
+        text = source.text if any(source.text in each for each in own) else ""
+    is_whole = claims.speaks_of_self(text) or (text.endswith(".") and text in persona.backstory)
+    is_fit = (
+        languages.current().is_english and is_whole and persona.name not in text and len(text) <= _MAX_QUOTED_CHARACTERS
+    )
     return wording.as_sentences(text) if is_fit and all(guard(text, "") is None for guard in draft.step.guards) else ""
 
 

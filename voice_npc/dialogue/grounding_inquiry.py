@@ -32,6 +32,8 @@ class Inquiry:
     """The line may want no fact after all, so the model may answer it as small talk if no source does."""
     may_decline = False
     """The line asks a strict character for something that it has no action for, which the model may say."""
+    is_leaving = False
+    """The line takes leave, in words that a small model may not know for that."""
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
         self.asked: Kind = kind

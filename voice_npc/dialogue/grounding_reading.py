@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from voice_npc.dialogue import probes
 from voice_npc.dialogue.chat_reader import ChatReader
-from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, pairs_with, respelt, words_of
+from voice_npc.dialogue.grounding_search import Finding, Ranked, Search
+from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, respelt, words_of
 from voice_npc.dialogue.questions import quoted
 from voice_npc.language import claims, languages
 from voice_npc.personas import prompts
@@ -28,12 +29,7 @@ _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
 _NO_ANSWER, _PLAINLY_NO_ANSWER = -1, -1.5
 _HINT_PER_LIKENESS, _HINT_FROM = 4.5, -0.45  # a faint answer is worth saying only if it is on the subject
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
-# The probe takes one pass for a sentence where the questions take two, so it reads more of them.
-_PROBED_SENTENCES, _MAX_CANDIDATES, _PROBED_PER_LIKENESS_BEHIND = 4, 6, -3
-_FOR_ONE = 0.15  # likeness; two sentences seem to answer more often than they do
-_PROBED_ANSWER_FROM, _PROBED_HINT_FROM = -0.5, -1.75  # log odds
-# The probe's faint yes to a sentence on another subject is mostly wrong, and as a hint that sentence would only puzzle.
-_OTHER_SUBJECT, _PER_LIKENESS_SHORT, _UNRELATED = 0.35, -7, 0.15
+_PROBED_CORRECTION_FROM = 2  # log odds, for what passes as small talk
 _FAINT = 0.25  # likeness
 
 
@@ -47,17 +43,6 @@ class _Scale(NamedTuple):
 _SCALES = {LARGE_READER: _Scale(0.71, 0.42, 0.2, -2.5), READER: _Scale(0.43, 0.32, 0.3, -1.2)}
 
 Likeness = Callable[[str, Sequence[str]], Awaitable[list[float]]]
-Ranked = list[tuple[Source, float]]
-"""Sources with their likeness to some text, the closest first."""
-
-
-class Finding(NamedTuple):
-    role: Literal["answer", "hint", "correction"]
-    """A hint may be the answer. A correction says otherwise than the visitor supposes."""
-    source: Source
-    likeness: float
-    is_partial: bool = False
-    """The next sentence may have the rest."""
 
 
 class Reading:
@@ -76,6 +61,10 @@ class Reading:
         self.skips_faint: Callable[[Source], bool] = lambda source: False
         """Whether it is not worth the reader's time, unless it is on the line's subject."""
 
+    @property
+    def is_probed(self) -> bool:
+        return probes.suit(self._reader)
+
     async def weigh(self, sources: Sequence[Source], history: Sequence[Message], *, is_claim: bool) -> Finding | None:
         """The sentence that bears most on the line, if any does."""
         self._line = respelt(self._line, sources)
@@ -83,7 +72,10 @@ class Reading:
         earlier = earlier[-_MAX_LINE_CHARACTERS:] if needs_context(line, sources) else ""
         # A question in an example or in the talk so far is most like the line, and would crowd out its answer.
         closest = await self.ranked([each for each in sources if each.is_line or each.text[-1:] != "?"], line, earlier)
-        if is_claim:
+        if self.is_probed:
+            search = Search(self._reader, line, self._is_live, earlier)
+            self.found = await search.best_of(closest, self.skips_faint, is_claim=is_claim)
+        elif is_claim:
             is_true = await self._entailed(_passage(closest), line) > _ENTAILS
             found = Finding("answer" if is_true else "hint", *closest[0])
             self.found = found if is_true or found.likeness >= _SAME_SUBJECT else None
@@ -93,7 +85,7 @@ class Reading:
             self.found = await self._searched(closest, earlier)
         if self.found and self.found.role == "answer" and is_of_another(line, self.found.source, sources):
             self.found = self.found._replace(role="hint")
-        elif not (self._chat or (self.found and self.found.role == "answer")):
+        elif not (self._chat or self.is_probed or (self.found and self.found.role == "answer")):
             is_hinted = self.found and self.found.source == closest[0][0] and not is_claim
             self.found = (not is_hinted and await self._correction(*closest[0], _CONTRADICTS)) or self.found
         return self.found
@@ -101,7 +93,8 @@ class Reading:
     def doubt(self, *, may_be_chat: bool) -> Finding | None:
         """A sentence on another subject is not worth telling if few know it, or if no fact may be wanted."""
         if (found := self.found) and (may_be_chat or found.source.is_restricted):
-            is_faint = found.role == "answer" and found.likeness < _FAINT
+            is_plain = self.is_probed and not (found.is_partial or found.source.is_restricted)
+            is_faint = found.role == "answer" and found.likeness < _FAINT and not is_plain
             if is_faint and not found.source.is_restricted:
                 self.found = found._replace(role="hint")
             elif is_faint or (found.role == "hint" and found.likeness < _SAME_SUBJECT):
@@ -116,58 +109,38 @@ class Reading:
     async def correct(self, sources: Sequence[Source]) -> Finding | None:
         """For what passes as small talk, and may yet take something false for granted."""
         source, likeness = (await self.ranked(sources, self._line))[0]
-        is_plain = self._reader.recipe == LARGE_READER and not self._chat and likeness >= _PLAINLY_SAME_SUBJECT
-        self.found = await self._correction(source, likeness, _PLAINLY_CONTRADICTS) if is_plain else None
+        self.found = None
+        if self._reader.recipe != LARGE_READER or self._chat or likeness < _PLAINLY_SAME_SUBJECT:
+            return None
+        if not self.is_probed:
+            self.found = await self._correction(source, likeness, _PLAINLY_CONTRADICTS)
+        elif source.is_line:
+            odds = await Search(self._reader, self._line, self._is_live).log_odds(probes.CORRECTS, source)
+            self.found = Finding("correction", source, likeness) if odds >= _PROBED_CORRECTION_FROM else None
+        return self.found
+
+    async def remedy(self, sources: Sequence[Source]) -> Finding | None:
+        """For what passes as small talk or a request, and tells of a need that the lore meets."""
+        if not (self.is_probed and (lore := [each for each in sources if each.is_line and not each.is_restricted])):
+            return None
+        self.found = await Search(self._reader, self._line, self._is_live).remedy(await self.ranked(lore, self._line))
         return self.found
 
     async def _searched(self, closest: Ranked, earlier: str) -> Finding | None:
-        candidates, alone, scores = self._candidates(closest), dict(closest), dict[Source, float]()
         question, most = f"{earlier} {claims.as_question(self._line)}".strip(), max(each for _, each in closest)
-        for source, likeness in candidates:
-            if max(scores.values(), default=0) >= _ENOUGH:
-                break
-            if likeness < _FAINT and self.skips_faint(source):
-                continue
-            if source not in alone and scores[closest[0][0]] >= _PROBED_ANSWER_FROM:
-                continue  # a sentence that answers by itself is said by itself
-            if self._is_probed(source):
-                text = source.as_read_for(self._line)
-                odds = await probes.ANSWERS.log_odds(self._reader, text, question, is_live=self._is_live())
-                odds += _PER_LIKENESS_SHORT * max(0, _OTHER_SUBJECT - likeness)
-                scores[source] = odds + _PROBED_PER_LIKENESS_BEHIND * (most - likeness)
-            else:
+        candidates = dict(itertools.takewhile(lambda each: most - each[1] <= _WITHIN, closest[:_SENTENCES]))
+        scores = dict[Source, float]()
+        for source, likeness in candidates.items():
+            if max(scores.values(), default=0) < _ENOUGH and not (likeness < _FAINT and self.skips_faint(source)):
                 scores[source] = await self._score(source, question, likeness, most)
         if not scores:
             return None
         best = max(scores, key=scores.__getitem__)
-        score, likeness, is_large = scores[best], dict(candidates)[best], self._reader.recipe == LARGE_READER
-        if self._is_probed(best):
-            answer_from, hint_from = _PROBED_ANSWER_FROM, _PROBED_HINT_FROM
-            hint_from = answer_from if likeness < _UNRELATED else hint_from
-        else:
-            *_, answer_from, hint_from = _SCALES[self._reader.recipe]
-            hint_from = max(hint_from, _HINT_FROM - _HINT_PER_LIKENESS * likeness) if is_large else hint_from
-        if score < hint_from:
+        score, likeness, is_large = scores[best], candidates[best], self._reader.recipe == LARGE_READER
+        *_, answer_from, hint_from = _SCALES[self._reader.recipe]
+        if score < (max(hint_from, _HINT_FROM - _HINT_PER_LIKENESS * likeness) if is_large else hint_from):
             return None
         return Finding("answer" if score >= answer_from else "hint", best, likeness, is_large and score < _ENOUGH)
-
-    def _candidates(self, closest: Ranked) -> Ranked:
-        """A sentence on the very subject may only name it, and leave the answer to its neighbour."""
-        most, (first, likeness) = max(each for _, each in closest), closest[0]
-        near = list(itertools.takewhile(lambda each: most - each[1] <= _WITHIN, closest))
-        candidates = dict(near[:1])
-        if self._is_probed(first) and likeness >= _SAME_SUBJECT:
-            candidates |= {
-                each: likeness - _FOR_ONE for each in pairs_with(first, list(dict(closest))) if each != first
-            }
-        probed = [each for each in near if self._is_probed(each[0])][:_PROBED_SENTENCES]
-        for source, likeness in (each for each in near if each in near[:_SENTENCES] or each in probed):
-            candidates.setdefault(source, likeness)
-        return list(candidates.items())[:_MAX_CANDIDATES]
-
-    def _is_probed(self, source: Source) -> bool:
-        """The probe has seen only lore."""
-        return source.is_line and probes.suit(self._reader)
 
     async def _score(self, source: Source, question: str, likeness: float, most: float) -> float:
         """On a sentence about something else the reader's odds are about even, so likeness counts too."""

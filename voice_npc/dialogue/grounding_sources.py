@@ -78,9 +78,19 @@ def sentences_of(origin: str, text: str, passage: Evidence | None = None) -> Ite
     is_of_one_thing = is_lore and len(sentences) <= _SHORT_PASSAGE_SENTENCES
     keywords, is_restricted = (passage.keywords, passage.is_restricted) if passage else ((), False)
     for previous, sentence in zip(["", *sentences], sentences, strict=False):
+        if is_lore and sentence.endswith("?") and sentence != sentences[-1]:
+            continue
+        if is_lore and previous.endswith("?"):  # as in an FAQ, where the question heads its answer
+            yield Source(origin, f"{previous} {sentence}", "", f"{previous} ", is_lore, keywords, is_restricted)
+            continue
         leans_back = claims.leans_back(sentence) or (is_of_one_thing and readers.points_back(sentence))
         lead = previous if leans_back else ""
         yield Source(origin, sentence, lead, headings, is_lore, keywords, is_restricted, previous)
+
+
+def sentences_in(passages: Sequence[Evidence]) -> list[Source]:
+    lines = ((each, line) for each in passages for line in each.text.splitlines())
+    return [source for passage, line in lines for source in sentences_of(passage.source, line, passage)]
 
 
 def pairs_with(source: Source, sources: Sequence[Source]) -> list[Source]:

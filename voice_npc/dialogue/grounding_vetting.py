@@ -57,8 +57,9 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
 
 
 def _only_declines(inquiry: Inquiry, piece: str) -> bool:
-    """It says that it cannot do what was asked, and its main clause has no other words than the visitor's."""
-    is_echo = claims.topic_words(max(piece.split(", "), key=len)) <= claims.topic_words(inquiry.line)
+    """It says that it cannot do what was asked, and its main clause is largely in the visitor's words."""
+    words, asked = claims.topic_words(max(piece.split(", "), key=len)), claims.topic_words(inquiry.line)
+    is_echo = len(words - asked) <= min(1, len(words & asked))
     return inquiry.may_decline and is_echo and replies.refuses(piece) and not claims.speaks_for_others(piece)
 
 
@@ -170,7 +171,7 @@ def _draws_on_lore(inquiry: Inquiry, piece: str) -> bool:
 
 
 def runs_on(inquiry: Inquiry, piece: str, said: str) -> bool:
-    """After a whole remark, a small model mostly repeats itself or starts to invent. A question back is welcome."""
+    """After a whole remark, a small model mostly repeats itself or starts to invent. An open question is welcome."""
     if not (inquiry.reading and inquiry.kind != "aside" and said and claims.is_finished(said)):
         return False
     words = claims.topic_words(piece)
@@ -179,6 +180,9 @@ def runs_on(inquiry: Inquiry, piece: str, said: str) -> bool:
     if not wording.asks(inquiry.line) and _introduces_itself_again(inquiry, piece):
         return True
     asks = piece.endswith("?") or wording.asks(piece)
+    is_remark = inquiry.kind == "chat" or (inquiry.may_be_chat and not inquiry.reading.found)
+    if asks and inquiry.is_adapted and is_remark and not (claims.asks_openly(piece) or inquiry.draft.step.conveys):
+        return True  # one that wants a yes or a no is a guess about the visitor, and two in five miss the point
     return not (inquiry.is_factual or inquiry.draft.step.conveys or asks) and len(said.split()) >= _REMARK_WORDS
 
 

@@ -32,7 +32,6 @@ class Aspect(NamedTuple):
 
 ATTITUDE = Aspect('"{}"\nIn one word, the attitude of the speaker is', 0.45)
 WISH = Aspect('In a game, a player says to you: "{}"\nWhat does the player want you to do?', 0.3)
-PURPOSE = Aspect('A visitor says to you: "{}"\nWhat does the visitor want from you?', 0.5)
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from voice_npc.dialogue import consent, lessons, manners, questions
@@ -41,6 +41,8 @@ from voice_npc.story.values import TRUST
 
 _MAX_STATEMENTS_JUDGED = 2  # in one turn
 _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition holds, or if it then has nothing to say
+
+_Find = Callable[[Sequence[Option]], Awaitable[tuple[int, Confidence]]]
 
 
 class IntentReader:
@@ -131,8 +133,8 @@ class IntentReader:
                 intent = replace(intent, lesson=await lessons.with_remarks(intent.lesson, words, self._plain))
         if shop := persona.shop:
             deal = Bargain.model_validate(states.get("shop", {}))
-            intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask))
-        find = functools.partial(self._finder.meant, words, ask=ask, is_small=llm.capabilities.small)
+            intent = replace(intent, shop=await consent.read_shop(line, shop, deal, last_reply, ask, reader))
+        find = functools.partial(self._finder.meant, words, ask=ask, reader=reader, is_small=llm.capabilities.small)
         quests, story = {}, engine.story_of(visitor)
         replies = [each.content for each in engine.visitor_state(visitor).history if each.role == "assistant"]
         for role, quest in persona.all_quests.items():
@@ -149,10 +151,10 @@ class IntentReader:
                 with contextlib.suppress(ProviderError):
                     wish = replace(wish, guesses_wrongly=await lessons.is_guess(words, self._plain))
             quests[quest.name] = wish
-        return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask, llm))
+        return replace(intent, quests=quests, topic=await self._topic(engine, words, visitor, ask, find))
 
     async def _topic(
-        self, engine: PersonaEngine, line: str, visitor: Visitor, ask: consent.Ask, llm: FailoverChat
+        self, engine: PersonaEngine, line: str, visitor: Visitor, ask: consent.Ask, find: _Find
     ) -> TopicIntent:
         if not (own := engine.persona.topics):
             return TopicIntent()
@@ -168,7 +170,7 @@ class IntentReader:
             )
             for each in own
         ]
-        number, confidence = await self._finder.meant(line, options, ask, is_small=llm.capabilities.small)
+        number, confidence = await find(options)
         # "Yes, arrest the cook" is no yes to arresting the butler.
         return TopicIntent(own[number].key) if confidence and own[number].key != answer.key else answer
 
@@ -176,7 +178,7 @@ class IntentReader:
 def _has_second_reader(persona: Persona, model: Capabilities) -> bool:
     """For English, where grounding has the large reading model loaded anyway."""
     is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
-    has_use = persona.shop or persona.forbidden_topics or persona.handoff or persona.all_quests
+    has_use = persona.shop or persona.forbidden_topics or persona.handoff or persona.all_quests or persona.topics
     return is_loaded and bool(has_use) and languages.current().is_english
 
 

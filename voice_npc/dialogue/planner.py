@@ -9,10 +9,9 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from voice_npc.dialogue import lookup_question, requests
+from voice_npc.dialogue import lookup_question, probes, requests
 from voice_npc.dialogue.classifier import Classifier
 from voice_npc.dialogue.emotions import known_as
-from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.repair import read_fields
 from voice_npc.dialogue.request_reader import RequestReader
 from voice_npc.dialogue.targets import Likeness, target_called, target_meant
@@ -29,6 +28,8 @@ from voice_npc.scene import TARGET, Action
 _MAX_EXCERPT_CHARACTERS = 400
 _MAX_THOUGHT_CHARACTERS = 500
 _READ_ACTIONS = 2
+_ANY_WISH = 0.7  # the probe is sure of any order, even one that no action meets
+_ANY_PURPOSE = requests.Purpose(0.5, 0)
 _UNCHOSEN = 0.15  # beside the choice of a model that gives no odds, so that only a much closer meaning overrules it
 
 
@@ -45,7 +46,12 @@ class Helpers(NamedTuple):
 
     classifier: Classifier
     reader: RequestReader | None
-    purpose: Impressions | None = None
+
+    async def purpose_of(self, text: str, *, is_live: bool) -> requests.Purpose:
+        if not (self.reader and probes.suit(self.reader.reader)):
+            return await requests.classified(self.classifier, prompts.bare(text))
+        odds = await probes.WISH.odds(self.reader.reader, prompts.bare(text), is_live=is_live)
+        return requests.Purpose(min(odds["wish"], _ANY_WISH), odds["refusal"])
 
 
 @dataclasses.dataclass
@@ -136,7 +142,7 @@ class Planner:
 
     async def _turns_down(self, line: str, action: Action) -> bool:
         """An enemy is always defiant. And to the reading model, a promise to stay put sounds like a refusal."""
-        classifier, reader, _ = self.helpers
+        classifier, reader = self.helpers
         if not reader or self.draft.scene.hostile:
             return False
         if not claims.denies(self.speech) and await requests.promises_one_of([action], self.speech, classifier):
@@ -149,12 +155,11 @@ class Planner:
         return self.asked[line]
 
     async def _matched(self, line: str) -> Action | None:
-        draft, (classifier, reader, purpose), odds = self.draft, self.helpers, dict[str, float]()
+        draft, reader, odds = self.draft, self.helpers.reader, dict[str, float]()
         question = requests.action_question(self.persona.name, draft.actions, line)
         gives_odds, is_adapted = self.llm.capabilities.odds, self.llm.capabilities.adapted and question.adapted
-        if gives_odds and await requests.asks_nothing(
-            classifier, draft.text, draft.scene, purpose, is_adapted=is_adapted
-        ):
+        purpose = await self.helpers.purpose_of(draft.text, is_live=self._is_live) if gives_odds else _ANY_PURPOSE
+        if purpose.asks_nothing(is_adapted=is_adapted) and not requests.gives_cause(draft.text, draft.scene):
             return None
         answer = await self._answer(dataclasses.replace(question, report_odds=odds.update))
         if not odds:
@@ -164,8 +169,8 @@ class Planner:
         scores = dict((await requests.ranked(draft.actions, odds, line, self._likeness))[:_READ_ACTIONS])
         read = {each: await reader.wants(line, each, is_live=self._is_live) if reader else 0 for each in scores}
         action = max(scores, key=lambda each: scores[each] + read[each] / 2)
-        wish = await requests.odds_of_wish(classifier, draft.text, purpose)
-        return action if requests.is_wanted(action.name, odds, wish, read[action], is_adapted=is_adapted) else None
+        is_wanted = requests.is_wanted(action.name, odds, purpose.wish, read[action], is_adapted=is_adapted)
+        return action if is_wanted else None
 
     @property
     def _is_live(self) -> bool:

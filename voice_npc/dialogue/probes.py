@@ -1,20 +1,26 @@
-"""Questions to the large reading model, whose answers are taken from all its scores by a linear model.
+"""Questions that the large reading model has been trained to answer, with an adapter and a linear model for each.
 
-That errs less than its yes against its no. `python -m benchmarks.probes` makes the weights from labelled examples.
+Those with the same prompt take one pass between them. `python -m benchmarks.probes` trains them on labelled examples.
 """
 
 import asyncio
 import functools
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from voice_npc.language import languages
+from voice_npc.language.line_kinds import KINDS
 from voice_npc.providers.local.embeddings import Vectors
-from voice_npc.providers.local.reader import FITS, LARGE_READER, Reader
+from voice_npc.providers.local.reader import LARGE_READER, Reader
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
+_MAX_CHARACTERS = 400
+_YES_NO = "yes", "no"
+
+Label = TypeVar("Label", bound=str)
 
 
 @functools.cache
@@ -24,26 +30,44 @@ def _weights() -> dict[str, Vectors]:
 
 
 def suit(reader: Reader) -> bool:
-    """The weights were fitted to one model's scores for English."""
+    """The weights were trained with one model, on English."""
     return reader.recipe == LARGE_READER and languages.current().is_english
 
 
-class Probe(NamedTuple):
+@dataclass(frozen=True)
+class Probe(Generic[Label]):
     name: str
     prompt: str
+    labels: tuple[Label, ...]
 
     async def log_odds(self, reader: Reader, *texts: str, is_live: bool) -> float:
         """Of a yes, with the texts in the prompt's places."""
+        yes, no = await self._scores(reader, texts, is_live)
+        return float(yes - no)
+
+    async def odds(self, reader: Reader, *texts: str, is_live: bool) -> dict[Label, float]:
+        """Of each label."""
+        scores = await self._scores(reader, texts, is_live)
+        odds = np.exp(scores - scores.max())
+        return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
+
+    async def _scores(self, reader: Reader, texts: tuple[str, ...], is_live: bool) -> Vectors:
         weights = (await asyncio.to_thread(_weights))[self.name]
-        scores = await reader.impression(self.prompt.format(*texts), is_live=is_live)
-        return float(np.einsum("f,f->", scores, weights[:-1]) + weights[-1])
+        state = await reader.state(self.prompt.format(*(each[-_MAX_CHARACTERS:] for each in texts)), is_live=is_live)
+        return np.asarray(np.einsum("lf,f->l", weights[:, :-1], state) + weights[:, -1])
 
 
-ANSWERS = Probe("answers", FITS)
-WANTS = Probe("wants", 'A visitor says to you: "{}"\nDoes the visitor want you to {} now?')
-REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?")
-WANTS_HUMAN = Probe("wants_human", 'A caller says: "{}"\nDoes the caller want to be put through to a human now?')
-ASKS_NATURE = Probe("asks_nature", WANTS_HUMAN.prompt)  # so that one reading serves both
-SEEKS_WORK = Probe(
-    "seeks_work", 'A traveller says to you: "{}"\nIs the traveller asking for a job or offering to help you?'
-)
+_OF_LINE = '"{}"\nWhat does the speaker want?'
+KIND = Probe("kind", _OF_LINE, KINDS)
+WISH = Probe("wish", _OF_LINE, ("wish", "refusal", "other"))
+TAKES_OFFER = Probe("takes_offer", _OF_LINE, ("accepts", "declines", "other"))
+WANTS_HUMAN = Probe("wants_human", _OF_LINE, _YES_NO)
+ASKS_NATURE = Probe("asks_nature", _OF_LINE, _YES_NO)
+SEEKS_WORK = Probe("seeks_work", _OF_LINE, _YES_NO)
+LEAVES = Probe("leaves", _OF_LINE, _YES_NO)
+ANSWERS = Probe("answers", 'Does "{}" answer the question "{}"?', _YES_NO)
+CORRECTS = Probe("corrects", ANSWERS.prompt, _YES_NO)
+WANTS = Probe("wants", 'Visitor: "{}"\nDoes the visitor want you to {} now?', _YES_NO)
+SAME = Probe("same", 'Do "{}" and "{}" ask the same thing?', _YES_NO)
+REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?", _YES_NO)
+ALL = KIND, WISH, TAKES_OFFER, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, LEAVES, ANSWERS, CORRECTS, WANTS, SAME, REFUSES

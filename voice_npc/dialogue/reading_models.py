@@ -4,11 +4,8 @@ import asyncio
 import contextlib
 import logging
 from collections import defaultdict
-from collections.abc import Callable
 
-from voice_npc.dialogue.impressions import PURPOSE, Impressions
 from voice_npc.errors import ProviderError
-from voice_npc.language import languages
 from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recipe
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
@@ -19,12 +16,6 @@ _LARGE_FROM_PARAMETERS = 1e9
 def recipe_for(model: Capabilities) -> Recipe:
     """Whoever chose a tiny chat model has no room for the large reading model either."""
     return LARGE_READER if model.small and model.parameters >= _LARGE_FROM_PARAMETERS else READER
-
-
-def purpose_by(reader: Reader | None, is_live: Callable[[], bool]) -> Impressions | None:
-    """What visitors want was learnt from the large model's impressions of English lines."""
-    suits = reader and reader.recipe == LARGE_READER and languages.current().is_english
-    return Impressions(reader, PURPOSE, is_live) if reader and suits else None
 
 
 class ReadingModels:

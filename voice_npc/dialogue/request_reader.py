@@ -16,6 +16,7 @@ from voice_npc.providers.local.reader import LARGE_READER, READER, Reader, Recip
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.scene import TARGET, Action
 
+_WANTS = 'A visitor says to you: "{}"\nDoes the visitor want you to {} now?'
 _MAX_CHARACTERS = 300
 _MAX_GIVEN = 12  # sentences
 _FORBIDS_FROM = {True: -0.25, False: 0.25}  # log odds, by whether a sentence has a denial or a word of the deed
@@ -45,7 +46,7 @@ class RequestReader:
         texts = line[-_MAX_CHARACTERS:], action.description.replace(TARGET, "something")
         if probes.suit(self.reader):
             return await probes.WANTS.log_odds(self.reader, *texts, is_live=is_live) + _FOR_WISH
-        read = await self.reader.says_yes(probes.WANTS.prompt.format(*texts), is_live=is_live)
+        read = await self.reader.says_yes(_WANTS.format(*texts), is_live=is_live)
         scale = _SCALES[self.reader.recipe]
         return scale.weight * (read - scale.wanted_from)
 

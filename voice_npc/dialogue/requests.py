@@ -10,9 +10,9 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from voice_npc.dialogue.classifier import Classes, Classifier, classes_in
-from voice_npc.dialogue.impressions import Impressions
 from voice_npc.dialogue.judge import log_odds
 from voice_npc.dialogue.targets import Likeness
 from voice_npc.language import languages, orders, replies
@@ -26,7 +26,6 @@ _ASKING = ("Please {}.", "Could you {}?", "I need you to {}.")
 # Set with `voice-npc eval tuning`. The weights are for log odds.
 _MAY_BE_WISH, _DECLINES, _SAME_DEED = 0.18, 0.5, 0.4
 _WISHES_WEIGHT, _MODELS_WEIGHT, _LIKENESS_WEIGHT = 0.55, 0.5, 8
-_ADAPTED_WEIGHTS = 1, 0.6  # of a model with an adapter, and of the reading model beside it
 
 
 @functools.cache
@@ -34,39 +33,30 @@ def kinds() -> Classes:
     return classes_in(Path(__file__).with_suffix(".toml"))
 
 
-async def _odds_of_kinds(classifier: Classifier, text: str, purpose: Impressions | None) -> Mapping[str, float]:
-    [odds] = await classifier.odds(kinds(), [prompts.bare(text)[-_MAX_LINE_CHARACTERS:]], purpose)
-    return odds
+class Purpose(NamedTuple):
+    """The odds that a line calls for anything to be done, and that it turns something down."""
+
+    wish: float
+    refusal: float
+
+    @property
+    def declines(self) -> bool:
+        return self.refusal >= _DECLINES
+
+    def asks_nothing(self, *, is_adapted: bool) -> bool:
+        if is_adapted:  # it tells "ease off" from "leave it on" better than the classifier does
+            return self.wish + self.refusal < _MAY_BE_WISH
+        return self.wish < _MAY_BE_WISH or self.declines
 
 
-async def odds_of_wish(classifier: Classifier, text: str, purpose: Impressions | None = None) -> float:
-    """That the visitor's line calls for anything to be done."""
-    odds = await _odds_of_kinds(classifier, text, purpose)
-    return odds["order"] + odds["need"]
+async def classified(classifier: Classifier, line: str) -> Purpose:
+    [odds] = await classifier.odds(kinds(), [line[-_MAX_LINE_CHARACTERS:]])
+    return Purpose(odds["order"] + odds["need"], odds["refusal"])
 
 
 def gives_cause(text: str, scene: Scene) -> bool:
     """An enemy or a happening is a cause to act, though nobody asks."""
     return scene.hostile or not prompts.bare(text)
-
-
-async def asks_nothing(
-    classifier: Classifier, text: str, scene: Scene, purpose: Impressions | None = None, *, is_adapted: bool = False
-) -> bool:
-    if gives_cause(text, scene):
-        return False
-    if is_adapted:  # it tells "ease off" from "leave it on" better than the classifier does
-        odds = await _odds_of_kinds(classifier, text, purpose)
-        return odds["order"] + odds["need"] + odds["refusal"] < _MAY_BE_WISH
-    return await odds_of_wish(classifier, text, purpose) < _MAY_BE_WISH or await declines(classifier, text, purpose)
-
-
-async def odds_of_refusal(classifier: Classifier, text: str, purpose: Impressions | None = None) -> float:
-    return (await _odds_of_kinds(classifier, text, purpose))["refusal"]
-
-
-async def declines(classifier: Classifier, text: str, purpose: Impressions | None = None) -> bool:
-    return await odds_of_refusal(classifier, text, purpose) >= _DECLINES
 
 
 async def ranked(
@@ -82,10 +72,10 @@ async def ranked(
 
 def is_wanted(action: str, odds: Mapping[str, float], wish: float, read: float, *, is_adapted: bool = False) -> bool:
     """From the model's odds for `action_question`, the classifier's, and the reading model's log odds."""
-    own, reader = _ADAPTED_WEIGHTS if is_adapted else (_MODELS_WEIGHT, 1)
+    own = 1 if is_adapted else _MODELS_WEIGHT
     # A model with an adapter tells the actions apart, so its odds for another one do not speak for this one.
     wanted = odds[action] / (odds[action] + odds[NO_ACTION] + 1e-9) if is_adapted else 1 - odds[NO_ACTION]
-    return _WISHES_WEIGHT * log_odds(wish) + own * log_odds(wanted) + reader * read > 0
+    return _WISHES_WEIGHT * log_odds(wish) + own * log_odds(wanted) + read > 0
 
 
 def _as_asked(action: Action) -> str:

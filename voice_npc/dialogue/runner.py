@@ -13,7 +13,6 @@ from voice_npc.dialogue.intents import IntentReader, read_by_rule
 from voice_npc.dialogue.lookup_question import question
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers
-from voice_npc.dialogue.reading_models import purpose_by
 from voice_npc.dialogue.reply_text import Audience, ReplyTextStream, SentenceFilter, written_out
 from voice_npc.dialogue.reports import Reports
 from voice_npc.dialogue.request_reader import RequestReader, recipe_for_actions
@@ -127,7 +126,7 @@ class TurnRunner:
             draft = self.engine.anticipate(
                 text, scene, [e for e in found.evidence if not (is_read and e.kind == "lore")]
             )
-            await self._grounder.prepare(self.engine, draft, llm)
+            await self._grounder.prepare(self.engine, draft, llm, found.closest)
             await self.reader.prepare(self.engine, text, scene.speaker, llm)
         known = self.engine.visitor_state(scene.speaker)
         prompt = dataclasses.replace(
@@ -139,8 +138,7 @@ class TurnRunner:
             asking = requests.action_question(self.persona.name, draft.actions, "")
             await llm.prepare(dataclasses.replace(asking, lasting=True))
             if llm.capabilities.odds:
-                helpers = await self._helpers(draft, llm, lambda: False)
-                await requests.odds_of_wish(helpers.classifier, "", helpers.purpose)
+                await (await self._helpers(draft, llm)).purpose_of("", is_live=False)
             self._primed = self.engine, draft.actions
         if functions := list(self.lookups.functions.values()):
             await llm.prepare(question(self.persona, functions, text, known.last_lookup))
@@ -181,15 +179,15 @@ class TurnRunner:
             check = await self._grounder.check(self.engine, draft, llm, stream.audience.is_waiting, is_cue)
         if check and check.is_delicate:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
-        helpers = await self._helpers(draft, llm, stream.audience.is_waiting)
+        helpers = await self._helpers(draft, llm)
         turn = Turn(self.engine, draft, llm, stream, lookups, helpers, check, found.closest)
         turn.about = found.rumour.about if found.rumour else None
         return turn
 
-    async def _helpers(self, draft: Draft, llm: FailoverChat, is_live: Callable[[], bool]) -> Helpers:
+    async def _helpers(self, draft: Draft, llm: FailoverChat) -> Helpers:
         recipe = recipe_for_actions(self.persona, draft.actions, llm.capabilities)
         reader = await self._grounder.readers.optional(recipe) if recipe else None
-        return Helpers(self.reader.classifier, RequestReader(reader) if reader else None, purpose_by(reader, is_live))
+        return Helpers(self.reader.classifier, RequestReader(reader) if reader else None)
 
     def revise(self, turn: Turn, text: str, intent: Intent | None = None) -> None:
         """For a model that answered the sound, before the words were transcribed."""

@@ -7,11 +7,13 @@ all but the plainest cases.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from voice_npc.dialogue import probes
 from voice_npc.dialogue.consent import Ask
 from voice_npc.dialogue.likeness import Closest, Examples
 from voice_npc.dialogue.questions import SAME, quoted
 from voice_npc.language import claims, readers, wording
 from voice_npc.language.intents import Confidence
+from voice_npc.providers.local.reader import Reader
 
 _EVERYDAY = ("Hello.", "How are you?", "Who are you?", "What is your name?", "Thank you.", "Yes.", "No.", "Goodbye.")
 # Cosines, set with `python -m benchmarks.story.reading --set tuning`.
@@ -19,6 +21,8 @@ _FAR, _NEAR, _ALIKE, _SAME = 0.2, 0.4, 0.55, 0.8
 _OPPOSED, _SHARED_WORD, _CLEAR_LEAD, _TIED = 0.15, 0.08, 0.1, 0.01
 _BEYOND_SMALL_MODEL = 0.62  # from here, its no is wrong more often than right
 _CLOSE, _RECONSIDERED = 0.15, 5
+_PROBED_EXAMPLES = 3
+_PROBED_FROM, _PLAINLY_OTHER = {True: 0, False: -1.5}, -6  # the probe's log odds, by whether the option has an effect
 _MAX_CHARACTERS = 400
 
 
@@ -41,7 +45,9 @@ class TopicFinder:
         if self._large:
             await self._large.likeness(_EVERYDAY[:1], _EVERYDAY[:1])
 
-    async def meant(self, line: str, options: Sequence[Option], ask: Ask, *, is_small: bool) -> tuple[int, Confidence]:
+    async def meant(
+        self, line: str, options: Sequence[Option], ask: Ask, reader: Reader | None = None, *, is_small: bool
+    ) -> tuple[int, Confidence]:
         """The option's number. It is sure only of a line that says much the same as an example, and no more."""
 
         def rank(number: int) -> float:
@@ -70,6 +76,9 @@ class TopicFinder:
         close = {
             each: found[each] for each in order[:2] if found[each].score >= _NEAR and rank(each) > rank(number) - _CLOSE
         }
+        if reader and probes.suit(reader):
+            probed = await _probed(line, close, options, reader)
+            return (number, Confidence.NO) if probed is None else (probed, Confidence.DOUBTFUL)
         if is_small and len(close) == 1 and best.score >= _BEYOND_SMALL_MODEL and not best.is_opposed:
             return number, Confidence.DOUBTFUL
         doubted = [each for each in close if is_small and options[each].has_effect and close[each].is_opposed]
@@ -79,6 +88,18 @@ class TopicFinder:
     async def _is_everyday(self, closest: Closest, lead: float) -> bool:
         """Whether it is more like what anybody says to anybody."""
         return max(await self._small.likeness([closest.part], _EVERYDAY)) > closest.score + lead
+
+
+async def _probed(line: str, candidates: dict[int, Closest], options: Sequence[Option], reader: Reader) -> int | None:
+    """The first that the line means, by its closest example or by one of the builder's first."""
+    for number, each in candidates.items():
+        for example in list(dict.fromkeys((each.example, *options[number].asks)))[:_PROBED_EXAMPLES]:
+            odds = await probes.SAME.log_odds(reader, example, line, is_live=True)
+            if odds > _PROBED_FROM[options[number].has_effect]:
+                return number
+            if odds < _PLAINLY_OTHER:
+                break
+    return None
 
 
 async def _judged(line: str, candidates: dict[int, Closest], ask: Ask) -> int | None:

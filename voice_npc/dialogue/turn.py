@@ -9,7 +9,7 @@ from voice_npc.dialogue import requests
 from voice_npc.dialogue.grounding import needs_reader
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_inquiry import Deeds
-from voice_npc.dialogue.grounding_reading import Finding
+from voice_npc.dialogue.grounding_search import Finding
 from voice_npc.dialogue.lookups import Lookups
 from voice_npc.dialogue.planner import Helpers, Planner
 from voice_npc.dialogue.reply_text import ReplyTextStream
@@ -31,6 +31,7 @@ _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a re
 _PLAIN_REFUSAL = 0.85  # odds
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
 _OPINION = prompts.note("Say how you feel about it.")
+_LEAVING = prompts.note("The visitor is leaving. Say goodbye.")
 _DECLINED = prompts.note("The visitor does not want that. Accept it.")
 
 
@@ -93,6 +94,7 @@ class Turn:
         is_slow = self._llm.capabilities.reads_slowly
         self._use_lore(self._lore_for(check))
         deeds = Deeds(self._wants_action, self._promises_unasked, self._refuses_idly, come_after=self._weighs_wishes)
+        check.closest = self._closest
         line = await check.begin(self.final_draft, deeds, may_look_up=may_look_up, is_slow=is_slow)
         if line := line or await self._acceptance(check):
             self._use_lore(())
@@ -140,7 +142,7 @@ class Turn:
 
     async def _acceptance(self, check: Check) -> str:
         """Of a refusal. A small model apologises for it, offers something else, or repeats its offer."""
-        intent, (classifier, _, purpose) = self.draft.intent, self._helpers
+        intent = self.draft.intent
         has_other_work = intent.asks or check.is_factual or self.draft.owner or len(self.draft.step.parts) > 1
         if has_other_work or not (check.reading and self._llm.capabilities.reads_slowly):
             return ""
@@ -148,7 +150,7 @@ class Turn:
             return ""
         refuses = intent.refuses_terms
         if not refuses and self._order == _DECLINED and claims.denies(self.draft.text):  # a mere dislike is no refusal
-            refuses = await requests.odds_of_refusal(classifier, self.draft.text, purpose) >= _PLAIN_REFUSAL
+            refuses = (await self._purpose()).refusal >= _PLAIN_REFUSAL
         return self.engine.persona.declined_line if refuses else ""
 
     @property
@@ -173,8 +175,10 @@ class Turn:
             return ""
         if (wish := await self._wished()).action:
             return prompts.asked_to(wish.action, wish.target)
-        classifier, _, purpose = self._helpers
-        return _DECLINED if await requests.declines(classifier, self.draft.text, purpose) else ""
+        return _DECLINED if (await self._purpose()).declines else ""
+
+    async def _purpose(self) -> requests.Purpose:
+        return await self._helpers.purpose_of(self.draft.text, is_live=self.text.audience.is_waiting())
 
     async def _promises_unasked(self, speech: str) -> bool:
         actions, classifier = self.draft.actions, self._helpers.classifier
@@ -206,7 +210,8 @@ class Turn:
         is_rewrite = bool(check and check.wants_rewrite)
         *earlier, last = prompt.messages
         advice = _OPINION if check and check.lacks_opinion else _REWRITE
-        content = "\n".join(filter(None, (last.content, self._order, advice * is_rewrite)))
+        order = self._order or _LEAVING * bool(check and check.is_leaving)
+        content = "\n".join(filter(None, (last.content, order, advice * is_rewrite)))
         prompt = replace(prompt, messages=(*earlier, replace(last, content=content)))
         is_exact = check and check.reading and (check.is_factual or self.draft.owner == TOPICS)
         if (is_exact or self._order) and not is_rewrite:

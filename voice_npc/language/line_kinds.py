@@ -20,9 +20,8 @@ A personal question wants a fact of the character's own life."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 WEIGHTS, MULTILINGUAL_WEIGHTS = Path(__file__).with_suffix(".npy"), Path(__file__).with_suffix(".multilingual.npy")
-READ_WEIGHTS = Path(__file__).with_suffix(".read.npy")
 _MAX_WORDS, _ENDING_WORDS = 80, range(3, 11)
-_FORM_FEATURES, _FORM_WEIGHT, _IMPRESSION_WEIGHT = 1024, 0.15, 0.04
+_FORM_FEATURES, _FORM_WEIGHT = 1024, 0.15
 
 
 def as_heard(line: str) -> str:
@@ -52,11 +51,6 @@ def features(line: str, vector: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.concatenate([vector, form, np.array([1, 0.3 * wording.asks(line)], np.float32)])
 
 
-def read_features(line: str, vector: NDArray[np.float32], impression: NDArray[np.float32]) -> NDArray[np.float32]:
-    """With the large reading model's impression of the line, which halves the remarks that are taken for questions."""
-    return np.concatenate([features(line, vector), impression * np.float32(_IMPRESSION_WEIGHT)])
-
-
 def multilingual_features(line: str, vector: NDArray[np.float32]) -> NDArray[np.float32]:
     """The multilingual embeddings put a line beside its translations, so English examples serve every language."""
     forms = wording.asks, claims.asks_openly, readers.only_enquires, claims.addresses_reader, claims.speaks_of_self
@@ -68,12 +62,8 @@ def _weights(file: Path) -> NDArray[np.float32]:
     return np.asarray(np.load(file))
 
 
-def odds_of_kinds(
-    line: str, vector: NDArray[np.float32], impression: NDArray[np.float32] | None = None
-) -> dict[Kind, float]:
-    if impression is not None:
-        described, file = read_features(line, vector, impression), READ_WEIGHTS
-    elif languages.current().is_english:
+def odds_of_kinds(line: str, vector: NDArray[np.float32]) -> dict[Kind, float]:
+    if languages.current().is_english:
         described, file = features(line, vector), WEIGHTS
     else:
         described, file = multilingual_features(line, vector), MULTILINGUAL_WEIGHTS

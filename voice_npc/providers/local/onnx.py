@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Any
 
 
-def open_session(model: Path, threads: int) -> Any:
-    """Call this before importing anything else that imports onnxruntime: the variable is read only once."""
+def open_session(model: Path, threads: int, graph: bytes | None = None) -> Any:
+    """Call this before importing anything else that imports onnxruntime: the variable is read only once.
+
+    A `graph` takes the place of the model's own, and uses its weights.
+    """
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
@@ -17,4 +20,6 @@ def open_session(model: Path, threads: int) -> Any:
     options.log_severity_level = 4
     # Threads that spin after a run would take the cores from the next model.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+    if graph:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(model.parent))
+    return onnxruntime.InferenceSession(graph or str(model), options, providers=["CPUExecutionProvider"])

@@ -15,11 +15,11 @@ from voice_npc.providers.local.shared import Lease, thread_count
 from voice_npc.providers.local.store import ensure
 from voice_npc.settings import Settings
 
-__all__ = ["FITS", "LARGE_READER", "READER", "Reader", "Recipe"]  # a dialogue need not know the catalogue
+__all__ = ["LARGE_READER", "READER", "Reader", "Recipe"]  # a dialogue need not know the catalogue
 
 _IMPRESSION_STRIDE = 64  # every so many words' scores say as much as all of them
 _LEAST_ODDS = 1e-4
-FITS = 'Does the sentence "{}" answer the question "{}"?\n\nOPTIONS:\n- yes\n- no'
+_FITS = 'Does the sentence "{}" answer the question "{}"?\n\nOPTIONS:\n- yes\n- no'
 _ENTAILMENT = (
     "Premise: {}\n\nHypothesis: {}\n\nDoes the premise entail the hypothesis?\n\n"
     "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
@@ -32,11 +32,15 @@ class _T5:
         self._scores = functools.lru_cache(1)(self._run)  # a prompt's odds and its impression take one pass
         self.odds = functools.lru_cache(256)(self._odds)  # a reply is often drafted more than once
         self.impression = functools.lru_cache(256)(self._impression)
+        self.state = functools.lru_cache(256)(self._state)
 
     def load(self) -> None:
         from tokenizers import Tokenizer
 
-        self._session = open_session(self._folder / "model.onnx", self._threads)
+        from voice_npc.providers.local.reader_adapter import file_for, with_adapter
+
+        model = self._folder / "model.onnx"
+        self._session = open_session(model, self._threads, with_adapter(model, file_for(self._folder.name)))
         self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(MAX_TOKENS, direction="left")  # the task comes last
 
@@ -44,19 +48,24 @@ class _T5:
         self._scores.cache_clear()
         self.odds.cache_clear()
         self.impression.cache_clear()
+        self.state.cache_clear()
 
-    def _run(self, prompt: str) -> Vectors:
-        """For the first word of its answer."""
+    def _run(self, prompt: str, *, is_adapted: bool = False) -> list[Vectors]:
+        """The scores for the first word of its answer, and the state that they come from."""
         ids = np.array([self._tokenizer.encode(prompt.encode(errors="replace").decode()).ids])
-        return np.asarray(self._session.run(None, {"input_ids": ids})[0][0, 0])
+        given = {"input_ids": ids, "adapted": np.array(is_adapted, np.float32)}
+        return [np.asarray(each[0, 0]) for each in self._session.run(None, given)]
+
+    def _state(self, prompt: str) -> Vectors:
+        return self._run(prompt, is_adapted=True)[1]
 
     def _impression(self, prompt: str) -> Vectors:
-        scores = self._scores(prompt)[::_IMPRESSION_STRIDE]
+        scores = self._scores(prompt)[0][::_IMPRESSION_STRIDE]
         return np.asarray(scores - scores.mean())
 
     def _odds(self, prompt: str, *answers: str) -> list[float]:
         """That the model's answer begins as each of these does."""
-        scores = self._scores(prompt)
+        scores = self._scores(prompt)[0]
         odds = np.exp(scores - scores.max())
         return [float(odds[self._tokenizer.encode(answer).ids[0]] / odds.sum()) for answer in answers]
 
@@ -83,7 +92,7 @@ class Reader:
 
     async def fits(self, sentence: str, question: str, *, is_live: bool = True) -> float:
         """The log odds that the sentence is an answer. It errs on other questions than `answers` does."""
-        return await self.says_yes(FITS.format(sentence, question), is_live=is_live)
+        return await self.says_yes(_FITS.format(sentence, question), is_live=is_live)
 
     async def bears_out(self, text: str, statement: str, *, is_live: bool = True) -> float:
         return (await self._odds(_ENTAILMENT.format(text, statement), is_live, "yes"))[0]
@@ -106,6 +115,11 @@ class Reader:
     async def impression(self, prompt: str, *, is_live: bool = True) -> Vectors:
         """All that it is inclined to answer, as a vector."""
         work = functools.partial(self._lease.model.impression, prompt)
+        return await scheduler.run(Priority.LIVE_REPLY if is_live else Priority.DRAFT, work)
+
+    async def state(self, prompt: str, *, is_live: bool = True) -> Vectors:
+        """What it makes of the prompt with its adapter, for the probes that were trained with that."""
+        work = functools.partial(self._lease.model.state, prompt)
         return await scheduler.run(Priority.LIVE_REPLY if is_live else Priority.DRAFT, work)
 
     async def _odds(self, prompt: str, is_live: bool, *answers: str) -> list[float]:

@@ -1,0 +1,100 @@
+"""Has the large reading model's probes search a character's sources for an answer to a line, or for a correction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from voice_npc.dialogue import probes
+from voice_npc.dialogue.grounding_sources import Source, pairs_with
+from voice_npc.language import claims
+from voice_npc.providers.local.reader import Reader
+
+_SENTENCES, _SAID_SENTENCES = 4, 1  # how many are read, and how many of those may be from the conversation
+_WITHIN, _SAME_SUBJECT, _USUAL, _OTHER_SUBJECT, _FAINT = 0.35, 0.45, 0.4, 0.25, 0.17  # likeness
+# Log odds. The probe leans too far on shared words, and two sentences seem to answer more often than one does.
+_PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE, _FOR_TWO = -3, -8, -1.5, -4
+_HINT_FROM, _ANSWER_FROM, _WHOLE_FROM, _ENOUGH = -3.25, -1.5, 1.5, 3
+_CORRECTION_FROM = {True: -1, False: 0.5}  # by whether the line is a claim, which is doubted anyway
+
+Ranked = list[tuple[Source, float]]
+"""Sources with their likeness to some text, the closest first."""
+
+
+class Finding(NamedTuple):
+    role: Literal["answer", "hint", "correction"]
+    """A hint may be the answer. A correction says otherwise than the visitor supposes."""
+    source: Source
+    likeness: float
+    is_partial: bool = False
+    """The next sentence may have the rest."""
+
+
+@dataclass
+class Search:
+    reader: Reader
+    line: str
+    is_live: Callable[[], bool]
+    earlier: str = ""
+    """What the line points back to."""
+    _answers: dict[Source, float] = field(default_factory=dict)
+    _corrections: dict[Source, float] = field(default_factory=dict)
+
+    async def best_of(
+        self, closest: Ranked, skips_faint: Callable[[Source], bool], *, is_claim: bool
+    ) -> Finding | None:
+        """Each sentence takes a pass, so they are read only until one plainly answers."""
+        likeness, behind = dict(closest), _behind(closest)
+        for source in _candidates(closest, skips_faint):
+            prior = _PER_LIKENESS * max(0, likeness[source] - _USUAL) + _PER_LIKENESS_BEHIND * behind[source]
+            await self._read(source, prior + _NOT_LORE * (not source.is_line))
+            if self._answers[source] >= _ENOUGH:
+                break
+        if not self._answers:
+            return None
+        best, odds = _most(self._answers)
+        if (correction := _most(self._corrections))[1] > max(odds, _CORRECTION_FROM[is_claim]):
+            return Finding("correction", correction[0], likeness[correction[0]])
+        # A sentence on the very subject may only name it, and leave the answer to its neighbour.
+        near_miss = best if odds >= _HINT_FROM else closest[0][0]
+        if odds < _ANSWER_FROM and near_miss.is_line and likeness[near_miss] >= _SAME_SUBJECT:
+            for pair in (each for each in pairs_with(near_miss, list(likeness)) if each not in self._answers):
+                await self._read(pair, _FOR_TWO)
+                likeness.setdefault(pair, likeness[near_miss])
+            best, odds = _most(self._answers)
+        least = _ANSWER_FROM if likeness[best] >= _OTHER_SUBJECT else _WHOLE_FROM
+        role: Literal["answer", "hint"] = "answer" if odds >= least else "hint"
+        return Finding(role, best, likeness[best], is_partial=odds < _WHOLE_FROM) if odds >= _HINT_FROM else None
+
+    async def remedy(self, closest: Ranked) -> Finding | None:
+        """A need that is only stated passes for small talk, so the closest lore is read if it is anywhere near."""
+        for source, likeness in closest[:1]:
+            if likeness >= _FAINT and await self.log_odds(probes.ANSWERS, source) >= _WHOLE_FROM:
+                return Finding("answer", source, likeness)
+        return None
+
+    async def log_odds(self, probe: probes.Probe[str], source: Source) -> float:
+        question = f"{self.earlier} {claims.as_question(self.line)}".strip()
+        return await probe.log_odds(self.reader, source.as_read_for(self.line), question, is_live=self.is_live())
+
+    async def _read(self, source: Source, prior: float) -> None:
+        self._answers[source] = prior + await self.log_odds(probes.ANSWERS, source)
+        self._corrections[source] = await self.log_odds(probes.CORRECTS, source)
+
+
+def _behind(closest: Ranked) -> dict[Source, float]:
+    """How far each is from the closest. Lore is held only against lore, since a persona names its whole subject."""
+    most = max(likeness for _, likeness in closest)
+    most_of_lore = max((likeness for source, likeness in closest if source.is_line), default=most)
+    return {source: (most_of_lore if source.is_line else most) - likeness for source, likeness in closest}
+
+
+def _candidates(closest: Ranked, skips_faint: Callable[[Source], bool]) -> list[Source]:
+    """What has just been said is often most like the line, and would crowd out its answer."""
+    likeness, near = dict(closest), (source for source, behind in _behind(closest).items() if behind <= _WITHIN)
+    sources = [source for source in near if likeness[source] >= _FAINT or not skips_faint(source)]
+    said = [each for each in sources if each.origin == "conversation"]
+    return [each for each in sources if each not in said[_SAID_SENTENCES:]][:_SENTENCES]
+
+
+def _most(scores: dict[Source, float]) -> tuple[Source, float]:
+    return max(scores.items(), key=lambda each: each[1])
