@@ -265,7 +265,8 @@ class Check(Inquiry):
         if found and found.role == "correction" and not self.has_quote:
             own = fallback.as_own(found.source, self.engine.persona, self.draft, corrects=True)
             self.has_admitted, self.origins = True, [found.source.origin] if own else []
-            return f"{fallback.admission(self.engine.persona, self.draft, None, 'claim')} {own}".rstrip()
+            doubt = fallback.admission(self.engine.persona, self.draft, None, "claim")
+            return own if own and self.engine.persona.unknown_lines else f"{doubt} {own}".rstrip()
         found = found if self.has_quote else None
         if found and (found.source.is_restricted or (found.role != "correction" and not self._is_worth_saying(found))):
             found = None  # what few know is told when it is asked for, and not on the chance that it helps

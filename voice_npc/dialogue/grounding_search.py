@@ -10,11 +10,12 @@ from voice_npc.language import claims
 from voice_npc.providers.local.reader import Reader
 
 _SENTENCES, _SAID_SENTENCES = 4, 1  # how many are read, and how many of those may be from the conversation
-_WITHIN, _SAME_SUBJECT, _USUAL, _OTHER_SUBJECT, _FAINT = 0.35, 0.45, 0.4, 0.25, 0.17  # likeness
+_WITHIN = 0.35  # how close in likeness to the closest
+_SAME_SUBJECT, _USUAL, _MAY_CORRECT, _OTHER_SUBJECT, _FAINT = 0.45, 0.4, 0.35, 0.25, 0.17  # likeness
 # Log odds. The probe leans too far on shared words, and two sentences seem to answer more often than one does.
 _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE, _FOR_TWO = -3, -8, -1.5, -4
-_HINT_FROM, _ANSWER_FROM, _WHOLE_FROM, _ENOUGH = -3.25, -1.5, 1.5, 3
-_CORRECTION_FROM = {True: -1, False: 0.5}  # by whether the line is a claim, which is doubted anyway
+_HINT_FROM, _ANSWER_FROM, _WHOLE_FROM, _ENOUGH, _OVER_ANSWER = -3.25, -1.5, 1.5, 3, 3
+_CORRECTION_FROM = {True: -1, False: 1}  # by whether the line is a claim, which is doubted anyway
 
 Ranked = list[tuple[Source, float]]
 """Sources with their likeness to some text, the closest first."""
@@ -51,16 +52,18 @@ class Search:
                 break
         if not self._answers:
             return None
-        best, odds = _most(self._answers)
-        if (correction := _most(self._corrections))[1] > max(odds, _CORRECTION_FROM[is_claim]):
-            return Finding("correction", correction[0], likeness[correction[0]])
+        best, odds = self._best
+        for source in sorted(self._corrections, key=self._corrections.__getitem__, reverse=True):
+            is_apt = source.origin != "conversation" and likeness[source] >= _MAY_CORRECT
+            if is_apt and self._corrections[source] > max(odds + _OVER_ANSWER, _CORRECTION_FROM[is_claim]):
+                return Finding("correction", source, likeness[source])
         # A sentence on the very subject may only name it, and leave the answer to its neighbour.
         near_miss = best if odds >= _HINT_FROM else closest[0][0]
         if odds < _ANSWER_FROM and near_miss.is_line and likeness[near_miss] >= _SAME_SUBJECT:
             for pair in (each for each in pairs_with(near_miss, list(likeness)) if each not in self._answers):
                 await self._read(pair, _FOR_TWO)
                 likeness.setdefault(pair, likeness[near_miss])
-            best, odds = _most(self._answers)
+            best, odds = self._best
         least = _ANSWER_FROM if likeness[best] >= _OTHER_SUBJECT else _WHOLE_FROM
         role: Literal["answer", "hint"] = "answer" if odds >= least else "hint"
         return Finding(role, best, likeness[best], is_partial=odds < _WHOLE_FROM) if odds >= _HINT_FROM else None
@@ -75,6 +78,10 @@ class Search:
     async def log_odds(self, probe: probes.Probe[str], source: Source) -> float:
         question = f"{self.earlier} {claims.as_question(self.line)}".strip()
         return await probe.log_odds(self.reader, source.as_read_for(self.line), question, is_live=self.is_live())
+
+    @property
+    def _best(self) -> tuple[Source, float]:
+        return max(self._answers.items(), key=lambda each: each[1])
 
     async def _read(self, source: Source, prior: float) -> None:
         self._answers[source] = prior + await self.log_odds(probes.ANSWERS, source)
@@ -94,7 +101,3 @@ def _candidates(closest: Ranked, skips_faint: Callable[[Source], bool]) -> list[
     sources = [source for source in near if likeness[source] >= _FAINT or not skips_faint(source)]
     said = [each for each in sources if each.origin == "conversation"]
     return [each for each in sources if each not in said[_SAID_SENTENCES:]][:_SENTENCES]
-
-
-def _most(scores: dict[Source, float]) -> tuple[Source, float]:
-    return max(scores.items(), key=lambda each: each[1])
