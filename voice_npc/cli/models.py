@@ -54,7 +54,7 @@ def needed_for_demo(settings: "Settings", choices: dict[str, str | None]) -> lis
 
     chosen = {stage: _chosen(stage, choice or settings.choice(stage), settings) for stage, choice in choices.items()}
     readers = [catalog.LARGE_READER if _is_larger(each) else catalog.READER for each in chosen.get("llm", ())]
-    large = [catalog.LARGE_EMBEDDINGS] * (catalog.LARGE_READER in readers)
+    large = [catalog.LARGE_EMBEDDINGS] * (catalog.LARGE_READER in readers and not settings.voice_npc_embeddings)
     grounding = [catalog.embedding_recipe(None), *large, *readers] if readers else []
     return [*(recipe for each in chosen.values() for recipe in each), *grounding]
 

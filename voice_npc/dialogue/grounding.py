@@ -24,7 +24,7 @@ from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
 from voice_npc.providers.failover import FailoverChat
-from voice_npc.providers.local.embeddings import Embedder
+from voice_npc.providers.local.embeddings import Embedder, embedders
 from voice_npc.providers.local.reader import Reader
 from voice_npc.providers.protocols import Capabilities
 from voice_npc.settings import Settings
@@ -70,14 +70,15 @@ class Grounder:
 
     def __init__(self, settings: Settings) -> None:
         # The weights that tell kinds of line apart fit the default embeddings alone.
-        settings = settings.model_copy(update={"voice_npc_embeddings": None})
-        self._embedder, self._large = Embedder(settings), Embedder(settings, large=True)
+        self._embedder = Embedder(settings.model_copy(update={"voice_npc_embeddings": None}))
+        _, self._large = embedders(settings)
         self.readers = ReadingModels(settings)
 
     async def close(self) -> None:
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self._embedder.close)
-            stack.push_async_callback(self._large.close)
+            if self._large:
+                stack.push_async_callback(self._large.close)
             await self.readers.close()
 
     async def prepare(
@@ -168,9 +169,10 @@ class Grounder:
 
     async def _likeness(self, reader: Reader, text: str, others: Sequence[str]) -> list[float]:
         """The probes find an oblique answer, so it is worth a second model's time to put that among the closest."""
-        shares = {self._embedder: 1 - _LARGE_SHARE, self._large: _LARGE_SHARE}
-        scores = np.zeros(len(others))
-        for embedder, share in shares.items() if probes.suit(reader) else [(self._embedder, 1)]:
+        shares, scores = {self._embedder: 1.0}, np.zeros(len(others))
+        if self._large and probes.suit(reader):
+            shares = {self._embedder: 1 - _LARGE_SHARE, self._large: _LARGE_SHARE}
+        for embedder, share in shares.items():
             vectors = await embedder.embed_cached([text, *others])
             scores += share * np.einsum("od,d->o", vectors[1:], vectors[0])
         return list(map(float, scores))
