@@ -167,6 +167,17 @@ async def test_a_topic_needs_the_probes_yes_and_a_plainer_one_if_it_has_an_effec
     assert ("baker" in talk.said[0]) == is_told
 
 
+@pytest.mark.parametrize(("odds", "is_told"), [(8, True), (3, False)])
+async def test_after_a_plain_no_to_one_example_another_needs_a_plain_yes(scored, odds, is_told):
+    asks = {"Tilly saw you at the tower.": -8, "I have a witness.": odds}
+    scored(lambda probe, text, *_: {probes.KIND: "chat", probes.SAME: asks.get(text)}.get(probe))
+    persona = Persona(name="Oda", description="You bake.", topics=[{"asks": list(asks), "say": "I confess."}])
+    talk = await Talk.of(
+        persona, "the lamplighter saw you leave the tower", model=ReadingModel({}, "Hm."), memory=False
+    )
+    assert (talk.said == ["I confess."]) == is_told
+
+
 @pytest.mark.parametrize(
     ("answer", "label", "result"),
     [

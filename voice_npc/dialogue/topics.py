@@ -22,7 +22,7 @@ _OPPOSED, _SHARED_WORD, _CLEAR_LEAD, _TIED = 0.15, 0.08, 0.1, 0.01
 _BEYOND_SMALL_MODEL = 0.62  # from here, its no is wrong more often than right
 _CLOSE, _RECONSIDERED = 0.15, 5
 _PROBED_EXAMPLES = 3
-_PROBED_FROM, _PLAINLY_OTHER = {True: 0, False: -1.5}, -6  # the probe's log odds, by whether the option has an effect
+_PLAINLY, _PROBED_FROM = 6, {True: 0, False: -1.5}  # the probe's log odds, by whether the option has an effect
 _MAX_CHARACTERS = 400
 
 
@@ -93,12 +93,13 @@ class TopicFinder:
 async def _probed(line: str, candidates: dict[int, Closest], options: Sequence[Option], reader: Reader) -> int | None:
     """The first that the line means, by its closest example or by one of the builder's first."""
     for number, each in candidates.items():
+        least = _PROBED_FROM[options[number].has_effect]
         for example in list(dict.fromkeys((each.example, *options[number].asks)))[:_PROBED_EXAMPLES]:
             odds = await probes.SAME.log_odds(reader, example, line, is_live=True)
-            if odds > _PROBED_FROM[options[number].has_effect]:
+            if odds > least:
                 return number
-            if odds < _PLAINLY_OTHER:
-                break
+            if odds < -_PLAINLY:  # a topic's examples may differ much, but each one is a new chance to err
+                least = _PLAINLY
     return None
 
 
