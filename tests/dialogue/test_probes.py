@@ -178,6 +178,15 @@ async def test_after_a_plain_no_to_one_example_another_needs_a_plain_yes(scored,
     assert (talk.said == ["I confess."]) == is_told
 
 
+@pytest.mark.parametrize("surer", ["Lock the cook up.", "Lock the maid up."])
+async def test_of_two_close_topics_the_surer_one_is_taken(scored, surer):
+    scored(lambda probe, text, *_: {probes.KIND: "chat", probes.SAME: 4 if text == surer else 1}.get(probe))
+    topics = [{"asks": [each], "say": each} for each in ("Lock the cook up.", "Lock the maid up.")]
+    persona = Persona(name="Oda", description="You are a constable.", topics=topics)
+    talk = await Talk.of(persona, "put that servant in a locked cell", model=ReadingModel({}, "Hm."), memory=False)
+    assert talk.said == [surer]
+
+
 @pytest.mark.parametrize(
     ("answer", "label", "result"),
     [

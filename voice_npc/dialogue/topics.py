@@ -91,16 +91,18 @@ class TopicFinder:
 
 
 async def _probed(line: str, candidates: dict[int, Closest], options: Sequence[Option], reader: Reader) -> int | None:
-    """The first that the line means, by its closest example or by one of the builder's first."""
+    """The one that the line most surely means, by its closest example or by one of the builder's first."""
+    meant = dict[int, float]()
     for number, each in candidates.items():
         least = _PROBED_FROM[options[number].has_effect]
         for example in list(dict.fromkeys((each.example, *options[number].asks)))[:_PROBED_EXAMPLES]:
-            odds = await probes.SAME.log_odds(reader, example, line, is_live=True)
-            if odds > least:
+            if (odds := await probes.SAME.log_odds(reader, example, line, is_live=True)) > _PLAINLY:
                 return number
-            if odds < -_PLAINLY:  # a topic's examples may differ much, but each one is a new chance to err
+            if odds > least:
+                meant[number] = least = odds
+            elif odds < -_PLAINLY:  # a topic's examples may differ much, but each one is a new chance to err
                 least = _PLAINLY
-    return None
+    return max(meant, key=meant.__getitem__, default=None)
 
 
 async def _judged(line: str, candidates: dict[int, Closest], ask: Ask) -> int | None:
