@@ -183,7 +183,7 @@ async def test_of_two_close_topics_the_surer_one_is_taken(scored, surer):
     scored(lambda probe, text, *_: {probes.KIND: "chat", probes.SAME: 4 if text == surer else 1}.get(probe))
     topics = [{"asks": [each], "say": each} for each in ("Lock the cook up.", "Lock the maid up.")]
     persona = Persona(name="Oda", description="You are a constable.", topics=topics)
-    talk = await Talk.of(persona, "put that servant in a locked cell", model=ReadingModel({}, "Hm."), memory=False)
+    talk = await Talk.of(persona, "put that person in a locked cell", model=ReadingModel({}, "Hm."), memory=False)
     assert talk.said == [surer]
 
 
