@@ -4,6 +4,7 @@ It needs `pip install torch transformers`, and up to two hours of two cores that
 """
 
 import argparse
+import asyncio
 import random
 
 import numpy as np
@@ -11,9 +12,12 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.adapter import examples
+from benchmarks.adapter.rounding import round_like
 from benchmarks.report import progress
 from voice_npc.providers.local.adapter import SKILLS, file_for
 from voice_npc.providers.local.catalog import CHAT_MODELS
+from voice_npc.providers.local.store import ensure
+from voice_npc.settings import load_settings
 
 LAYERS, RANK, RATE, WARM_UP_STEPS, ONE_UNSEEN_IN = 18, 16, 2.5e-4, 10, 75
 
@@ -73,6 +77,7 @@ def train(seen, weights, model, tokenizer):
 def main(recipe, skill, source, added, replayed, steps):
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.bfloat16, attn_implementation="sdpa")
+    round_like(model, asyncio.run(ensure(recipe, load_settings(None).voice_npc_models_dir)))
     tokenizer, file = AutoTokenizer.from_pretrained(source), file_for(recipe.name, skill)
     weights = attached(model.requires_grad_(False), added and file)
     read = examples.dialogues if skill == "replies" else examples.requests

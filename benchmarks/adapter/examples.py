@@ -1,10 +1,11 @@
 """The adapter's training examples, as the very prompts that a conversation makes."""
 
-import collections
+import random
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
+from voice_npc.dialogue import acts
 from voice_npc.dialogue.requests import action_question
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
@@ -14,6 +15,7 @@ from voice_npc.providers.protocols import Message
 from voice_npc.scene import Action, Visitor
 
 FOLDER = Path(__file__).parent
+UNNOTED, MISREAD = 0.25, 0.1  # shares of the turns, since the probe is as often unsure or wrong
 
 
 class Example(NamedTuple):
@@ -32,10 +34,18 @@ def _example(opening, turns, is_dialogue):
     return Example(opening, [(asked(line), reply + chatml.END) for line, reply, *_ in turns], is_dialogue)
 
 
+def _noted(line, reply, kind=None, act="other"):
+    chance, has_order = random.Random(line), not line.endswith(prompts.bare(line))
+    act, *_ = chance.choices(["other", chance.choice(acts.ACTS), act], [UNNOTED, MISREAD, 1 - UNNOTED - MISREAD])
+    is_noted = kind in ("chat", "request") and not has_order
+    return "\n".join(filter(None, (line, is_noted and acts.note_on(act)))), reply
+
+
 def dialogue(table):
     turns, lore, abilities = table.pop("turns"), table.pop("lore", ""), table.pop("abilities", ())
     examples = [{"visitor": line, "reply": reply} for line, reply in table.pop("examples", ())]
     persona, actions = Persona(**table, examples=examples), [Action("deed", each) for each in abilities]
+    turns = turns if persona.grounding == "free" else [_noted(*turn) for turn in turns]
     return _example(prompts.opening(persona, Visitor(), lore, actions=actions), turns, is_dialogue=True)
 
 
@@ -48,13 +58,11 @@ def dialogues(name="*"):
     return map(dialogue, tables("dialogues", name, "dialogues"))
 
 
-def lines_by_kind():
-    """The visitors' lines, of the turns that end with their kind."""
-    lines = collections.defaultdict(list)
-    for line, _, *kind in (turn for table in tables("dialogues", "*", "dialogues") for turn in table["turns"]):
-        if kind and prompts.bare(line):
-            lines[kind[0]].append(prompts.bare(line))
-    return lines
+def labelled_lines():
+    """The visitors' lines, of the turns that end with their kind. Small talk and requests have their act too."""
+    for line, _, *labels in (turn for table in tables("dialogues", "*", "dialogues") for turn in table["turns"]):
+        if labels and prompts.bare(line):
+            yield prompts.bare(line), *labels, *["other"] * (labels[0] not in ("chat", "request"))
 
 
 def requests(name="*"):

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.adapter.examples import lines_by_kind, tables
+from benchmarks.adapter.examples import labelled_lines, tables
 from voice_npc.dialogue import probes, requests
 from voice_npc.dialogue.grounding_reading import ranked
 from voice_npc.dialogue.grounding_sources import Source, sentences_of
@@ -18,7 +18,6 @@ from voice_npc.scene import TARGET, Action
 FOLDER = Path(__file__).parent
 # How many of the closest to a line are taken, since the others are seldom read.
 SENTENCES, ACTIONS = {"answerable": 2, "unanswerable": 2, "small_talk": 1}, 2
-ONE_REMARK_IN = 2  # of the dialogues', which are mostly remarks
 
 
 class Example(NamedTuple):
@@ -57,15 +56,14 @@ def lore_of(persona):
 
 def kinds():
     files = ("lines", "careless_lines", "read_lines", "borderline_lines")
-    spoken = lines_by_kind()
-    spoken["chat"] = spoken["chat"][1::ONE_REMARK_IN]
-    leaves = set(written("leaves.toml")["leaves"])
-    for table in (*(written(f"../grounding/{each}.toml") for each in files), spoken):
-        for kind, lines in table.items():
-            others = {probes.WISH: "other"} if kind in ("personal", "claim") else {}
-            for line in lines:
-                others |= {probes.LEAVES: line in leaves} if kind == "chat" else {}
-                yield example(line, [line], {probes.KIND: kind, **others})
+    listed = (
+        (line, kind) for each in files for kind, lines in written(f"../grounding/{each}.toml").items() for line in lines
+    )
+    for line, kind, *act in dict.fromkeys((*listed, *labelled_lines())):
+        labels = {probes.KIND: kind} | ({probes.WISH: "other"} if kind in ("personal", "claim") else {})
+        if act and kind != "claim":  # one may be a dig, or news
+            labels |= {probes.ACT: act[0]} | ({} if act == ["tease"] else {probes.INSULTS: act == ["insult"]})
+        yield example(line, [line], labels)
     for world in worlds():
         for line, kind, _ in world["lines"]:
             others = {probes.WANTS_HUMAN: False, probes.ASKS_NATURE: False}
@@ -80,6 +78,12 @@ def concerns():
             yield from (example(line, [line], {probe: name == probe.name for probe in asked}) for line in lines)
     for name, lines in written("offers.toml").items():
         yield from (example(line, [line], {probes.TAKES_OFFER: name}) for line in lines)
+
+
+def statements():
+    for name, probe in ("insults", probes.INSULTS), ("facts", probes.TELLS_FACT):
+        for label, lines in written(f"{name}.toml").items():
+            yield from (example(line, [line], {probe: label == name}) for line in lines)
 
 
 def wishes():
@@ -148,4 +152,4 @@ def pairs():
 
 async def everything(embedder):
     read = [each async for each in answers(embedder)]
-    return [*kinds(), *concerns(), *wishes(), *read, *await orders(embedder), *pairs()]
+    return [*kinds(), *concerns(), *statements(), *wishes(), *read, *await orders(embedder), *pairs()]

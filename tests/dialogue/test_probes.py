@@ -38,32 +38,6 @@ async def reply_to(line, words, *actions, persona=ODA):
 
 
 @pytest.fixture
-def scored(monkeypatch):
-    """Has the small reading model stand in for the large one, and a function give each probe's verdict on its texts.
-
-    That is its log odds of a yes, or else the label that it is sure of. With none, it takes a line for a question, or
-    for a request if that ends in "please.", and says no to the rest.
-    """
-
-    def by(verdict):
-        async def scores(probe, reader, texts, is_live):
-            given = verdict(probe, *texts)
-            if given is None and probe is probes.KIND:
-                given = "request" if texts[0].endswith("please.") else "question"
-            if given is None and probe is probes.WISH:
-                given = "wish"
-            if isinstance(given, int | float):
-                return np.array([given, 0.0])
-            return 6.0 * (np.array(probe.labels) == (given or probe.labels[-1]))
-
-        monkeypatch.setattr(probes, "suit", lambda reader: True)
-        monkeypatch.setattr(probes.Probe, "_scores", scores)
-        monkeypatch.setattr("voice_npc.dialogue.intents.LARGE_READER", READER)
-
-    return by
-
-
-@pytest.fixture
 def probed(scored):
     """Has the probes find an answer, a wish or a refusal in the texts that it is given, and in no others."""
 
@@ -145,13 +119,6 @@ async def test_a_question_in_the_lore_heads_the_sentence_after_it(probed):
     probed("When can I visit? The lamp room is open on Sundays.")
     persona = ODA.model_copy(update={"lore_text": "When can I visit? The lamp room is open on Sundays. Seals bite."})
     assert (await reply_to("when can i visit", "Hm.", persona=persona)).text == "The lamp room is open on Sundays."
-
-
-@pytest.mark.parametrize(("odds", "said"), [(4, "Safe home."), (0, "Hm.")])
-async def test_the_model_is_told_when_the_visitor_takes_leave(scored, odds, said):
-    scored(lambda probe, *_: {probes.KIND: "chat", probes.LEAVES: odds}.get(probe))
-    model = ReadingModel({}, lambda prompt: "Safe home." if "is leaving" in prompt.messages[-1].content else "Hm.")
-    assert (await Talk.of(ODA, "id best make tracks", model=model, memory=False)).said == [said]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from voice_npc.dialogue import probes
+from voice_npc.dialogue import acts, probes
 from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_check import Check
 from voice_npc.dialogue.grounding_fallback import only_tells
@@ -38,7 +38,6 @@ _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
 _LARGE_SHARE = 0.6
-_LEAVES = 1.5  # log odds
 _CHAT: tuple[Kind, float] = "chat", 0
 
 
@@ -114,8 +113,9 @@ class Grounder:
         is_own_news = kind == "question" and only_tells(check.line) and claims.speaks_of_self(check.line)
         is_like_chat = is_own_news or bool(kind == "personal" and reading and reading.is_probed)
         check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_like_chat]
-        if reader and probes.suit(reader) and kind == "chat" and not asks_nothing and check.line:
-            check.is_leaving = await probes.LEAVES.log_odds(reader, check.line, is_live=is_live()) > _LEAVES
+        if reader and probes.suit(reader) and kind != "claim" and not asks_nothing and check.line:
+            odds = await probes.ACT.odds(reader, check.line, is_live=is_live())
+            check.act = acts.likeliest(odds)
         return check
 
     async def _kind(

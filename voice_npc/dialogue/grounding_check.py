@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import AsyncGenerator, Callable, Sequence
+from functools import partial
 
+from voice_npc.dialogue import acts
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue import grounding_vetting as vetting
 from voice_npc.dialogue.grounding_inquiry import Deeds, Inquiry
@@ -40,8 +42,7 @@ class Check(Inquiry):
         if self.is_strict and self.kind == "aside":
             return self.engine.persona.deflection
         self.is_doubtful = self.is_factual and bool(self.unsourced) and not self.has_looked_up
-        is_remark = self.kind == "chat" and not (self.draft.step.conveys or self.draft.intent.statements)
-        if self.reading and is_remark and self.line and await self.reading.correct(self.sources):
+        if self.kind == "chat" and await self._has_false_premise():
             self.kind = self.asked = "claim"
             self.is_factual = True
             return self._admission()
@@ -58,7 +59,9 @@ class Check(Inquiry):
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
             if self.is_adapted:
                 found = self.reading.doubt(may_be_chat=self.may_be_chat)
-            if not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
+            if self.may_be_chat and self.act not in ("other", "favour") and not (found and found.role != "hint"):
+                self.kind, self.asked, self.is_factual, self.reading.found = "chat", "chat", False, None
+            elif not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
                 return line
             # That a yes or a no can be given does not say which.
             self.is_answered = bool(self.answer) and claims.asks_openly(self.line)
@@ -67,9 +70,20 @@ class Check(Inquiry):
         self.by_sentence = self.is_doubtful or self.is_strict or self.has_quote or await self.will_act()
         return ""
 
+    async def _has_false_premise(self) -> bool:
+        """The visitor knows their own affairs best, and a correction is made only with a sentence to say."""
+        if not (self.reading and self.line) or self.draft.step.conveys:
+            return False
+        if not self.reading.is_probed:
+            return not self.draft.intent.statements and bool(await self.reading.correct(self.sources))
+        if self.act in (*acts.OWN_NEWS, "pause", "leave"):
+            return False
+        own = partial(fallback.as_own, persona=self.engine.persona, draft=self.draft, corrects=True)
+        return bool(await self.reading.correct([each for each in self.sources if self.can_quote(each) or own(each)]))
+
     async def _remedy(self) -> str:
         """The lore that meets a need, unless an action or a look-up does."""
-        if not (self.reading and self.line) or self.is_leaving or self.has_looked_up or await self.will_act():
+        if not (self.reading and self.line) or self.act == "leave" or self.has_looked_up or await self.will_act():
             return ""
         found = await self.reading.remedy([*self.sources, *sentences_in(self.closest)])
         if found and self.can_quote(found.source) and fallback.stands_alone(found.source, self.draft):
@@ -217,6 +231,8 @@ class Check(Inquiry):
             if self.is_adapted and not agrees and self.kind == "chat" and claims.admits_ignorance(refused):
                 self.kind = self.asked = "question"  # it has twice taken the line for one
                 return self._admission()
+            if self.act == "favour" and not agrees:
+                return fallback.unsaid(languages.current().lists["unable"], self.draft)
             if agrees or (self.kind == "chat" and not wording.asks(self.line)):
                 return languages.line("agreement" if agrees else "acknowledgement")
             is_of_itself = self.kind == "chat" and self.is_strict and self.engine.persona.unknown_lines
@@ -267,6 +283,8 @@ class Check(Inquiry):
             self.has_admitted, self.origins = True, [found.source.origin] if own else []
             doubt = fallback.admission(self.engine.persona, self.draft, None, "claim")
             return own if own and self.engine.persona.unknown_lines else f"{doubt} {own}".rstrip()
+        if self.may_decline and self.act == "favour" and not found:
+            return fallback.unsaid(languages.current().lists["unable"], self.draft)
         found = found if self.has_quote else None
         if found and (found.source.is_restricted or (found.role != "correction" and not self._is_worth_saying(found))):
             found = None  # what few know is told when it is asked for, and not on the chance that it helps

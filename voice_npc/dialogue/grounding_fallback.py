@@ -45,10 +45,14 @@ def admission(persona: Persona, draft: Draft, found: Finding | None, kind: Kind)
         if found.role == "correction" or (kind == "question" and only_tells(prompts.bare(draft.text))):
             return quoted
         name = "no_more"
-    lines = (not found and persona.unknown_lines) or languages.current().lists[name]
-    first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
-    line = min((*lines[first:], *lines[:first]), key=said_so_far(draft).rfind)
+    line = unsaid((not found and persona.unknown_lines) or languages.current().lists[name], draft)
     return f"{quoted} {line}" if name == "no_more" else f"{line} {quoted}".rstrip()
+
+
+def unsaid(lines: Sequence[str], draft: Draft) -> str:
+    """One that has not been said, or else the one that was said longest ago."""
+    first = zlib.crc32(prompts.bare(draft.text).encode(errors="replace")) % len(lines)
+    return min((*lines[first:], *lines[:first]), key=said_so_far(draft).rfind)
 
 
 def only_tells(line: str) -> bool:

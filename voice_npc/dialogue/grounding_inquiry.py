@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from voice_npc.dialogue import acts
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import Source, sources_of, subjects_of, told_of_themselves, words_of
@@ -32,8 +33,7 @@ class Inquiry:
     """The line may want no fact after all, so the model may answer it as small talk if no source does."""
     may_decline = False
     """The line asks a strict character for something that it has no action for, which the model may say."""
-    is_leaving = False
-    """The line takes leave, in words that a small model may not know for that."""
+    act: acts.Act = "other"
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
         self.asked: Kind = kind
@@ -78,6 +78,13 @@ class Inquiry:
         """Whether lore can stand in for a refused answer."""
         found = self.reading.found if self.reading and self.is_factual else None
         return found is not None and self.can_quote(found.source)
+
+    @property
+    def note(self) -> str:
+        """For the model, on what the line does. It declines what it is told is a favour."""
+        is_open = not self.is_factual or (self.may_decline and not (self.reading and self.reading.found))
+        may_be_granted = self.act == "favour" and self.draft.actions and not self.deeds.come_after
+        return acts.note_on(self.act) if self.is_adapted and is_open and not may_be_granted else ""
 
     def can_quote(self, source: Source) -> bool:
         return fallback.can_quote(source, self.engine.persona, self.draft)

@@ -29,7 +29,6 @@ _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
 _NO_ANSWER, _PLAINLY_NO_ANSWER = -1, -1.5
 _HINT_PER_LIKENESS, _HINT_FROM = 4.5, -0.45  # a faint answer is worth saying only if it is on the subject
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
-_PROBED_CORRECTION_FROM = 2  # log odds, for what passes as small talk
 _FAINT = 0.25  # likeness
 
 
@@ -108,15 +107,14 @@ class Reading:
 
     async def correct(self, sources: Sequence[Source]) -> Finding | None:
         """For what passes as small talk, and may yet take something false for granted."""
-        source, likeness = (await self.ranked(sources, self._line))[0]
         self.found = None
-        if self._reader.recipe != LARGE_READER or self._chat or likeness < _PLAINLY_SAME_SUBJECT:
+        if self._chat or not (sources and (self.is_probed or self._reader.recipe == LARGE_READER)):
             return None
-        if not self.is_probed:
-            self.found = await self._correction(source, likeness, _PLAINLY_CONTRADICTS)
-        elif source.is_line:
-            odds = await Search(self._reader, self._line, self._is_live).log_odds(probes.CORRECTS, source)
-            self.found = Finding("correction", source, likeness) if odds >= _PROBED_CORRECTION_FROM else None
+        closest = await self.ranked(sources, self._line)
+        if self.is_probed:
+            self.found = await Search(self._reader, self._line, self._is_live).correction(closest)
+        elif closest[0][1] >= _PLAINLY_SAME_SUBJECT:
+            self.found = await self._correction(*closest[0], _PLAINLY_CONTRADICTS)
         return self.found
 
     async def remedy(self, sources: Sequence[Source]) -> Finding | None:

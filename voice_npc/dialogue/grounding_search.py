@@ -16,6 +16,7 @@ _SAME_SUBJECT, _USUAL, _MAY_CORRECT, _OTHER_SUBJECT, _FAINT = 0.45, 0.4, 0.35, 0
 _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE, _FOR_TWO = -3, -8, -1.5, -4
 _HINT_FROM, _ANSWER_FROM, _WHOLE_FROM, _ENOUGH, _OVER_ANSWER = -3.25, -1.5, 1.5, 3, 3
 _CORRECTION_FROM = {True: -1, False: 1}  # by whether the line is a claim, which is doubted anyway
+_PLAIN_CORRECTION_FROM = 2
 
 Ranked = list[tuple[Source, float]]
 """Sources with their likeness to some text, the closest first."""
@@ -71,11 +72,18 @@ class Search:
     async def remedy(self, closest: Ranked) -> Finding | None:
         """A need that is only stated passes for small talk, so the closest lore is read if it is anywhere near."""
         for source, likeness in closest[:1]:
-            if likeness >= _FAINT and await self.log_odds(probes.ANSWERS, source) >= _WHOLE_FROM:
+            if likeness >= _FAINT and await self._log_odds(probes.ANSWERS, source) >= _WHOLE_FROM:
                 return Finding("answer", source, likeness)
         return None
 
-    async def log_odds(self, probe: probes.Probe[str], source: Source) -> float:
+    async def correction(self, closest: Ranked) -> Finding | None:
+        """For what passes as small talk, where a correction that is not called for does more harm."""
+        for source, likeness in closest[:1]:
+            if likeness >= _USUAL and await self._log_odds(probes.CORRECTS, source) >= _PLAIN_CORRECTION_FROM:
+                return Finding("correction", source, likeness)
+        return None
+
+    async def _log_odds(self, probe: probes.Probe[str], source: Source) -> float:
         question = f"{self.earlier} {claims.as_question(self.line)}".strip()
         return await probe.log_odds(self.reader, source.as_read_for(self.line), question, is_live=self.is_live())
 
@@ -84,8 +92,8 @@ class Search:
         return max(self._answers.items(), key=lambda each: each[1])
 
     async def _read(self, source: Source, prior: float) -> None:
-        self._answers[source] = prior + await self.log_odds(probes.ANSWERS, source)
-        self._corrections[source] = await self.log_odds(probes.CORRECTS, source)
+        self._answers[source] = prior + await self._log_odds(probes.ANSWERS, source)
+        self._corrections[source] = await self._log_odds(probes.CORRECTS, source)
 
 
 def _behind(closest: Ranked) -> dict[Source, float]:

@@ -15,13 +15,13 @@ from voice_npc.dialogue.judge import Judge, judges_well
 from voice_npc.dialogue.likeness import Examples
 from voice_npc.dialogue.reading_models import ReadingModels, recipe_for
 from voice_npc.dialogue.reply_text import Audience
+from voice_npc.dialogue.sincerity import meant_in
 from voice_npc.dialogue.topics import Option, TopicFinder
 from voice_npc.errors import ProviderError
 from voice_npc.language import languages, readers, wording
 from voice_npc.language.calling import without_call
-from voice_npc.language.intents import Confidence, Intent, PhaseIntent, Statement, TopicIntent
+from voice_npc.language.intents import Confidence, Intent, PhaseIntent, TopicIntent
 from voice_npc.language.statements import statements_in
-from voice_npc.memory.visitors.facts import HEARSAY
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import PHASES, PersonaEngine
 from voice_npc.personas.persona import Persona
@@ -39,7 +39,6 @@ from voice_npc.scene import Scene, Visitor
 from voice_npc.story.conditions import holds
 from voice_npc.story.values import TRUST
 
-_MAX_STATEMENTS_JUDGED = 2  # in one turn
 _OPEN, _SILENT = 0.02, -0.15  # what a topic's likeness gains if its condition holds, or if it then has nothing to say
 
 _Find = Callable[[Sequence[Option]], Awaitable[tuple[int, Confidence]]]
@@ -110,9 +109,11 @@ class IntentReader:
         if not line.strip():
             return intent
         words = without_call(line, persona.name, persona.profession)
+        # The reading model has no cache to fill early, and leaves the chat model nothing to prepare.
+        is_due = not (is_partial and _has_second_reader(persona, llm.capabilities))
         is_remembered = engine.has_store and persona.keeps_memories and visitor.is_known
         if is_remembered or engine.reads_trust:
-            intent = replace(intent, statements=await _meant(list(statements_in(line, "")), ask))
+            intent = replace(intent, statements=await meant_in(line, ask, reader)) if is_due else intent
             standing, judge = engine.trust.standing(states.get(TRUST, {})), ask if engine.reads_trust else None
             with contextlib.suppress(ProviderError):  # the embedding model is missing, as memory has reported
                 manner = await manners.read_manner(words, intent.statements, standing, self._examples, judge)
@@ -124,8 +125,6 @@ class IntentReader:
         last_reply = "".join(message.content for message in engine.visitor_state(visitor).history[-1:])
         if concern := await concern_in(line, persona, self._examples.likeness, ask, reader, last_reply):
             return replace(intent, concern=concern)
-        # The reading model has no cache to fill early, and leaves the chat model nothing to prepare.
-        is_due = not (is_partial and _has_second_reader(persona, llm.capabilities))
         if is_due and await is_forbidden(line, persona, self._examples.likeness, ask, reader):
             return replace(intent, concern="forbidden")
         if persona.lesson and states.get("lesson", {}).get("waiting"):
@@ -177,9 +176,7 @@ class IntentReader:
 
 def _has_second_reader(persona: Persona, model: Capabilities) -> bool:
     """For English, where grounding has the large reading model loaded anyway."""
-    is_loaded = is_read_for(persona, model) and recipe_for(model) == LARGE_READER
-    has_use = persona.shop or persona.forbidden_topics or persona.handoff or persona.all_quests or persona.topics
-    return is_loaded and bool(has_use) and languages.current().is_english
+    return is_read_for(persona, model) and recipe_for(model) == LARGE_READER and languages.current().is_english
 
 
 def read_by_rule(engine: PersonaEngine, text: str, visitor: Visitor) -> Intent:
@@ -192,20 +189,6 @@ def read_by_rule(engine: PersonaEngine, text: str, visitor: Visitor) -> Intent:
     if lesson := persona.lesson:
         intent = replace(intent, lesson=readers.read_lesson(line, lesson.last_check(states.get("lesson", {})).answers))
     return replace(intent, statements=tuple(each for each in statements_in(line, "") if each.is_plain))
-
-
-async def _meant(statements: Sequence[Statement], ask: consent.Ask) -> tuple[Statement, ...]:
-    """An insult, or a fact inside other words, may be denied, quoted or made up. In doubt, it is not kept."""
-    kept, judged = [], 0
-    for each in statements:
-        verdict, is_insult = None, each.kind == "insult"
-        if (is_insult or not each.is_plain) and (judged := judged + 1) <= _MAX_STATEMENTS_JUDGED:
-            verdict = await ask(questions.INSULT if is_insult else questions.FACT, questions.quoted(each.context))
-        if verdict.confidence is Confidence.SURE if verdict else each.is_plain:
-            kept.append(each)
-        elif not is_insult and (not verdict or verdict.confidence):  # it is what was said, and takes no fact's place
-            kept.append(Statement(HEARSAY, each.context, each.context))
-    return tuple(kept)
 
 
 def _in_phases(text: str, phases: tuple[Phase, ...], state: State, name: str) -> PhaseIntent:

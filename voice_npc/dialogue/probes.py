@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from voice_npc.dialogue.acts import ACTS
 from voice_npc.language import languages
 from voice_npc.language.line_kinds import KINDS
 from voice_npc.providers.local.embeddings import Vectors
@@ -64,10 +65,15 @@ TAKES_OFFER = Probe("takes_offer", _OF_LINE, ("accepts", "declines", "other"))
 WANTS_HUMAN = Probe("wants_human", _OF_LINE, _YES_NO)
 ASKS_NATURE = Probe("asks_nature", _OF_LINE, _YES_NO)
 SEEKS_WORK = Probe("seeks_work", _OF_LINE, _YES_NO)
-LEAVES = Probe("leaves", _OF_LINE, _YES_NO)
+ACT = Probe("act", _OF_LINE, ACTS)
+INSULTS = Probe("insults", _OF_LINE, _YES_NO)
+TELLS_FACT = Probe("tells_fact", _OF_LINE, _YES_NO)
 ANSWERS = Probe("answers", 'Does "{}" answer the question "{}"?', _YES_NO)
 CORRECTS = Probe("corrects", ANSWERS.prompt, _YES_NO)
 WANTS = Probe("wants", 'Visitor: "{}"\nDoes the visitor want you to {} now?', _YES_NO)
 SAME = Probe("same", 'Do "{}" and "{}" ask the same thing?', _YES_NO)
 REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?", _YES_NO)
-ALL = KIND, WISH, TAKES_OFFER, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, LEAVES, ANSWERS, CORRECTS, WANTS, SAME, REFUSES
+ALL = (
+    *(KIND, WISH, TAKES_OFFER, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ACT, INSULTS, TELLS_FACT),
+    *(ANSWERS, CORRECTS, WANTS, SAME, REFUSES),
+)

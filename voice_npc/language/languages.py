@@ -31,6 +31,7 @@ _OPTIONAL = (
     ("lines.quest", "wrong_answer_line", "not_yet_line"),
     ("lists", "private", "unknown"),
     ("lists", "no_remedy", "unknown"),
+    ("lists", "unable", "unknown"),
 )
 # Without a file no word is known, so every line may ask whether this is a machine.
 _WITHOUT_FILE = {"may_ask_nature": r"\w", "before_name": r"(?<=[\w,;] )", "unspaced_mark": "[,.]"}

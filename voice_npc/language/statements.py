@@ -8,7 +8,7 @@ from voice_npc.language import wording
 from voice_npc.language.intents import Statement
 from voice_npc.language.languages import Pattern
 
-_MAX_CHARACTERS = 240
+MAX_CHARACTERS = 240
 _LEAD_IN = Pattern(r"(?i)^(\W*\b$lead_in\b(?!'))*\W*")
 _NEW_CLAUSE = Pattern(r"(?i)(?:[,;]|,? $and|,? $but) (?=$opens_own_clause\b)")
 _GREETING = Pattern(r"(?i)^\W*$greeting\b,?(?: \w+)?")
@@ -39,22 +39,27 @@ def statements_in(heard: str, said: str) -> Iterator[Statement]:
     for sentence in wording.sentences(heard):
         is_plain = True
         for clause in _NEW_CLAUSE().split(sentence):
-            found = _statement_in(clause[:_MAX_CHARACTERS])
+            found = _statement_in(clause[:MAX_CHARACTERS])
             if found and found.kind == "insult":  # even the next sentence can take it back
                 is_all = (
                     is_plain and _INSULT().match(rest := _LEAD_IN().sub("", clause)) and not _GOES_ON().search(rest)
                 )
-                yield replace(found, is_plain=bool(is_all), context=heard[: 2 * _MAX_CHARACTERS])
-            elif inner := _fact_inside(clause[:_MAX_CHARACTERS], found):
-                yield replace(inner, is_plain=False, context=sentence[:_MAX_CHARACTERS])
+                yield replace(found, is_plain=bool(is_all), context=heard[: 2 * MAX_CHARACTERS])
+            elif inner := _fact_inside(clause[:MAX_CHARACTERS], found):
+                yield replace(inner, is_plain=False, context=sentence[:MAX_CHARACTERS])
             elif found:
                 stands = is_plain or found.kind == "apology"
-                yield replace(found, is_plain=stands, context=sentence[:_MAX_CHARACTERS])
+                yield replace(found, is_plain=stands, context=sentence[:MAX_CHARACTERS])
             # What follows other words, such as "My mentor said,", may not be the visitor's own claim.
             speaks_plainly = found and (found.kind not in _VAGUE or (found.kind == "own" and not _REPORTS(clause)))
             is_plain &= bool(speaks_plainly or not _LEAD_IN().sub("", _GREETING().sub("", clause)))
     for sentence in filter(_VOW().search, wording.sentences(said)):
-        yield Statement("vow", sentence[:_MAX_CHARACTERS], f"ours {sentence}")
+        yield Statement("vow", sentence[:MAX_CHARACTERS], f"ours {sentence}")
+
+
+def is_fact(statement: Statement) -> bool:
+    """One on a topic, which would take the place of an earlier one."""
+    return statement.kind not in (*_VAGUE, "apology", "insult", "promise", "vow")
 
 
 def _fact_inside(clause: str, whole: Statement | None) -> Statement | None:

@@ -1,0 +1,103 @@
+"""What follows from the probes' reading of small talk, favours, insults and facts."""
+
+import pytest
+
+from tests.dialogue.test_grounding_adapted import adapted
+from tests.dialogue.test_probes import FERRY, ODA
+from tests.support.stand_ins import ReadingModel
+from tests.support.typed import Talk, text_of
+from voice_npc.dialogue import acts, probes
+from voice_npc.language import languages
+
+LISTS = languages.load("en").lists
+
+
+async def talk(line, reply, persona=ODA):
+    return await Talk.of(persona, line, model=adapted(reply), memory=False)
+
+
+@pytest.mark.parametrize(
+    ("odds", "act"),
+    [
+        ({"good": 0.9, "bad": 0.1}, "good"),
+        ({"good": 0.6, "bad": 0.4}, "other"),
+        ({"tease": 0.5, "insult": 0.4, "kind": 0.1}, "tease"),
+    ],
+)
+def test_an_act_counts_only_if_its_note_is_likely_to_be_right(odds, act):
+    assert acts.likeliest(odds) == act
+
+
+@pytest.mark.parametrize(("act", "note"), [("leave", "\n[goodbye]"), ("bad", "\n[bad news]"), ("other", "")])
+async def test_an_adapted_model_is_told_what_small_talk_does(scored, act, note):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.ACT: act}.get(probe))
+    (prompt,) = (await talk("thats me done for", "Hm.")).llm.prompts
+    assert prompt.messages[-1].content == f"thats me done for{note}"
+
+
+async def test_a_model_that_was_not_trained_on_the_notes_gets_none(scored):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.ACT: "bad"}.get(probe))
+    (prompt,) = (await Talk.of(ODA, "thats me done for", model=ReadingModel({}, "Hm."), memory=False)).llm.prompts
+    assert prompt.messages[-1].content == "thats me done for"
+
+
+@pytest.mark.parametrize(("act", "lines"), [("favour", "unable"), ("other", "unknown")])
+async def test_a_strict_character_says_that_it_cannot_do_a_favour(scored, act, lines):
+    scored(lambda probe, *_: {probes.KIND: "request", probes.ACT: act}.get(probe))
+    strict = ODA.model_copy(update={"grounding": "strict"})
+    assert (await talk("would you walk my dog", "Ask Captain Brill.", strict)).said[0] in LISTS[lines]
+
+
+@pytest.mark.parametrize(
+    ("line", "act", "told", "is_corrected"),
+    [
+        ("must be a bore waiting for the midnight ferry", "remark", FERRY, True),
+        ("must be dull keeping the windmill at Skerry Point", "other", "I keep the lighthouse at Skerry Point.", True),
+        ("my own ferry leaves at midnight", "news", FERRY, False),
+    ],
+)
+async def test_a_false_premise_in_small_talk_is_corrected_but_own_news_is_not(scored, line, act, told, is_corrected):
+    def verdict(probe, text, *_):
+        return {probes.KIND: "chat", probes.ACT: act, probes.CORRECTS: 4 if text == told else None}.get(probe)
+
+    scored(verdict)
+    (said,) = (await talk(line, "Hm.")).said
+    assert said.endswith(told) if is_corrected else said == "Hm."
+
+
+async def remembered(line, meaning="other"):
+    await Talk.of(ODA, line, model=ReadingModel({line: meaning}, "Hm."), speaker="Brin")
+    later = await Talk.of(ODA, "What do you know about me?", model=ReadingModel({}, "Hm."), speaker="Brin")
+    return text_of(later.llm.prompts[-1])
+
+
+@pytest.mark.parametrize(
+    ("line", "odds", "meaning", "is_borne"),
+    [
+        ("ive scraped better off my boot", 6, "kind", True),
+        ("ive scraped better off my boot", 2, "insult", True),
+        ("ive scraped better off my boot", 2, "kind", False),
+        ("You idiot.", -2, "insult", False),
+    ],
+)
+async def test_a_grudge_goes_by_the_probe_and_in_doubt_needs_the_chat_model_too(scored, line, odds, meaning, is_borne):
+    scored(lambda probe, text, *_: {probes.KIND: "chat", probes.INSULTS: odds if text == line else None}.get(probe))
+    assert (f'grudge, because the visitor said: "{line}"' in await remembered(line, meaning)) == is_borne
+
+
+@pytest.mark.parametrize(
+    ("line", "odds", "kept"),
+    [
+        ("people think i live in Wexby and theyre right", 3, "i live in Wexby and theyre right"),
+        ("people think i live in Wexby and who knows", 0, "people think i live in Wexby and who knows"),
+        ("people think i live in Wexby but i never have", -4, None),
+        ("I live in Wexby. Only joking.", -4, None),
+        ("I live in Wexby.", -2, "I live in Wexby."),
+    ],
+)
+async def test_a_fact_is_kept_as_far_as_the_probe_believes_it(scored, line, odds, kept):
+    scored(lambda probe, text, *_: {probes.KIND: "chat", probes.TELLS_FACT: odds if text == line else None}.get(probe))
+    told = await remembered(line)
+    assert (
+        f'told you: "{kept}"' in told if kept else 'told you: "I live' not in told and 'told you: "i live' not in told
+    )
