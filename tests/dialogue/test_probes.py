@@ -259,3 +259,11 @@ async def test_a_question_about_a_quest_is_answered_from_its_offer(probed):
     for when, is_known in ("", True), ("storm", False):
         persona = Persona(name="Oda", description="You keep a lighthouse.", quest=quest | {"when": when})
         assert ((await reply_to("where is the oil barrel", "Hm.", persona=persona)).text == told) == is_known
+
+
+@pytest.mark.parametrize(("of_rope", "asked"), [(-6, "The map, for 8 silver"), (0, "rope or map")])
+async def test_of_two_goods_the_one_that_is_plainly_wanted_is_offered(scored, of_rope, asked):
+    scored(lambda probe, *texts: (4 if "map" in texts[1] else of_rope) if probe is probes.WANTS else None)
+    model = ReadingModel({(line := "forget the rope ill have the map"): "buy"}, "Hm.")
+    talk = await Talk.of("shopkeeper_ada", line, model=model, memory=False)
+    assert asked in talk.said[0] and not talk.of_type("outcome")

@@ -20,7 +20,8 @@ Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
-_HINT_WORDS = 3
+_HINT_WORDS = _MAX_GOODS_READ = 3
+_PLAINLY = 2  # the probe's log odds
 _SEEKS_WORK = {True: -2.5, False: -1.25}  # the probe's log odds, by whether the line has a word such as "job"
 _SEEKS_WORK_AGAIN = 0.5
 _MAY_ACCEPT, _ACCEPTS = 0.1, 0.7  # the probe's odds
@@ -41,6 +42,9 @@ async def read_shop(
             return ShopIntent()
     if readers.only_enquires(line) and wish.offer is None:
         return wish
+    most = SURE if wish.items else DOUBTFUL
+    if item := await _one_wanted(line, wish.items, reader):
+        wish, most = trade.read_shop(line, {item: shop.goods[item]}, shop.currency), DOUBTFUL
     if not wish.items:
         if not (deal.on_offer or deal.at_hand or (deal.item and wish.offer is not None)):
             return wish
@@ -50,10 +54,19 @@ async def read_shop(
     is_bid = wish.offer is not None and (deal.on_offer or wish.offer < shop.list_price(wish, deal))
     least = Confidence(is_bid and not wording.declines(line))
     if verdict := await ask(ORDER if wish.items else UNNAMED_ORDER, quoted(line[-_MAX_CHARACTERS:])):
-        return replace(wish, consent=max(least, min(_capped(verdict, line), SURE if wish.items else DOUBTFUL)))
+        return replace(wish, consent=max(least, min(_capped(verdict, line), most)))
     meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
     is_order = meant and not (wording.declines(line) or readers.only_enquires(line))
     return replace(wish, consent=max(least, Confidence(is_order)))
+
+
+async def _one_wanted(line: str, items: Sequence[str], reader: Reader | None) -> str:
+    """Of several goods that are named, as in "Forget the rope, I'll have the map". Empty unless it is plain."""
+    if not (1 < len(items) <= _MAX_GOODS_READ and reader and probes.suit(reader)):
+        return ""
+    odds = [await probes.WANTS.log_odds(reader, line, f"sell the visitor the {each}", is_live=True) for each in items]
+    *_, runner_up, best = sorted(odds)
+    return items[odds.index(best)] if min(best, -runner_up) >= _PLAINLY else ""
 
 
 async def read_quest(
