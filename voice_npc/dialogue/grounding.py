@@ -37,6 +37,7 @@ _PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for th
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
+_SURELY_RUMOUR = 0.85
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -113,9 +114,10 @@ class Grounder:
         is_own_news = kind == "question" and only_tells(check.line) and claims.speaks_of_self(check.line)
         is_like_chat = is_own_news or bool(kind == "personal" and reading and reading.is_probed)
         check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_like_chat]
-        if reader and probes.suit(reader) and kind != "claim" and not asks_nothing and check.line:
-            odds = await probes.ACT.odds(reader, check.line, is_live=is_live())
-            check.act = acts.likeliest(odds)
+        if reader and probes.suit(reader) and not asks_nothing and check.line:
+            check.may_be_remark = kind == "claim" and check.is_adapted and factual < _SURELY_RUMOUR
+            if kind != "claim":
+                check.act = acts.likeliest(await probes.ACT.odds(reader, check.line, is_live=is_live()))
         return check
 
     async def _kind(

@@ -31,6 +31,8 @@ class Inquiry:
     """The model mostly says so when it does not know."""
     may_be_chat = False
     """The line may want no fact after all, so the model may answer it as small talk if no source does."""
+    may_be_remark = False
+    """The line reads like a claim, as sympathy and teasing often do, but is small talk if no source bears on it."""
     may_decline = False
     """The line asks a strict character for something that it has no action for, which the model may say."""
     act: acts.Act = "other"
@@ -98,4 +100,7 @@ class Inquiry:
         return bool(self.is_strict and self.reading and any(claims.topic_words(text) & each for each in lore))
 
     def names_lore(self, piece: str) -> bool:
-        return bool(claims.capitalised(piece) & self.subjects)
+        """A first word has a capital anyway, so "Sounds bad" does not name the Grey Sound."""
+        first, *rest = piece.split() or [""]
+        is_name = any(first.rstrip(",.!?").removesuffix("'s") in each.text for each in self.sources)
+        return bool(claims.capitalised(piece if is_name else " ".join(rest)) & self.subjects)

@@ -184,6 +184,8 @@ class Reading:
         return Finding("correction", source, likeness) if odds >= least else None
 
     async def is_no_answer(self, reply: str) -> bool:
+        if self.is_probed:
+            return not await Search(self._reader, self._line, self._is_live).may_answer(Source("reply", reply))
         if self._chat or self._reader.recipe != LARGE_READER:
             return False
         return await self._reader.fits(reply, claims.as_question(self._line), is_live=self._is_live()) < _NO_ANSWER

@@ -83,6 +83,9 @@ class Search:
                 return Finding("correction", source, likeness)
         return None
 
+    async def may_answer(self, source: Source) -> bool:
+        return await self._log_odds(probes.ANSWERS, source) >= _HINT_FROM
+
     async def _log_odds(self, probe: probes.Probe[str], source: Source) -> float:
         question = f"{self.earlier} {claims.as_question(self.line)}".strip()
         return await probe.log_odds(self.reader, source.as_read_for(self.line), question, is_live=self.is_live())

@@ -6,7 +6,8 @@ from voice_npc.dialogue.grounding_sources import words_of
 from voice_npc.language import claims, replies, wording
 
 _BORNE_OUT = {True: 0.9, False: 0.5}  # the reader's odds for a sentence, by whether the reply can do without it
-_FRAGMENT_WORDS, _SENTENCE_WORDS, _REMARK_WORDS, _MAX_SENTENCES = 2, 5, 7, 2
+_FRAGMENT_WORDS, _SENTENCE_WORDS, _MAX_SENTENCES = 2, 5, 2
+_REMARK_WORDS = {True: 4, False: 7}  # by whether it is an adapted model's small talk, whose first sentence is its best
 _OPENING_MESSAGES = 1
 
 
@@ -102,7 +103,7 @@ async def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
         is_tale = inquiry.kind != "aside" and _draws_on_lore(inquiry, piece)
         if is_tale and inquiry.draft.actions:  # it may name the place that it sets off for
             is_tale = inquiry.kind == "chat" and inquiry.deeds.come_after and not await inquiry.will_act()
-        return is_tale or inquiry.touches_lore(piece)
+        return is_tale or (inquiry.touches_lore(piece) and inquiry.act != "leave")  # as "a good day" may
     has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(inquiry.line)
     return bool(has_told or inquiry.reading.found)
 
@@ -143,7 +144,8 @@ async def _is_beside_the_point(inquiry: Inquiry, sentence: str) -> bool:
     """With no answer to give, a small model says something else that is true."""
     if not (inquiry.reading and inquiry.kind == "question" and inquiry.unsourced and not inquiry.answer):
         return False
-    return claims.asks_openly(inquiry.line) and await inquiry.reading.is_no_answer(sentence)
+    is_open = claims.asks_openly(inquiry.line) or (inquiry.reading.is_probed and not claims.gives_verdict(sentence))
+    return is_open and await inquiry.reading.is_no_answer(sentence)
 
 
 async def _is_borne_out(inquiry: Inquiry, piece: str) -> bool:
@@ -183,7 +185,8 @@ def runs_on(inquiry: Inquiry, piece: str, said: str) -> bool:
     is_remark = inquiry.kind == "chat" or (inquiry.may_be_chat and not inquiry.reading.found)
     if asks and inquiry.is_adapted and is_remark and not (claims.asks_openly(piece) or inquiry.draft.step.conveys):
         return True  # one that wants a yes or a no is a guess about the visitor, and two in five miss the point
-    return not (inquiry.is_factual or inquiry.draft.step.conveys or asks) and len(said.split()) >= _REMARK_WORDS
+    enough = _REMARK_WORDS[inquiry.is_adapted and inquiry.kind == "chat" and not wording.asks(inquiry.line)]
+    return not (inquiry.is_factual or inquiry.draft.step.conveys or asks) and len(said.split()) >= enough
 
 
 def _introduces_itself_again(inquiry: Inquiry, piece: str) -> bool:

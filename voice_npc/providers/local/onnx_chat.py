@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import threading
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from voice_npc.providers.protocols import Capabilities, Message, Prompt
 
 _CANDIDATES = 96  # the rough output layer's best, which hold the exact one's best 40
 _PENALISED_TOKENS = 64
+_PLAIN_WORD = re.compile(" [a-z]")  # a name, a number or the rest of a word must not be bent to avoid a repeat
 _NEGLIGIBLE = 0.01
 _ADAPTED_TEMPERATURE = 0.15  # the adapter has many ways to begin, and its less likely ones end in nonsense
 
@@ -76,8 +78,7 @@ class OnnxChat:
 
     def write(self, prompt: Prompt, seed: int | None) -> Steps[None]:
         tokens = self.tokenise(prompt)
-        is_cooled = prompt.adapted and self._model.adapters and prompt.temperature is None
-        draw = sampling.Draws(seed, _ADAPTED_TEMPERATURE if is_cooled else stepping.temperature_of(prompt))
+        draw = sampling.Draws(seed, _ADAPTED_TEMPERATURE if self._chats(prompt) else stepping.temperature_of(prompt))
         if prompt.choices:
             prompt.report_odds(
                 odds := (yield from (self._lasting_odds if prompt.lasting else self._odds)(prompt, tokens))
@@ -88,6 +89,10 @@ class OnnxChat:
                 self._json_writer(prompt, draw) if prompt.schema else self._speech_writer(prompt, draw, len(tokens))
             )
             yield from stepping.reply(prompt, tokens, predict, self.text_of)
+
+    def _chats(self, prompt: Prompt) -> bool:
+        """With its adapter, and with no fact to keep to, which would come with a temperature."""
+        return bool(prompt.adapted and self._model.adapters and prompt.temperature is None)
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
@@ -119,6 +124,9 @@ class OnnxChat:
         return context.states[len(tokens)]
 
     def _speech_writer(self, prompt: Prompt, draw: sampling.Draws, start: int) -> stepping.Predict:
+        replies = (each.content for each in prompt.messages if each.role == "assistant" and self._chats(prompt))
+        repeats = sampling.Repeats(map(self._tokens, replies))
+
         def predict(tokens: list[int], stop_bias: float) -> Steps[int | None]:
             # Until a few words are written, all that matches is the template before every earlier reply.
             state = yield from self._state_after(prompt, tokens, likely_next(tokens) if len(tokens) > start + 1 else [])
@@ -127,6 +135,9 @@ class OnnxChat:
             candidates = np.sort(np.argpartition(rough, -_CANDIDATES)[-_CANDIDATES:])
             logits = self._model.logits(state, candidates) + stop_bias * (candidates == self.stop_token)
             logits -= stepping.PRESENCE_PENALTY * np.isin(candidates, tokens[-_PENALISED_TOKENS:])
+            for place, each in enumerate(candidates.tolist()):
+                if (penalty := repeats.penalty(tokens[start:], each)) and _PLAIN_WORD.match(self.text_of([each])):
+                    logits[place] -= penalty
             token = int(candidates[draw(sampling.likeliest(logits), len(tokens))])
             return None if token == self.stop_token else token
 

@@ -1,5 +1,7 @@
 """Draws a token from a model's scores, as llama.cpp does."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +10,8 @@ from numpy.typing import NDArray
 from voice_npc.providers.local.stepping import MIN_P, TOP_K, TOP_P
 
 Scores = NDArray[np.floating]
+
+_PER_REPEAT, _MOST_REPEATS = 2.5, 2
 
 
 def softmax(logits: Scores) -> Scores:
@@ -34,3 +38,16 @@ class Draws:
             return int(logits.argmax())
         chance = np.random.default_rng(None if self.seed is None else [self.seed, position])
         return int(chance.choice(len(logits), p=softmax(logits / self.temperature)))
+
+
+class Repeats:
+    """A model that has used a turn of phrase twice uses it in every reply, which a penalty on single words misses."""
+
+    def __init__(self, replies: Iterable[Sequence[int]]) -> None:
+        self._runs = Counter[tuple[int, ...]](
+            run for each in replies for run in zip(each, each[1:], each[2:], strict=False)
+        )
+
+    def penalty(self, written: Sequence[int], token: int) -> float:
+        """For making a run of three tokens that an earlier reply has."""
+        return _PER_REPEAT * min(self._runs[(*written[-2:], token)], _MOST_REPEATS)
