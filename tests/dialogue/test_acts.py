@@ -21,7 +21,8 @@ async def talk(line, reply, persona=ODA):
     [
         ({"good": 0.9, "bad": 0.1}, "good"),
         ({"good": 0.6, "bad": 0.4}, "other"),
-        ({"tease": 0.5, "insult": 0.4, "kind": 0.1}, "tease"),
+        ({"tease": 0.6, "insult": 0.4}, "tease"),
+        ({"tease": 0.9, "kind": 0.1}, "other"),
     ],
 )
 def test_an_act_counts_only_if_its_note_is_likely_to_be_right(odds, act):

@@ -94,9 +94,9 @@ async def test_a_faint_yes_to_a_sentence_on_another_subject_is_not_given_as_the_
     assert claims.admits_ignorance((await reply_to("who bakes the best apple pie", "Hm.")).text)
 
 
-@pytest.mark.parametrize(("odds", "said"), [(3, FERRY), (0.5, "Poor you.")])
+@pytest.mark.parametrize(("odds", "said"), [(3, FERRY), (0, FERRY), (-2, "Poor you.")])
 @pytest.mark.parametrize("kind", ["chat", "request"])
-async def test_a_need_that_is_only_stated_gets_the_lore_that_plainly_meets_it(scored, kind, odds, said):
+async def test_a_need_that_is_only_stated_gets_the_lore_that_meets_it(scored, kind, odds, said):
     scored(lambda probe, text, *_: {probes.KIND: kind, probes.ANSWERS: odds if text == FERRY else None}.get(probe))
     assert (await reply_to("i have to get off this island by boat", "Poor you.")).text == said
 

@@ -12,7 +12,7 @@ Act = Literal[
 
 ACTS: tuple[Act, ...] = get_args(Act)
 OWN_NEWS: tuple[Act, ...] = "good", "bad", "news"
-_SURE = 0.75  # odds
+_SURE = {True: 0.95, False: 0.75}  # odds, by whether it is teasing, which the probe finds in much sympathy too
 # The adapter was trained on these. They are short, since each token delays the reply.
 _NOTES: dict[Act, str] = {
     "remark": "remark",
@@ -31,7 +31,8 @@ _NOTES: dict[Act, str] = {
 def likeliest(odds: Mapping[Act, float]) -> Act:
     """In doubt it is `other`, since the model would follow a wrong note."""
     best = max(odds, key=odds.__getitem__)
-    return best if sum(odds[each] for each in odds if note_on(each) == note_on(best)) >= _SURE else "other"
+    chance = sum(odds[each] for each in odds if note_on(each) == note_on(best))
+    return best if chance >= _SURE[best == "tease"] else "other"
 
 
 def note_on(act: Act) -> str:

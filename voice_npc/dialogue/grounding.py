@@ -37,7 +37,7 @@ _PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for th
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
-_SURELY_RUMOUR = 0.85
+_SURELY_RUMOUR = 0.93
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 

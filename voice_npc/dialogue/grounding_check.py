@@ -59,7 +59,7 @@ class Check(Inquiry):
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
             if self.is_adapted:
                 found = self.reading.doubt(may_be_chat=self.may_be_chat)
-            is_social = self.may_be_chat and self.act not in ("other", "favour")
+            is_social = self.may_be_chat and self.asked != "personal" and self.act not in ("other", "favour")
             if (is_social and not (found and found.role != "hint")) or (self.may_be_remark and not found):
                 self.kind, self.asked, self.is_factual, self.reading.found = "chat", "chat", False, None
             elif not may_look_up and (line := await self._settled(found, is_slow=is_slow)):

@@ -16,7 +16,7 @@ _SAME_SUBJECT, _USUAL, _MAY_CORRECT, _OTHER_SUBJECT, _FAINT = 0.45, 0.4, 0.35, 0
 _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE, _FOR_TWO = -3, -8, -1.5, -4
 _HINT_FROM, _ANSWER_FROM, _WHOLE_FROM, _ENOUGH, _OVER_ANSWER = -3.25, -1.5, 1.5, 3, 3
 _CORRECTION_FROM = {True: -1, False: 1}  # by whether the line is a claim, which is doubted anyway
-_PLAIN_CORRECTION_FROM = 2
+_REMEDY_FROM, _PLAIN_CORRECTION_FROM = -1, 2
 
 Ranked = list[tuple[Source, float]]
 """Sources with their likeness to some text, the closest first."""
@@ -72,7 +72,7 @@ class Search:
     async def remedy(self, closest: Ranked) -> Finding | None:
         """A need that is only stated passes for small talk, so the closest lore is read if it is anywhere near."""
         for source, likeness in closest[:1]:
-            if likeness >= _FAINT and await self._log_odds(probes.ANSWERS, source) >= _WHOLE_FROM:
+            if likeness >= _FAINT and await self._log_odds(probes.ANSWERS, source) >= _REMEDY_FROM:
                 return Finding("answer", source, likeness)
         return None
 

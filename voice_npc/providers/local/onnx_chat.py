@@ -20,6 +20,7 @@ from voice_npc.providers.protocols import Capabilities, Message, Prompt
 _CANDIDATES = 96  # the rough output layer's best, which hold the exact one's best 40
 _PENALISED_TOKENS = 64
 _PLAIN_WORD = re.compile(" [a-z]")  # a name, a number or the rest of a word must not be bent to avoid a repeat
+_CLAUSE, _COMMA_PENALTY = re.compile(r"\w+ [\w']+ [\w']+$"), 2.5  # a second clause is where it mostly goes wrong
 _NEGLIGIBLE = 0.01
 _ADAPTED_TEMPERATURE = 0.15  # the adapter has many ways to begin, and its less likely ones end in nonsense
 
@@ -135,6 +136,8 @@ class OnnxChat:
             candidates = np.sort(np.argpartition(rough, -_CANDIDATES)[-_CANDIDATES:])
             logits = self._model.logits(state, candidates) + stop_bias * (candidates == self.stop_token)
             logits -= stepping.PRESENCE_PENALTY * np.isin(candidates, tokens[-_PENALISED_TOKENS:])
+            if self._chats(prompt) and _CLAUSE.search(self.text_of(tokens[start:])):
+                logits -= _COMMA_PENALTY * (candidates == self._tokenizer.token_to_id(","))
             for place, each in enumerate(candidates.tolist()):
                 if (penalty := repeats.penalty(tokens[start:], each)) and _PLAIN_WORD.match(self.text_of([each])):
                     logits[place] -= penalty
