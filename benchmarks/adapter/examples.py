@@ -1,11 +1,9 @@
 """The adapter's training examples, as the very prompts that a conversation makes."""
 
-import random
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
-from voice_npc.dialogue import acts
 from voice_npc.dialogue.requests import action_question
 from voice_npc.personas import prompts
 from voice_npc.personas.actions import NO_ACTION
@@ -15,7 +13,6 @@ from voice_npc.providers.protocols import Message
 from voice_npc.scene import Action, Visitor
 
 FOLDER = Path(__file__).parent
-UNNOTED, MISREAD = 0.25, 0.1  # shares of the turns, since the probe is as often unsure or wrong
 
 
 class Example(NamedTuple):
@@ -34,18 +31,10 @@ def _example(opening, turns, is_dialogue):
     return Example(opening, [(asked(line), reply + chatml.END) for line, reply, *_ in turns], is_dialogue)
 
 
-def _noted(line, reply, kind=None, act="other"):
-    chance, has_order = random.Random(line), not line.endswith(prompts.bare(line))
-    act, *_ = chance.choices(["other", chance.choice(acts.ACTS), act], [UNNOTED, MISREAD, 1 - UNNOTED - MISREAD])
-    is_noted = kind in ("chat", "request") and not has_order
-    return "\n".join(filter(None, (line, is_noted and acts.note_on(act)))), reply
-
-
 def dialogue(table):
     turns, lore, abilities = table.pop("turns"), table.pop("lore", ""), table.pop("abilities", ())
     examples = [{"visitor": line, "reply": reply} for line, reply in table.pop("examples", ())]
     persona, actions = Persona(**table, examples=examples), [Action("deed", each) for each in abilities]
-    turns = turns if persona.grounding == "free" else [_noted(*turn) for turn in turns]
     return _example(prompts.opening(persona, Visitor(), lore, actions=actions), turns, is_dialogue=True)
 
 

@@ -21,25 +21,19 @@ async def talk(line, reply, persona=ODA):
     [
         ({"good": 0.9, "bad": 0.1}, "good"),
         ({"good": 0.6, "bad": 0.4}, "other"),
-        ({"tease": 0.6, "insult": 0.4}, "tease"),
+        ({"tease": 0.97, "kind": 0.03}, "tease"),
         ({"tease": 0.9, "kind": 0.1}, "other"),
     ],
 )
-def test_an_act_counts_only_if_its_note_is_likely_to_be_right(odds, act):
+def test_an_act_counts_only_if_it_is_likely(odds, act):
     assert acts.likeliest(odds) == act
 
 
-@pytest.mark.parametrize(("act", "note"), [("leave", "\n[goodbye]"), ("bad", "\n[bad news]"), ("other", "")])
-async def test_an_adapted_model_is_told_what_small_talk_does(scored, act, note):
+@pytest.mark.parametrize(("act", "said"), [("leave", "Safe home."), ("other", "Hm.")])
+async def test_the_model_is_told_when_the_visitor_takes_leave(scored, act, said):
     scored(lambda probe, *_: {probes.KIND: "chat", probes.ACT: act}.get(probe))
-    (prompt,) = (await talk("thats me done for", "Hm.")).llm.prompts
-    assert prompt.messages[-1].content == f"thats me done for{note}"
-
-
-async def test_a_model_that_was_not_trained_on_the_notes_gets_none(scored):
-    scored(lambda probe, *_: {probes.KIND: "chat", probes.ACT: "bad"}.get(probe))
-    (prompt,) = (await Talk.of(ODA, "thats me done for", model=ReadingModel({}, "Hm."), memory=False)).llm.prompts
-    assert prompt.messages[-1].content == "thats me done for"
+    model = ReadingModel({}, lambda prompt: "Safe home." if "is leaving" in prompt.messages[-1].content else "Hm.")
+    assert (await Talk.of(ODA, "id best make tracks", model=model, memory=False)).said == [said]
 
 
 @pytest.mark.parametrize(("act", "lines"), [("favour", "unable"), ("other", "unknown")])
@@ -102,3 +96,26 @@ async def test_a_fact_is_kept_as_far_as_the_probe_believes_it(scored, line, odds
     assert (
         f'told you: "{kept}"' in told if kept else 'told you: "I live' not in told and 'told you: "i live' not in told
     )
+
+
+@pytest.mark.parametrize(("odds", "is_remark"), [(0.8, True), (0.99, False)])
+async def test_a_faint_claim_that_no_source_bears_on_is_small_talk(scored, monkeypatch, odds, is_remark):
+    async def kind(*_, **__):
+        return "claim", odds
+
+    scored(lambda *_: None)
+    monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
+    (said,) = (await talk("your knees must ache from those stairs", "Yes, they do.")).said
+    assert said == "Yes, they do." if is_remark else said in LISTS["unheard"]
+
+
+async def test_small_talk_ends_at_its_first_whole_sentence_unless_it_asks_on(scored):
+    scored(lambda probe, *_: "chat" if probe is probes.KIND else None)
+    assert (await talk("walked all day", "That is a long way. I hope it rains.")).said == ["That is a long way."]
+    assert (await talk("walked all day", asking := "That is a long way. How are your feet?")).said == [asking]
+
+
+async def test_a_first_word_is_not_taken_for_a_name_that_it_resembles(scored):
+    scored(lambda probe, *_: "chat" if probe is probes.KIND else None)
+    persona = ODA.model_copy(update={"lore_text": "Herring are caught in the Grey Sound."})
+    assert (await talk("i gut eels all day", "Sounds like dismal work.", persona)).said == ["Sounds like dismal work."]

@@ -81,13 +81,6 @@ class Inquiry:
         found = self.reading.found if self.reading and self.is_factual else None
         return found is not None and self.can_quote(found.source)
 
-    @property
-    def note(self) -> str:
-        """For the model, on what the line does. It declines what it is told is a favour."""
-        is_open = not self.is_factual or (self.may_decline and not (self.reading and self.reading.found))
-        may_be_granted = self.act == "favour" and self.draft.actions and not self.deeds.come_after
-        return acts.note_on(self.act) if self.is_adapted and is_open and not may_be_granted else ""
-
     def can_quote(self, source: Source) -> bool:
         return fallback.can_quote(source, self.engine.persona, self.draft)
 

@@ -31,6 +31,7 @@ _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a re
 _PLAIN_REFUSAL = 0.85  # odds
 _REWRITE = prompts.note("Answer without any name, number or promise that you were not given.")
 _OPINION = prompts.note("Say how you feel about it.")
+_LEAVING = prompts.note("The visitor is leaving. Say goodbye.")
 _DECLINED = prompts.note("The visitor does not want that. Accept it.")
 
 
@@ -209,7 +210,7 @@ class Turn:
         is_rewrite = bool(check and check.wants_rewrite)
         *earlier, last = prompt.messages
         advice = _OPINION if check and check.lacks_opinion else _REWRITE
-        order = self._order or (check.note if check and not is_rewrite else "")
+        order = self._order or _LEAVING * bool(check and check.act == "leave" and check.kind == "chat")
         content = "\n".join(filter(None, (last.content, order, advice * is_rewrite)))
         prompt = replace(prompt, messages=(*earlier, replace(last, content=content)))
         is_exact = check and check.reading and (check.is_factual or self.draft.owner == TOPICS)

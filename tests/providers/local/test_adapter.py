@@ -15,7 +15,7 @@ from voice_npc.personas.engine import PersonaEngine
 from voice_npc.personas.files import load_persona
 from voice_npc.personas.persona import Persona
 from voice_npc.providers.answers import answer_with_odds
-from voice_npc.providers.local import adapter, chatml, transformer
+from voice_npc.providers.local import adapter, chatml, sampling, transformer
 from voice_npc.providers.local.catalog import chat_recipe
 
 ASKED = prompt("a", "Is the sea wet?", persona="You answer yes or no. " * 4, choices=("yes", "no"), lasting=True)
@@ -91,3 +91,10 @@ async def test_it_is_trained_on_the_prompt_that_a_conversation_makes():
 )
 def test_general_knowledge_phases_and_other_languages_are_left_to_the_model_as_published(persona, is_adapted):
     assert PersonaEngine(persona, {}).at_rest(Scene()).prompt.adapted == is_adapted
+
+
+def test_a_run_of_three_tokens_costs_more_the_more_replies_have_it():
+    repeats = sampling.Repeats([[1, 2, 3, 4], [9, 1, 2, 3], [5, 6]])
+    twice, once = repeats.penalty([7, 1, 2], 3), repeats.penalty([2, 3], 4)
+    assert twice > once > 0
+    assert repeats.penalty([2], 3) == repeats.penalty([3, 4], 9) == repeats.penalty([1, 2], 4) == 0
