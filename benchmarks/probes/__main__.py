@@ -22,7 +22,7 @@ from voice_npc.providers.local.reader_adapter import file_for
 from voice_npc.settings import load_settings
 
 PLAIN_LAYERS, RANK, RATE, HEADS_RATE = 8, 8, 7e-4, 3e-3
-BATCH, WARM_UP_STEPS, ONE_UNSEEN_IN = 24, 20, 16
+BATCH, WARM_UP_STEPS, STEPS_PER_SAVE, ONE_UNSEEN_IN = 24, 20, 100, 16
 
 
 class Probed:
@@ -89,6 +89,8 @@ def train(probed, batches):
         optimiser.step()
         optimiser.zero_grad()
         progress(f"{step + 1} of {len(batches)}: {loss.item():.3f}")
+        if (step + 1) % STEPS_PER_SAVE == 0:  # so that `--go-on` can take up a run that was stopped
+            probed.save()
 
 
 @torch.no_grad()

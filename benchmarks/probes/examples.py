@@ -1,5 +1,6 @@
 """Labelled examples for the probes, worded as a conversation would put them to the reading model."""
 
+import random
 import re
 import tomllib
 from pathlib import Path
@@ -54,15 +55,33 @@ def lore_of(persona):
     return [source for each in known for source in sentences_of(each.source, each.text, each)]
 
 
+def misspelt(line):
+    """With two letters swapped in two of its words."""
+    words, chance = line.split(), random.Random(line)
+    long = [number for number, word in enumerate(words) if len(word) > 3]
+    for number in chance.sample(long, min(2, len(long))):
+        at = chance.randrange(1, len(word := words[number]) - 1)
+        words[number] = f"{word[:at]}{word[at + 1]}{word[at]}{word[at + 2 :]}"
+    return " ".join(words)
+
+
+def acts():
+    for name, lines in written("acts.toml").items():
+        labels = {"claim": ["claim"], "favour": ["request", name]}.get(name, ["chat", name])
+        yield from ((line, *labels) for line in lines)
+
+
 def kinds():
     files = ("lines", "careless_lines", "read_lines", "borderline_lines")
     listed = (
         (line, kind) for each in files for kind, lines in written(f"../grounding/{each}.toml").items() for line in lines
     )
-    for line, kind, *act in dict.fromkeys((*listed, *labelled_lines())):
+    for line, kind, *act in dict.fromkeys((*listed, *labelled_lines(), *acts())):
         labels = {probes.KIND: kind} | ({probes.WISH: "other"} if kind in ("personal", "claim") else {})
         if act and kind != "claim":  # one may be a dig, or news
             labels |= {probes.ACT: act[0]} | ({} if act == ["tease"] else {probes.INSULTS: act == ["insult"]})
+        if act and act[0] not in ("favour", "other"):
+            labels |= {probes.TRADE: "other"}
         yield example(line, [line], labels)
     for world in worlds():
         for line, kind, _ in world["lines"]:
@@ -75,9 +94,12 @@ def kinds():
 def concerns():
     for file, asked in ("concerns", (probes.WANTS_HUMAN, probes.ASKS_NATURE)), ("seeks_work", (probes.SEEKS_WORK,)):
         for name, lines in written(f"{file}.toml").items():
-            yield from (example(line, [line], {probe: name == probe.name for probe in asked}) for line in lines)
-    for name, lines in written("offers.toml").items():
-        yield from (example(line, [line], {probes.TAKES_OFFER: name}) for line in lines)
+            labels = {probe: name == probe.name for probe in asked}
+            yield from (example(line, [line], labels) for line in lines)
+            yield from (example(line, [misspelt(line)], labels) for line in lines[::2])
+    for file, probe in ("offers", probes.TAKES_OFFER), ("trade", probes.TRADE):
+        for name, lines in written(f"{file}.toml").items():
+            yield from (example(line, [line], {probe: name}) for line in lines)
 
 
 def statements():

@@ -62,6 +62,7 @@ _OF_LINE = '"{}"\nWhat does the speaker want?'
 KIND = Probe("kind", _OF_LINE, KINDS)
 WISH = Probe("wish", _OF_LINE, ("wish", "refusal", "other"))
 TAKES_OFFER = Probe("takes_offer", _OF_LINE, ("accepts", "declines", "other"))
+TRADE = Probe("trade", _OF_LINE, ("orders", "asks_sum", "other"))
 WANTS_HUMAN = Probe("wants_human", _OF_LINE, _YES_NO)
 ASKS_NATURE = Probe("asks_nature", _OF_LINE, _YES_NO)
 SEEKS_WORK = Probe("seeks_work", _OF_LINE, _YES_NO)
@@ -74,6 +75,6 @@ WANTS = Probe("wants", 'Visitor: "{}"\nDoes the visitor want you to {} now?', _Y
 SAME = Probe("same", 'Do "{}" and "{}" ask the same thing?', _YES_NO)
 REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?", _YES_NO)
 ALL = (
-    *(KIND, WISH, TAKES_OFFER, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ACT, INSULTS, TELLS_FACT),
+    *(KIND, WISH, TAKES_OFFER, TRADE, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ACT, INSULTS, TELLS_FACT),
     *(ANSWERS, CORRECTS, WANTS, SAME, REFUSES),
 )
