@@ -179,6 +179,14 @@ async def test_a_yes_to_the_models_own_hint_brings_the_offer_and_takes_nothing(r
     assert talk.said[1].endswith("Will you help?") == is_offered and not outcomes(talk)
 
 
+async def test_a_late_yes_gets_a_question_back_and_not_the_whole_offer():
+    lines = *["Is it far?"] * 5, "alright ill do it"
+    model = ReadingModel({lines[0]: "other", lines[-1]: "accept"})
+    taken, said = await questing(*lines, model=model)
+    assert not taken and said[-1] == "So you will take this on?"
+    assert (await questing(*lines, "Yes.", model=model))[0] == ["quest_accepted"]
+
+
 async def test_a_change_of_mind_brings_the_offer_again():
     taken, said = await questing(
         "No.", "Nice hat.", line := "oh all right sign me up", model=ReadingModel({line: "accept"})

@@ -24,7 +24,7 @@ _HINT_WORDS = _MAX_GOODS_READ = 3
 _PLAINLY = 2  # the probe's log odds
 _SEEKS_WORK = {True: -2.5, False: -1.25}  # the probe's log odds, by whether the line has a word such as "job"
 _SEEKS_WORK_AGAIN = 0.5
-_MAY_ACCEPT, _ACCEPTS = 0.1, 0.7  # the probe's odds
+_MAY_ACCEPT, _ACCEPTS, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.8, 0.8  # the probe's odds
 _DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
 NO, DOUBTFUL, SURE = Confidence
 
@@ -40,11 +40,16 @@ async def read_shop(
         verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
         if verdict and not verdict.confidence:  # an age or a room number
             return ShopIntent()
+    is_probed = reader and wish.items and probes.suit(reader)
+    odds = await probes.TRADE.odds(reader, line, is_live=True) if reader and is_probed else {}
+    if odds.get("asks_sum", 0) >= _ASKS_SUM and wish.offer is None and not wish.haggles:
+        return replace(wish, about_money=True, asks_sum=True, is_for_all=_is_one_of_each(wish))
     if readers.only_enquires(line) and wish.offer is None:
         return wish
     most = SURE if wish.items else DOUBTFUL
-    if item := await _one_wanted(line, wish.items, reader):
-        wish, most = trade.read_shop(line, {item: shop.goods[item]}, shop.currency), DOUBTFUL
+    if wanted := await _wanted(line, wish.items, reader):
+        wish, most = trade.read_shop(line, {each: shop.goods[each] for each in wanted}, shop.currency), DOUBTFUL
+        wish = replace(wish, is_for_all=_is_one_of_each(wish))
     if not wish.items:
         if not (deal.on_offer or deal.at_hand or (deal.item and wish.offer is not None)):
             return wish
@@ -52,7 +57,7 @@ async def read_shop(
             return replace(wish, consent=Confidence(readers.is_bare_yes(line) and last_reply.endswith("?")))
     # A sum under the price is a bid unless it is turned down, and at worst it costs a question back.
     is_bid = wish.offer is not None and (deal.on_offer or wish.offer < shop.list_price(wish, deal))
-    least = Confidence(is_bid and not wording.declines(line))
+    least = Confidence((is_bid and not wording.declines(line)) or odds.get("orders", 0) >= _ORDERS)
     if verdict := await ask(ORDER if wish.items else UNNAMED_ORDER, quoted(line[-_MAX_CHARACTERS:])):
         return replace(wish, consent=max(least, min(_capped(verdict, line), most)))
     meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
@@ -60,13 +65,17 @@ async def read_shop(
     return replace(wish, consent=max(least, Confidence(is_order)))
 
 
-async def _one_wanted(line: str, items: Sequence[str], reader: Reader | None) -> str:
+async def _wanted(line: str, items: Sequence[str], reader: Reader | None) -> list[str]:
     """Of several goods that are named, as in "Forget the rope, I'll have the map". Empty unless it is plain."""
     if not (1 < len(items) <= _MAX_GOODS_READ and reader and probes.suit(reader)):
-        return ""
+        return []
     odds = [await probes.WANTS.log_odds(reader, line, f"sell the visitor the {each}", is_live=True) for each in items]
-    *_, runner_up, best = sorted(odds)
-    return items[odds.index(best)] if min(best, -runner_up) >= _PLAINLY else ""
+    is_plain = min(map(abs, odds)) >= _PLAINLY
+    return [item for item, each in zip(items, odds, strict=True) if is_plain and each > 0]
+
+
+def _is_one_of_each(wish: ShopIntent) -> bool:
+    return len(wish.items) > 1 and wish.quantity in (None, 1) and not wish.is_vague
 
 
 async def read_quest(
@@ -76,9 +85,10 @@ async def read_quest(
     wish, task = readers.read_quest(line, quest.reward, quest.deeds), quest.task(now)
     if now.rewarded:
         return wish
+    is_heard = any(quest.offer in each for each in replies)
     if reader and probes.suit(reader) and not now.accepted:
         odds = await probes.SEEKS_WORK.log_odds(reader, line[-_MAX_CHARACTERS:], is_live=True)
-        if any(quest.offer in each for each in replies):  # the model can talk about an offer that has been made
+        if is_heard:  # the model can talk about an offer that has been made
             wish = replace(wish, seeks_work=odds >= _SEEKS_WORK_AGAIN, wants_reward=False)
         else:
             wish = replace(wish, seeks_work=odds >= _SEEKS_WORK[wish.seeks_work])
@@ -90,7 +100,8 @@ async def read_quest(
         consent, refuses = await read_answer(line, ask, reader, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
     elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask):
-        wish = replace(wish, seeks_work=True)  # it takes nothing, but brings the real offer
+        # It takes nothing, but brings the real offer, or a question back if that has only lapsed.
+        wish = replace(wish, consent=DOUBTFUL) if is_heard and not now.declined else replace(wish, seeks_work=True)
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
     wish = replace(wish, choice="")

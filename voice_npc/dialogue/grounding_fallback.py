@@ -67,7 +67,7 @@ def said_so_far(draft: Draft) -> str:
 
 def as_own(source: Source, persona: Persona, draft: Draft, *, corrects: bool = False) -> str:
     """A sentence of its life, or of lore that says "you" to it, in the first person. Only English can turn it."""
-    if source.is_line and claims.addresses_reader(source.spoken) and persona.grounding != "strict":
+    if source.is_line and _is_put_to_it(source, persona):
         text = wording.turned_around(source.spoken)
     else:
         own = (wording.turned_around(each) for each in (persona.backstory, persona.description * corrects))
@@ -82,9 +82,14 @@ def as_own(source: Source, persona: Persona, draft: Draft, *, corrects: bool = F
 def can_quote(source: Source, persona: Persona, draft: Draft) -> bool:
     """Lore can be said as it stands only where it is about somebody else."""
     text = source.spoken
-    is_own = persona.name in text or (claims.addresses_reader(text) and persona.grounding != "strict")
+    is_own = persona.name in text or _is_put_to_it(source, persona)
     # A shop corrects every price that its model names, but the lore may tell what other things cost.
     is_other_price = persona.shop and not trade.named_in(text, persona.shop.goods)
     shown = trade.without_sums(text, persona.shop.currency) if persona.shop and is_other_price else text
     is_allowed = all(guard(shown, "") is None for guard in draft.step.guards)
     return source.is_line and text.endswith((".", "!")) and is_allowed and not is_own
+
+
+def _is_put_to_it(source: Source, persona: Persona) -> bool:
+    """In a business's lore and in a character's own lines, "you" is the visitor."""
+    return claims.addresses_reader(source.spoken) and persona.grounding != "strict" and source.origin != "persona"

@@ -100,12 +100,13 @@ def pairs_with(source: Source, sources: Sequence[Source]) -> list[Source]:
 
 
 def _offers(engine: PersonaEngine, draft: Draft) -> Iterator[Source]:
-    """What an open quest's offer tells is a line of the character's own, where it is not put to the visitor."""
+    """What an open quest's offer tells is a line of the character's own, where it asks nothing of the visitor."""
     given = *prompts.traits(engine.persona), *engine.unlocked_for(draft.scene.speaker)
     for quest in engine.persona.all_quests.values():
         if quest.introduction in given:
             for source in sentences_of("persona", quest.offer):
-                yield replace(source, is_line=not claims.addresses_reader(source.spoken))
+                is_pay = wording.mentions(source.text, [quest.reward])
+                yield replace(source, is_line=is_pay or not claims.addresses_reader(source.spoken))
 
 
 def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:

@@ -150,7 +150,8 @@ async def _is_beside_the_point(inquiry: Inquiry, sentence: str) -> bool:
 
 async def _is_borne_out(inquiry: Inquiry, piece: str) -> bool:
     is_known = claims.topic_words(piece) <= inquiry.words | claims.topic_words(inquiry.line)
-    if inquiry.engine.persona.shop and claims.addresses_reader(inquiry.line) and claims.denies(piece) and is_known:
+    is_of_other_goods = inquiry.engine.persona.shop and not inquiry.draft.intent.shop.items
+    if is_of_other_goods and claims.addresses_reader(inquiry.line) and claims.denies(piece) and is_known:
         return True  # it sells its goods and nothing else, which the reader does not follow
     if inquiry.reading and (
         inquiry.is_factual

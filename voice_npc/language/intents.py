@@ -25,6 +25,8 @@ class ShopIntent:
     consent: Confidence = Confidence.NO  # to buying, on the line's own terms or else on those last named
     about_money: bool = False
     refuses: bool = False  # the terms last named
+    asks_sum: bool = False
+    is_for_all: bool = False  # one of each of the items
 
 
 @dataclass(frozen=True)

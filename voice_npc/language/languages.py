@@ -28,6 +28,7 @@ _SPELT_OUT = {"ß": "ss", "ä": "ae?", "ö": "oe?", "ü": "ue?", "œ": "oe"}
 _OPTIONAL = (
     ("lines", "acknowledgement", "agreement"),
     ("lines.shop", "stock_line", "which_line"),
+    ("lines.shop", "total_line", "price_line"),
     ("lines.quest", "wrong_answer_line", "not_yet_line"),
     ("lists", "private", "unknown"),
     ("lists", "no_remedy", "unknown"),

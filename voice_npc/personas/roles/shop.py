@@ -1,5 +1,6 @@
 """Selling from a catalogue. The engine names every price that is bargained over; the model only makes small talk."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -37,6 +38,8 @@ class Item(Table):
 
 class Bargain(BaseModel):
     item: str = ""
+    others: list[str] = []
+    """Goods that are bargained over together with it, one of each."""
     price: float = 0
     """Of one, as last named."""
     quantity: int = 1
@@ -47,18 +50,21 @@ class Bargain(BaseModel):
     at_hand: bool = False
     """The item came up in the last exchange, so "it" may well stand for it."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.item, *self.others
+
     def is_answered_by(self, wish: ShopIntent) -> bool:
         """Whether terms are on the table, and the line names no others."""
         same_sum = wish.offer in (None, self.price * self.quantity) or wish.offer == self.quantity > 1
-        return (
-            self.on_offer and same_sum and wish.items in ((), (self.item,)) and wish.quantity in (None, self.quantity)
-        )
+        return self.on_offer and same_sum and wish.items in ((), self.names) and wish.quantity in (None, self.quantity)
 
 
 class Shop(Table):
     currency: str = default_line("shop.currency")
     items: tuple[Item, ...] = Field(min_length=1)
     price_line: str = default_line("shop.price_line")
+    total_line: str = default_line("shop.total_line")
     counter_line: str = default_line("shop.counter_line")
     firm_line: str = default_line("shop.firm_line")
     confirm_line: str = default_line("shop.confirm_line")
@@ -83,7 +89,8 @@ class Shop(Table):
 
     def list_price(self, wish: ShopIntent, deal: Bargain) -> float:
         """Of what the line is about."""
-        return sum(item.price for item in self._items(wish.items or (deal.item,))[:1]) * (wish.quantity or 1)
+        names = (wish.items if wish.is_for_all else wish.items[:1]) or deal.names
+        return sum(item.price for item in self._items(names)) * (wish.quantity or 1)
 
     def passed_over(self, state: State) -> State:
         return self.step(Intent(), Scene(), state).state
@@ -91,27 +98,41 @@ class Shop(Table):
     def step(self, intent: Intent, scene: Scene, state: State, story: Values = NO_STORY) -> Step:
         deal, wish = Bargain.model_validate(state), intent.shop
         named = self._items(wish.items)
-        item = next(iter(named or self._items((deal.item,))), None)
-        if item and (item.name != deal.item or not item.lowest <= deal.price <= item.price):
-            deal = Bargain(item=item.name, price=item.price)
+        is_lot = wish.is_for_all or deal.is_answered_by(wish)
+        lot = (named if is_lot else named[:1]) or self._items(deal.names)
+        item, names = _as_one(lot), tuple(each.name for each in lot)
+        if item and (names != deal.names or not item.lowest <= deal.price <= item.price):
+            deal = Bargain(item=names[0], others=list(names[1:]), price=item.price)
         answers = deal.is_answered_by(wish)
         if not answers and (named or wish.quantity is not None):
             deal.quantity = min(max(wish.quantity or 1, 1), _MAX_QUANTITY)
-        bid = wish.offer if wish.consent and not answers else None
         if wish.consent or wish.haggles:
-            if item is None or len(named) > 1:
-                names = wording.listed((each.name for each in named or self.items), languages.line("or"))
-                return Step(Bargain(at_hand=True).model_dump(), (wording.fill(self.which_line, {"items": names}),))
-            # A sum that meets the price is no bid if it comes with a complaint.
-            complains = wish.haggles and (bid is None or bid >= deal.price * deal.quantity)
-            if complains or (bid is not None and bid < item.lowest * deal.quantity):
-                return self._counter(item, deal, state)
-            deal.price = deal.price if bid is None else min(bid / deal.quantity, deal.price)
-            is_exact = answers or not (wish.is_vague or wish.quantity not in (None, deal.quantity))
-            if wish.consent is Confidence.SURE and is_exact:
-                return self._sell(item, deal, state)
-            line = self.unsure_line if answers and deal.confirming else self.confirm_line
-            return self._offer(line, item, deal.model_copy(update={"confirming": True}), state)
+            if item is None or len(named) > len(lot) or (deal.others and deal.quantity > 1):
+                goods = wording.listed((each.name for each in named or lot or self.items), languages.line("or"))
+                return Step(Bargain(at_hand=True).model_dump(), (wording.fill(self.which_line, {"items": goods}),))
+            return self._bargain(item, deal, wish, state, answers=answers)
+        if item and wish.asks_sum and named and (deal.others or deal.quantity > 1):  # a model gets sums wrong
+            prices = [self._line(self.price_line, each, each.price) for each in lot if deal.others]
+            total = self._line(self.total_line if prices else self.price_line, item, deal.price, deal.quantity)
+            deal.at_hand, deal.on_offer, deal.confirming = True, False, False
+            return Step(deal.model_dump(), (*prices, total))
+        return self._chat(item, deal, wish)
+
+    def _bargain(self, item: Item, deal: Bargain, wish: ShopIntent, before: State, *, answers: bool) -> Step:
+        bid = wish.offer if wish.consent and not answers else None
+        # A sum that meets the price is no bid if it comes with a complaint.
+        complains = wish.haggles and (bid is None or bid >= deal.price * deal.quantity)
+        if complains or (bid is not None and bid < item.lowest * deal.quantity):
+            return self._counter(item, deal, before)
+        deal.price = deal.price if bid is None else min(bid / deal.quantity, deal.price)
+        is_exact = answers or not (wish.is_vague or wish.quantity not in (None, deal.quantity))
+        if wish.consent is Confidence.SURE and is_exact:
+            return self._sell(item, deal, before)
+        line = self.unsure_line if answers and deal.confirming else self.confirm_line
+        return self._offer(line, item, deal.model_copy(update={"confirming": True}), before)
+
+    def _chat(self, item: Item | None, deal: Bargain, wish: ShopIntent) -> Step:
+        named = wish.items
         was_asked_which = deal.at_hand and not deal.item
         deal.at_hand, deal.on_offer, deal.confirming = bool(named) or deal.on_offer, False, False
         guarded = deal.model_copy(update={"at_hand": deal.at_hand or was_asked_which})
@@ -141,13 +162,16 @@ class Shop(Table):
         return Step(deal.model_dump() | {"on_offer": True}, (said,), unheard_state=before | {"on_offer": False})
 
     def _sell(self, item: Item, deal: Bargain, before: State) -> Step:
-        total = round(deal.price * deal.quantity, 2)
-        sale = Outcome(what="sold", subject=item.name, quantity=deal.quantity, price=total)
+        lot = self._items(deal.names)
+        sales = tuple(
+            Outcome(what="sold", subject=each.name, quantity=deal.quantity, price=price)
+            for each, price in zip(lot, _shares(lot, deal.price * deal.quantity), strict=True)
+        )
         after, said = (
-            Bargain(item=item.name, price=item.price),
+            Bargain(item=lot[0].name, price=lot[0].price),
             self._line(self.sold_line, item, deal.price, deal.quantity),
         )
-        return Step(after.model_dump(), (said,), (sale,), unheard_state=before)
+        return Step(after.model_dump(), (said,), sales, unheard_state=before)
 
     def _line(self, template: str, item: Item, price: float, quantity: int = 1) -> str:
         several = wording.fill(languages.line("several"), {"count": quantity, "items": wording.plural(item.name)})
@@ -185,3 +209,18 @@ class Shop(Table):
             names = wording.listed((each.name for each in waiting or self.items), languages.line("or"))
             return wording.fill(self.which_line, {"items": names})
         return self._line(self.price_line, meant[0], deal.price if meant[0] is discussed else meant[0].price)
+
+
+def _as_one(lot: Sequence[Item]) -> Item | None:
+    if len(lot) <= 1:
+        return next(iter(lot), None)
+    name = wording.listed(each.name for each in lot)
+    return Item(name=name, price=sum(each.price for each in lot), floor=sum(each.lowest for each in lot))
+
+
+def _shares(lot: Sequence[Item], total: float) -> list[float]:
+    """What was knocked off comes from the first goods first, so that whole prices stay whole and no floor is passed."""
+    shares = list[float]()
+    for number, item in enumerate(lot[:-1], 1):
+        shares.append(round(max(item.lowest, total - sum(shares) - sum(each.price for each in lot[number:])), 2))
+    return [*shares, round(total - sum(shares), 2)]

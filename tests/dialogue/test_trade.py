@@ -1,0 +1,88 @@
+"""What follows from the probes' reading of orders, and of questions about prices and pay."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.stand_ins import ReadingModel
+from tests.support.typed import Talk
+from voice_npc import Scene
+from voice_npc.dialogue import probes
+from voice_npc.language.intents import Confidence, Intent, ShopIntent
+from voice_npc.personas.files import load_persona
+
+SHOP = load_persona("shopkeeper_ada").shop
+BOTH = "a rope and a map please"
+
+
+@pytest.fixture
+def haggle(scored):
+    """The probes label the first line `trade`, and find every item wanted. The chat model labels it `meaning`."""
+
+    async def talk(line, *later, trade, meaning="buy"):
+        def verdict(probe, text, *_):
+            return {probes.TRADE: trade if text == line else None, probes.WANTS: 6, probes.KIND: "chat"}.get(probe)
+
+        scored(verdict)
+        model = ReadingModel({line: meaning, "ill give you 11": "buy"}, "Hm.")
+        played = await Talk.of("shopkeeper_ada", line, *later, model=model, memory=False)
+        return played.said, [(each.subject, each.quantity, each.price) for each in played.of_type("outcome")]
+
+    return talk
+
+
+@pytest.mark.parametrize(
+    ("later", "sales"),
+    [
+        (["Yes."], [("rope", 1, 5), ("map", 1, 8)]),
+        (["ill give you 11"], [("rope", 1, 4), ("map", 1, 7)]),
+        (["No."], []),
+        ([], []),
+    ],
+)
+async def test_several_goods_are_offered_together_and_sold_one_by_one(haggle, later, sales):
+    said, sold = await haggle(BOTH, *later, *["Yes."] * (later == ["ill give you 11"]), trade="orders")
+    assert said[0] == "The rope and map, for 13 silver. Do we have a deal?" and sold == sales
+
+
+async def test_several_of_each_are_not_guessed_at(haggle):
+    assert await haggle("a rope and 3 maps please", trade="orders") == (["Which would you like: rope or map?"], [])
+
+
+@pytest.mark.parametrize(
+    ("line", "reply"),
+    [
+        (
+            "rope and map whats that come to",
+            "For the rope, 5 silver. For the map, 8 silver. Together, that is 13 silver.",
+        ),
+        ("whats the damage for 3 ropes", "For the 3 ropes, 15 silver."),
+    ],
+)
+async def test_the_engine_does_the_sums_and_a_question_buys_nothing(haggle, line, reply):
+    assert await haggle(line, trade="asks_sum") == ([reply], [])
+
+
+@pytest.mark.parametrize(
+    ("trade", "reply"), [("orders", "The map, for 8 silver. Do we have a deal?"), ("other", "Hm.")]
+)
+async def test_an_order_that_the_chat_model_misses_gets_a_question_back(haggle, trade, reply):
+    assert await haggle("that map has my name on it", trade=trade, meaning="chat") == ([reply], [])
+
+
+@given(st.sets(st.sampled_from(list(SHOP.goods)), min_size=2), st.integers(0, 5000))
+def test_no_share_of_a_bargain_is_below_its_floor_or_above_its_price(names, cents):
+    items = [item for item in SHOP.items if item.name in names]
+    wish = ShopIntent(tuple(item.name for item in items), offer=cents / 100, consent=Confidence.SURE, is_for_all=True)
+    sales = SHOP.step(Intent(shop=wish), Scene(), {}).events
+    assert len(sales) == len(items) * (wish.offer >= sum(item.lowest for item in items))
+    assert all(item.lowest <= sale.price <= item.price for item, sale in zip(items, sales, strict=False))
+    paid = min(wish.offer, sum(item.price for item in items))
+    assert not sales or sum(sale.price for sale in sales) == pytest.approx(paid)
+
+
+async def test_a_question_about_the_pay_gets_the_offers_own_sentence(scored):
+    pay = "There is thirty silver in it for you."
+    scored(lambda probe, text, *_: 6 if probe is probes.ANSWERS and text == pay else None)
+    talk = await Talk.of("quest_giver", "how much silver would i get", model=ReadingModel({}, "Fifty."), memory=False)
+    assert talk.said == [pay]
