@@ -86,3 +86,23 @@ async def test_a_question_about_the_pay_gets_the_offers_own_sentence(scored):
     scored(lambda probe, text, *_: 6 if probe is probes.ANSWERS and text == pay else None)
     talk = await Talk.of("quest_giver", "how much silver would i get", model=ReadingModel({}, "Fifty."), memory=False)
     assert talk.said == [pay]
+
+
+@pytest.mark.parametrize("line", ["whats it pay", "and the reward is what"])
+async def test_the_offers_sentence_is_read_with_the_visitors_word_for_pay(scored, line):
+    pay = "There is thirty silver in it for you."
+    verdicts = {probes.SEEKS_WORK: lambda text: 6 * (text == "any work") or -6}
+    verdicts[probes.ANSWERS] = lambda text: 6 if text.endswith(f": {pay}") else -6
+    scored(lambda probe, text, *_: verdicts.get(probe, lambda _: None)(text))
+    model = ReadingModel({line: "other"}, "I have no idea.")
+    assert (await Talk.of("quest_giver", "any work", line, model=model, memory=False)).said[-1] == pay
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [("No, I don't sell ropes.", "For the rope, 5 silver."), ("The rope won't mind.", "The rope won't mind.")],
+)
+async def test_a_shopkeeper_does_not_deny_its_own_goods(scored, written, said):
+    scored(lambda probe, *_: "chat" if probe is probes.KIND else None)
+    model = ReadingModel({(line := "could i grab a rope off you"): "chat"}, written)
+    assert (await Talk.of("shopkeeper_ada", line, model=model, memory=False)).said == [said]

@@ -162,6 +162,9 @@ class Check(Inquiry):
                     return
                 if not held and vetting.runs_on(self, piece, said):
                     return
+                if claims.is_finished(said) and (line := await vetting.price_if_denied(self, piece)):
+                    yield Instead(line)
+                    return
                 self.read(self._latest())
                 admits = self.is_factual and not claims.topic_words(said) and claims.admits_ignorance(piece)
                 if not await vetting.allows(self, piece, " ".join([said, *held]).strip(), admits=admits):

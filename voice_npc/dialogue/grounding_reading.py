@@ -20,7 +20,7 @@ _CHAT_HINTS = (0.6, 0), (0.5, 0.02), (0, 0.08)  # from each likeness, the odds t
 _CHAT_LIKENESS, _CHAT_WITHIN = 0.25, 0.2  # how close a sentence must be for it to be shown
 _SENTENCES, _WITHIN = 3, 0.35  # how many are read, and how close in likeness to the closest
 _SHARED_WORD, _FOR_LORE, _SAME_SUBJECT, _PLAINLY_SAME_SUBJECT = 0.15, 0.1, 0.45, 0.55  # likeness
-_CONTRADICTS, _PLAINLY_CONTRADICTS, _ENTAILS = 0.67, 0.9, 0.5  # the reader's odds
+_CONTRADICTS, _PLAINLY_CONTRADICTS, _ENTAILS, _DENIES_SELLING = 0.67, 0.9, 0.5, 0.65  # the reader's odds
 _READ_CHARACTERS = _MAX_LINE_CHARACTERS = 300
 _ASKS_FOR_GOODS = "Is the customer asking whether this shop sells something?"
 
@@ -195,6 +195,9 @@ class Reading:
             return False
         question = f"{quoted(self._line, 'A customer says to a shopkeeper:')}\n{_ASKS_FOR_GOODS}"
         return await self._reader.says_yes(question, is_live=self._is_live()) > 0
+
+    async def denies_selling(self, sentence: str, item: str) -> bool:
+        return self.is_probed and await self._entailed(sentence, f"I do not sell {item}.") > _DENIES_SELLING
 
     async def _entailed(self, text: str, statement: str) -> float:
         if self._chat and (odds := await self._chat.bears_out(text, statement)) is not None:

@@ -102,11 +102,13 @@ def pairs_with(source: Source, sources: Sequence[Source]) -> list[Source]:
 def _offers(engine: PersonaEngine, draft: Draft) -> Iterator[Source]:
     """What an open quest's offer tells is a line of the character's own, where it asks nothing of the visitor."""
     given = *prompts.traits(engine.persona), *engine.unlocked_for(draft.scene.speaker)
+    for_pay = tuple(filter(readers.speaks_of_pay, wording.words(prompts.bare(draft.text))))  # an offer seldom says so
     for quest in engine.persona.all_quests.values():
         if quest.introduction in given:
             for source in sentences_of("persona", quest.offer):
                 is_pay = wording.mentions(source.text, [quest.reward])
-                yield replace(source, is_line=is_pay or not claims.addresses_reader(source.spoken))
+                is_line = is_pay or not claims.addresses_reader(source.spoken)
+                yield replace(source, is_line=is_line, keywords=for_pay if is_pay else ())
 
 
 def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue.grounding_inquiry import Inquiry
 from voice_npc.dialogue.grounding_sources import words_of
-from voice_npc.language import claims, replies, wording
+from voice_npc.language import claims, replies, trade, wording
 
 _BORNE_OUT = {True: 0.9, False: 0.5}  # the reader's odds for a sentence, by whether the reply can do without it
 _FRAGMENT_WORDS, _SENTENCE_WORDS, _MAX_SENTENCES = 2, 5, 2
@@ -55,6 +55,15 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         source = max(inquiry.sources, key=lambda source: len(words & words_of(source.text)))
         inquiry.origins = [source.origin] * bool(words & words_of(source.text))
     return True
+
+
+async def price_if_denied(inquiry: Inquiry, piece: str) -> str:
+    """A small model that has missed an order may say that it does not sell the thing."""
+    if (shop := inquiry.engine.persona.shop) and inquiry.reading and claims.denies(piece):
+        for item in trade.named_in(piece, shop.goods)[:1]:
+            if await inquiry.reading.denies_selling(piece, item):
+                return shop.price_of(item)
+    return ""
 
 
 def _only_declines(inquiry: Inquiry, piece: str) -> bool:

@@ -17,9 +17,9 @@ may_ask_nature = wording.finder(r"(?i)\b$may_ask_nature")
 names_humans = wording.finder(r"(?i)\b$names_humans")
 is_qualified = wording.finder(r"(?i)[?¿]|\b$qualifier\b")
 exclaims = wording.finder(r"(?i)^\W*$exclamation\b[^.?!]*[.!]\s*$")
+speaks_of_pay = wording.finder(r"(?i)\b$wants_reward\b")
 _seeks_work = wording.finder(r"(?i)\b$seeks_work\b")
 _asks_next = wording.finder(r"(?i)\b$asks_next\b")
-_wants_reward = wording.finder(r"(?i)\b$wants_reward\b")
 _too_hard = wording.finder(r"(?i)\b$too_hard")
 _too_easy = wording.finder(r"(?i)\b$too_easy\b")
 _wants_lesson = wording.finder(r"(?i)\b$wants_lesson\b")
@@ -57,7 +57,7 @@ def read_quest(text: str, reward: str, deeds: Iterable[str]) -> QuestIntent:
     return QuestIntent(
         seeks_work=_seeks_work(text),
         asks_next=_asks_next(text),
-        wants_reward=_wants_reward(text) or wording.mentions(text, [reward]),
+        wants_reward=speaks_of_pay(text) or wording.mentions(text, [reward]),
         claims=frozenset(deed for deed in deeds if wording.mentions(text, [deed])),
     )
 

@@ -87,6 +87,10 @@ class Shop(Table):
     def goods(self) -> trade.Goods:
         return {item.name: item.also_called for item in self.items}
 
+    def price_of(self, name: str) -> str:
+        """As a line to say."""
+        return next(self._line(self.price_line, item, item.price) for item in self._items((name,)))
+
     def list_price(self, wish: ShopIntent, deal: Bargain) -> float:
         """Of what the line is about."""
         names = (wish.items if wish.is_for_all else wish.items[:1]) or deal.names
