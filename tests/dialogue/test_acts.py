@@ -30,10 +30,10 @@ def test_an_act_counts_only_if_it_is_likely(odds, act):
 
 
 @pytest.mark.parametrize(("act", "said"), [("leave", "Safe home."), ("other", "Hm.")])
-async def test_the_model_is_told_when_the_visitor_takes_leave(scored, act, said):
+async def test_the_model_is_told_when_the_visitor_takes_leave_but_not_on_arrival(scored, act, said):
     scored(lambda probe, *_: {probes.KIND: "chat", probes.ACT: act}.get(probe))
     model = ReadingModel({}, lambda prompt: "Safe home." if "is leaving" in prompt.messages[-1].content else "Hm.")
-    assert (await Talk.of(ODA, "id best make tracks", model=model, memory=False)).said == [said]
+    assert (await Talk.of(ODA, "evening all", "id best make tracks", model=model, memory=False)).said == ["Hm.", said]
 
 
 @pytest.mark.parametrize(("act", "lines"), [("favour", "unable"), ("other", "unknown")])

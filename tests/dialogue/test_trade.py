@@ -45,6 +45,14 @@ async def test_several_goods_are_offered_together_and_sold_one_by_one(haggle, la
     assert said[0] == "The rope and map, for 13 silver. Do we have a deal?" and sold == sales
 
 
+@pytest.mark.parametrize(("of_rope", "offered"), [(-2, "The rope and map, for 13"), (-4, "The map, for 8")])
+async def test_an_order_leaves_out_only_what_is_far_less_wanted(scored, of_rope, offered):
+    by_probe = {probes.TRADE: lambda _: "orders", probes.WANTS: lambda texts: 1.5 if "map" in texts[1] else of_rope}
+    scored(lambda probe, *texts: by_probe.get(probe, lambda _: None)(texts))
+    talk = await Talk.of("shopkeeper_ada", BOTH, model=ReadingModel({BOTH: "buy"}, "Hm."), memory=False)
+    assert talk.said[0].startswith(offered)
+
+
 async def test_several_of_each_are_not_guessed_at(haggle):
     assert await haggle("a rope and 3 maps please", trade="orders") == (["Which would you like: rope or map?"], [])
 
@@ -106,3 +114,25 @@ async def test_a_shopkeeper_does_not_deny_its_own_goods(scored, written, said):
     scored(lambda probe, *_: "chat" if probe is probes.KIND else None)
     model = ReadingModel({(line := "could i grab a rope off you"): "chat"}, written)
     assert (await Talk.of("shopkeeper_ada", line, model=model, memory=False)).said == [said]
+
+
+async def test_what_was_just_told_is_not_taken_for_the_answer_to_the_next_question(scored):
+    pay = "There is thirty silver in it for you."
+    scored(lambda probe, *texts: 6 if probe is probes.ANSWERS and texts[0] == pay and "silver" in texts[1] else None)
+    model = ReadingModel({}, "Fifty.")
+    talk = await Talk.of("quest_giver", "how much silver would i get", "is it far", model=model, memory=False)
+    assert talk.said[0] == pay and pay not in talk.said[1]
+
+
+@pytest.mark.parametrize(("label", "is_asked"), [("accepts", True), ("other", False)])
+async def test_the_probe_hears_a_late_yes_that_the_chat_model_misses(scored, label, is_asked):
+    def verdict(probe, text, *_):
+        takes = label if text == lines[-1] else None
+        return {probes.KIND: "chat", probes.SEEKS_WORK: 6 if text == lines[0] else -6, probes.TAKES_OFFER: takes}.get(
+            probe
+        )
+
+    lines = "any work", *["Is it far?"] * 5, "go on then im in"
+    scored(verdict)
+    talk = await Talk.of("quest_giver", *lines, model=ReadingModel({lines[-1]: "other"}, "Hm."), memory=False)
+    assert (talk.said[-1] == "So you will take this on?") == is_asked and not talk.of_type("outcome")

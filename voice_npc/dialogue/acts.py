@@ -13,7 +13,7 @@ OWN_NEWS: tuple[Act, ...] = "good", "bad", "news"
 _SURE = {True: 0.95, False: 0.75}  # odds, by whether it is teasing, which the probe finds in much sympathy too
 
 
-def likeliest(odds: Mapping[Act, float]) -> Act:
-    """In doubt it is `other`."""
+def likeliest(odds: Mapping[Act, float], *, is_first: bool = False) -> Act:
+    """In doubt it is `other`. Words that suit both a meeting and a parting are a greeting in a first line."""
     best = max(odds, key=odds.__getitem__)
-    return best if odds[best] >= _SURE[best == "tease"] else "other"
+    return best if odds[best] >= _SURE[best == "tease"] and not (is_first and best == "leave") else "other"

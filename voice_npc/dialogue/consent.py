@@ -21,10 +21,9 @@ Ask = Callable[[Question, str], Awaitable[Verdict | None]]
 _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen could take everything back
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 _HINT_WORDS = _MAX_GOODS_READ = 3
-_PLAINLY = 2  # the probe's log odds
-_SEEKS_WORK = {True: -2.5, False: -1.25}  # the probe's log odds, by whether the line has a word such as "job"
-_SEEKS_WORK_AGAIN = 0.5
-_MAY_ACCEPT, _ACCEPTS, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.8, 0.8  # the probe's odds
+_UNWANTED_GAP = 4.5  # the probe's log odds
+_SEEKS_WORK, _SEEKS_WORK_AGAIN = 0.4, 2  # the same
+_MAY_ACCEPT, _ACCEPTS, _ACCEPTS_LATE, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.9, 0.8, 0.8  # the probe's odds
 _DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
 NO, DOUBTFUL, SURE = Confidence
 
@@ -47,7 +46,8 @@ async def read_shop(
     if readers.only_enquires(line) and wish.offer is None:
         return wish
     most = SURE if wish.items else DOUBTFUL
-    if wanted := await _wanted(line, wish.items, reader):
+    is_ordered = odds.get("orders", 0) >= _ORDERS
+    if wanted := await _wanted(line, wish.items, reader, is_ordered=is_ordered):
         wish, most = trade.read_shop(line, {each: shop.goods[each] for each in wanted}, shop.currency), DOUBTFUL
         wish = replace(wish, is_for_all=_is_one_of_each(wish))
     if not wish.items:
@@ -57,7 +57,7 @@ async def read_shop(
             return replace(wish, consent=Confidence(readers.is_bare_yes(line) and last_reply.endswith("?")))
     # A sum under the price is a bid unless it is turned down, and at worst it costs a question back.
     is_bid = wish.offer is not None and (deal.on_offer or wish.offer < shop.list_price(wish, deal))
-    least = Confidence((is_bid and not wording.declines(line)) or odds.get("orders", 0) >= _ORDERS)
+    least = Confidence((is_bid and not wording.declines(line)) or is_ordered)
     if verdict := await ask(ORDER if wish.items else UNNAMED_ORDER, quoted(line[-_MAX_CHARACTERS:])):
         return replace(wish, consent=max(least, min(_capped(verdict, line), most)))
     meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
@@ -65,13 +65,14 @@ async def read_shop(
     return replace(wish, consent=max(least, Confidence(is_order)))
 
 
-async def _wanted(line: str, items: Sequence[str], reader: Reader | None) -> list[str]:
+async def _wanted(line: str, items: Sequence[str], reader: Reader | None, *, is_ordered: bool) -> list[str]:
     """Of several goods that are named, as in "Forget the rope, I'll have the map". Empty unless it is plain."""
     if not (1 < len(items) <= _MAX_GOODS_READ and reader and probes.suit(reader)):
         return []
     odds = [await probes.WANTS.log_odds(reader, line, f"sell the visitor the {each}", is_live=True) for each in items]
-    is_plain = min(map(abs, odds)) >= _PLAINLY
-    return [item for item, each in zip(items, odds, strict=True) if is_plain and each > 0]
+    # The probe shares its odds out between goods that are all wanted, so only a wide gap leaves one out.
+    wanted = [item for item, each in zip(items, odds, strict=True) if max(odds) - each < _UNWANTED_GAP]
+    return wanted if is_ordered or (len(wanted) < len(items) and max(odds) > 0) else []
 
 
 def _is_one_of_each(wish: ShopIntent) -> bool:
@@ -91,7 +92,7 @@ async def read_quest(
         if is_heard:  # the model can talk about an offer that has been made
             wish = replace(wish, seeks_work=odds >= _SEEKS_WORK_AGAIN, wants_reward=False)
         else:
-            wish = replace(wish, seeks_work=odds >= _SEEKS_WORK[wish.seeks_work])
+            wish = replace(wish, seeks_work=odds >= _SEEKS_WORK)
     if now.on_offer or now.confirming:
         consent, refuses = await read_answer(line, ask, reader, again=now.confirming)
         wish = replace(wish, consent=consent, refuses=refuses, choice=now.choosing)
@@ -99,7 +100,7 @@ async def read_quest(
         # The talk has moved on, so a yes may be to something else.
         consent, refuses = await read_answer(line, ask, reader, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
-    elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask):
+    elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask, reader):
         # It takes nothing, but brings the real offer, or a question back if that has only lapsed.
         wish = replace(wish, consent=DOUBTFUL) if is_heard and not now.declined else replace(wish, seeks_work=True)
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
@@ -113,10 +114,12 @@ async def read_quest(
     return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
 
 
-async def _takes_up(line: str, quest: Quest, replies: Sequence[str], ask: Ask) -> bool:
+async def _takes_up(line: str, quest: Quest, replies: Sequence[str], ask: Ask, reader: Reader | None) -> bool:
     """Whether it is a yes to an offer that has lapsed, or that the model has made in its own words."""
     told = " ".join(replies[-1:] if readers.is_bare_yes(line) else replies)
     is_known = len(claims.topic_words(told) & claims.topic_words(quest.offer)) >= _HINT_WORDS
+    if is_known and reader and probes.suit(reader) and len(line.split()) > _MAX_CURT_WORDS:
+        return (await probes.TAKES_OFFER.odds(reader, line, is_live=True))["accepts"] >= _ACCEPTS_LATE
     return is_known and (await read_answer(line, ask, again=False))[0] is SURE
 
 

@@ -117,7 +117,8 @@ class Grounder:
         if reader and probes.suit(reader) and not asks_nothing and check.line:
             check.may_be_remark = kind == "claim" and check.is_adapted and factual < _SURELY_RUMOUR
             if kind != "claim":
-                check.act = acts.likeliest(await probes.ACT.odds(reader, check.line, is_live=is_live()))
+                odds = await probes.ACT.odds(reader, check.line, is_live=is_live())
+                check.act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
         return check
 
     async def _kind(
@@ -140,7 +141,8 @@ class Grounder:
         else:
             odds, *endings = await self._odds_by_embedding(line)
         odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)
-        is_personal = odds["personal"] > personal * odds["question"]
+        is_of_another = claims.leans_back(line) and not claims.addresses_reader(line)
+        is_personal = odds["personal"] > personal * odds["question"] and not is_of_another
         asked: Kind = "personal" if is_personal else "question"
         odds = odds | {"question": _question_odds(odds)}
         if line.endswith(".") and odds["question"] < _ASKS_WITHOUT_MARK:

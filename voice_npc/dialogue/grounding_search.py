@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from voice_npc.dialogue import probes
-from voice_npc.dialogue.grounding_sources import Source, pairs_with
+from voice_npc.dialogue.grounding_sources import Source, pairs_with, words_of
 from voice_npc.language import claims
 from voice_npc.providers.local.reader import Reader
 
@@ -87,7 +87,9 @@ class Search:
         return await self._log_odds(probes.ANSWERS, source) >= _HINT_FROM
 
     async def _log_odds(self, probe: probes.Probe[str], source: Source) -> float:
-        question = f"{self.earlier} {claims.as_question(self.line)}".strip()
+        # What has just been told needs no context, and would be taken for the answer to the question before.
+        is_told = 2 * len(words_of(source.spoken) & words_of(self.earlier)) >= len(words_of(source.spoken))
+        question = f"{'' if is_told else self.earlier} {claims.as_question(self.line)}".strip()
         return await probe.log_odds(self.reader, source.as_read_for(self.line), question, is_live=self.is_live())
 
     @property

@@ -10,9 +10,9 @@ from voice_npc.memory.visitors.facts import HEARSAY
 from voice_npc.providers.local.reader import Reader
 
 _MAX_JUDGED = 2  # statements in one turn
-_MAY_INSULT, _INSULTS = 1, 4.5  # the probe's log odds; between them, the chat model has to agree
+_MAY_INSULT, _INSULTS = 2, 4.5  # the probe's log odds; between them, the chat model has to agree
 _MAY_TELL_FACT = {True: -3, False: -1.5}  # the same, by whether it stands plainly in its sentence
-_TELLS_FACT = 0.5  # below it, one that is inside other words is hearsay
+_TELLS_FACT = 1.5  # below it, one that is inside other words is hearsay
 
 
 async def meant_in(line: str, ask: Ask, reader: Reader | None) -> tuple[Statement, ...]:
