@@ -267,3 +267,29 @@ async def test_of_two_goods_the_one_that_is_plainly_wanted_is_offered(scored, of
     model = ReadingModel({(line := "forget the rope ill have the map"): "buy"}, "Hm.")
     talk = await Talk.of("shopkeeper_ada", line, model=model, memory=False)
     assert asked in talk.said[0] and not talk.of_type("outcome")
+
+
+@pytest.mark.parametrize(
+    ("line", "answer"),
+    [
+        ("what do you keep, six rocks and a gull", "I keep the lighthouse at Skerry Point."),
+        ("is oda your own name", "My name is Oda."),
+    ],
+)
+async def test_an_answer_about_itself_is_told_where_the_model_pleads_ignorance(probed, line, answer):
+    probed(answer)
+    assert (await reply_to(line, "I don't know.")).text == answer
+
+
+async def test_one_word_of_another_sentence_bears_nothing_out(probed):
+    probed(hours := "The tower is open from dawn to dusk.")
+    persona = Persona(
+        name="Oda", description="You keep a lighthouse.", backstory=hours, lore_text="Owls hunt all night."
+    )
+    assert (await reply_to("is the tower open after dusk", "I'll be here all night.", persona=persona)).text == hours
+
+
+@pytest.mark.parametrize(("line", "lines"), [("is she married", "unknown"), ("are you married", "private")])
+async def test_only_its_own_affairs_are_kept_private(scored, line, lines):
+    scored(lambda probe, *_: "personal" if probe is probes.KIND else None)
+    assert (await reply_to(line, "To Captain Brill.")).text in languages.current().lists[lines]

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import AsyncGenerator, Callable, Sequence
-from functools import partial
 
 from voice_npc.dialogue import acts
 from voice_npc.dialogue import grounding_fallback as fallback
@@ -79,8 +78,11 @@ class Check(Inquiry):
             return not self.draft.intent.statements and bool(await self.reading.correct(self.sources))
         if self.act in (*acts.OWN_NEWS, "pause", "leave"):
             return False
-        own = partial(fallback.as_own, persona=self.engine.persona, draft=self.draft, corrects=True)
-        return bool(await self.reading.correct([each for each in self.sources if self.can_quote(each) or own(each)]))
+        sayable = [each for each in self.sources if self.can_quote(each) or self._as_own(each)]
+        return bool(await self.reading.correct(sayable))
+
+    def _as_own(self, source: Source) -> str:
+        return fallback.as_own(source, self.engine.persona, self.draft, corrects=True)
 
     async def _remedy(self) -> str:
         """The lore that meets a need, unless an action or a look-up does."""
@@ -283,10 +285,14 @@ class Check(Inquiry):
             return line
         found = self.reading.found if self.reading and self.is_factual else None
         if found and found.role == "correction" and not self.has_quote:
-            own = fallback.as_own(found.source, self.engine.persona, self.draft, corrects=True)
+            own = self._as_own(found.source)
             self.has_admitted, self.origins = True, [found.source.origin] if own else []
             doubt = fallback.admission(self.engine.persona, self.draft, None, "claim")
             return own if own and self.engine.persona.unknown_lines else f"{doubt} {own}".rstrip()
+        # An answer from its own life is true even where the line's names and numbers are not.
+        if found and found.role == "answer" and not self.has_quote and (own := self._as_own(found.source)):
+            self.origins = [found.source.origin]
+            return own
         if self.may_decline and self.act == "favour" and not found:
             return fallback.unsaid(languages.current().lists["unable"], self.draft)
         found = found if self.has_quote else None

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 
 from voice_npc.dialogue.grounding_search import Finding
-from voice_npc.dialogue.grounding_sources import Source
+from voice_npc.dialogue.grounding_sources import Source, introduction
 from voice_npc.language import claims, languages, line_kinds, trade, wording
 from voice_npc.language.line_kinds import Kind
 from voice_npc.personas import prompts
@@ -67,6 +67,8 @@ def said_so_far(draft: Draft) -> str:
 
 def as_own(source: Source, persona: Persona, draft: Draft, *, corrects: bool = False) -> str:
     """A sentence of its life, or of lore that says "you" to it, in the first person. Only English can turn it."""
+    if source.text == introduction(persona):
+        return source.text if languages.current().is_english else ""
     if source.is_line and _is_put_to_it(source, persona):
         text = wording.turned_around(source.spoken)
     else:

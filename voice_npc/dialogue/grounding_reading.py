@@ -209,7 +209,10 @@ class Reading:
         best, (opening, _, rest) = closest[0][0].text, sentence.partition(", ")
         if self.found and rest and len(opening.split()) == 1 and claims.denies(opening):
             sentence = statement = rest  # the no of "No, it is free" is to the question
-        if claims.topic_words(statement) <= words_of(best) and claims.denies(sentence) == claims.denies(best):
+        words = claims.topic_words(statement)
+        # One word is in some sentence by chance, as the "night" of "I'm here all night" is in "the night sky".
+        is_telling = len(words) > 1 or not self.found or self.found.source.text == best
+        if is_telling and words <= words_of(best) and claims.denies(sentence) == claims.denies(best):
             return 1
         return await self._entailed(_passage(closest[:_SENTENCES]), statement)
 

@@ -10,6 +10,7 @@ from voice_npc.memory.visitors.facts import QUESTION
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft, PersonaEngine
 from voice_npc.personas.evidence import Evidence
+from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
 
 _MAX_CHARACTERS, _SHORT_PASSAGE_SENTENCES, _MAX_FOLLOW_UP_WORDS = 400, 2, 8
@@ -99,6 +100,10 @@ def pairs_with(source: Source, sources: Sequence[Source]) -> list[Source]:
     return [replace(each, lead=each.previous) for each in (*following, source) if each.previous]
 
 
+def introduction(persona: Persona) -> str:
+    return f"My name is {persona.name}."
+
+
 def _offers(engine: PersonaEngine, draft: Draft) -> Iterator[Source]:
     """What an open quest's offer tells is a line of the character's own, where it asks nothing of the visitor."""
     given = *prompts.traits(engine.persona), *engine.unlocked_for(draft.scene.speaker)
@@ -119,7 +124,7 @@ def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
     introductions = {quest.introduction for quest in persona.all_quests.values()}
     for text in (*prompts.traits(persona), *engine.unlocked_for(visitor), *notes):
         yield "persona", "" if text in introductions else wording.turned_around(text)
-    yield "persona", f"My name is {persona.name}.\n{persona.greeting}"
+    yield "persona", f"{introduction(persona)}\n{persona.greeting}"
     yield from (("persona", f"{example.visitor} {example.reply}") for example in persona.examples)
     yield "scene", f"{draft.situation}\n{f'The visitor is called {visitor.name}.' if visitor.name else ''}"
     yield "scene", " ".join(f"I can {each.description} {', '.join(each.targets)}." for each in draft.actions)
