@@ -10,7 +10,7 @@ from tests.support.data import SHARED
 from tests.support.stand_ins import ScriptedModel
 from tests.support.virtual_time import run_virtual
 from voice_npc.language import turn_ends
-from voice_npc.language.phrases import MAX_PHRASE_CHARACTERS, Hurry, PhraseChunker, spoken_phrases
+from voice_npc.language.phrases import MAX_PHRASE_CHARACTERS, Hurry, PhraseChunker, spoken_phrases, spoken_sentences
 from voice_npc.language.sentences import SentenceChunker
 from voice_npc.language.speakable import SpeechFilter
 
@@ -146,3 +146,24 @@ def test_backchannels(text):
 @pytest.mark.parametrize("text", ["No.", "Wait.", "Stop!", "Huh?", "Yes, but how much", "Okay, stop.", "Hi"])
 def test_not_backchannels(text):
     assert not turn_ends.is_backchannel(text)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "queued_s", "taken"),
+    [
+        (["It", " rains", ".", " Go"], 0, 3),
+        (["It", " rains", ".", " Go"], 9, 4),
+        (["Ask", " Dr", ".", " Venn", "!", " Go"], 0, 5),
+        (["Pay", " 2", ".", "50", " now", ".", " Go"], 0, 6),
+    ],
+)
+async def test_a_waiting_listener_gets_a_sentence_at_its_stop_unless_that_may_be_no_end(tokens, queued_s, taken):
+    given = []
+
+    async def stream():
+        for token in tokens:
+            given.append(token)
+            yield token
+
+    found = [(each, len(given)) async for each in spoken_sentences(stream(), "Ada", queued_s=lambda: queued_s)]
+    assert found == [("".join(tokens[:-1]), taken), ("Go", len(tokens))]

@@ -63,11 +63,19 @@ def _forced_cut(text: str) -> int:
     return text.rfind(", ") + 1 or text.rfind(" ") + 1 or len(text)
 
 
+def _ends_plainly(text: str) -> bool:
+    """Not waiting for the next word to confirm the end of a sentence saves a token's time."""
+    before, mark = text[:-1], text[-1:]
+    if mark != ".":
+        return mark in ("!", "?")
+    return not (may_be_abbreviation(before) or regex.search(r"[/@]\S*$|www$", before))
+
+
 def _early_cut(text: str, hurry: Hurry) -> int:
     for mark in _CLAUSE_END.finditer(text):
         before = text[: mark.start()]
-        if mark["stop"]:  # not waiting for the next word to confirm it saves a token's time
-            if mark["stop"] != "." or not (may_be_abbreviation(before) or regex.search(r"[/@]\S*$|www$", before)):
+        if mark["stop"]:
+            if _ends_plainly(text):
                 return mark.end()
         elif before.strip() and not _FILLER().fullmatch(before):
             return mark.end()
@@ -88,12 +96,15 @@ async def whole(text: str) -> AsyncGenerator[str, None]:
 
 
 async def spoken_sentences(
-    stream: AsyncGenerator[str, None], speaker: str, visitor: str = ""
+    stream: AsyncGenerator[str, None], speaker: str, visitor: str = "", queued_s: Callable[[], float] = lambda: math.inf
 ) -> AsyncGenerator[str, None]:
     speech_filter, chunker = SpeechFilter(speaker, visitor), SentenceChunker()
     async with contextlib.aclosing(stream):
         async for text in stream:
-            for sentence in _tidy(chunker.push(speech_filter.push(text))):
+            sentences = chunker.push(speech_filter.push(text))
+            if queued_s() < _HURRY_BELOW_S and _ends_plainly(chunker.pending):
+                sentences += chunker.flush()
+            for sentence in _tidy(sentences):
                 yield sentence
     for sentence in _tidy(chunker.push(speech_filter.flush()) + chunker.flush()):
         yield sentence
