@@ -187,11 +187,11 @@ async def test_a_late_yes_gets_a_question_back_and_not_the_whole_offer():
     assert (await questing(*lines, "Yes.", model=model))[0] == ["quest_accepted"]
 
 
-async def test_a_change_of_mind_brings_the_offer_again():
+async def test_a_change_of_mind_gets_a_question_back():
     taken, said = await questing(
         "No.", "Nice hat.", line := "oh all right sign me up", model=ReadingModel({line: "accept"})
     )
-    assert not taken and said[-1].endswith("Will you help?")
+    assert not taken and said[-1] == "So you will take this on?"
 
 
 async def test_the_question_back_is_put_again_after_a_question_of_the_visitors():

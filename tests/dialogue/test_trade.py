@@ -10,6 +10,7 @@ from voice_npc import Scene
 from voice_npc.dialogue import probes
 from voice_npc.language.intents import Confidence, Intent, ShopIntent
 from voice_npc.personas.files import load_persona
+from voice_npc.providers.local.reader import Reader
 
 SHOP = load_persona("shopkeeper_ada").shop
 BOTH = "a rope and a map please"
@@ -136,3 +137,40 @@ async def test_the_probe_hears_a_late_yes_that_the_chat_model_misses(scored, lab
     scored(verdict)
     talk = await Talk.of("quest_giver", *lines, model=ReadingModel({lines[-1]: "other"}, "Hm."), memory=False)
     assert (talk.said[-1] == "So you will take this on?") == is_asked and not talk.of_type("outcome")
+
+
+@pytest.mark.parametrize(
+    ("line", "trade", "said"),
+    [
+        ("cool ill do two", "orders", "The 2 lanterns, for 24 silver."),
+        ("cool ill do two", "other", "I can't do that."),
+        ("cool ill do nine", "orders", "I can't do that."),
+    ],
+)
+async def test_a_small_bare_number_in_an_order_is_a_count_and_gets_a_question_back(scored, line, trade, said):
+    scored(lambda probe, text, *_: {probes.TRADE: trade if text == line else None, probes.KIND: "chat"}.get(probe))
+    model = ReadingModel({line: {"price": 1, "buy": 1}}, "Hm.")
+    talk = await Talk.of("shopkeeper_ada", "how much is the lantern", line, model=model, memory=False)
+    assert talk.said[1].startswith(said) and not talk.of_type("outcome")
+
+
+@pytest.mark.parametrize(
+    ("line", "odds", "is_haggling"),
+    [("lower your voice", -0.5, False), ("lower the price of the rope", -0.5, True), ("knock on that map", -2, False)],
+)
+async def test_a_word_for_haggling_counts_only_if_the_reader_agrees(scored, monkeypatch, line, odds, is_haggling):
+    async def says_yes(*_, **__):
+        return odds
+
+    scored(lambda probe, *_: "chat" if probe is probes.KIND else None)
+    monkeypatch.setattr(Reader, "says_yes", says_yes)
+    talk = await Talk.of("shopkeeper_ada", line, model=ReadingModel({}, "Hm."), memory=False)
+    assert (talk.said != ["Hm."]) == is_haggling
+
+
+@pytest.mark.parametrize(("label", "is_asked"), [("other", True), ("declines", False)])
+async def test_naming_the_very_sum_that_was_offered_gets_a_question_back(scored, label, is_asked):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.TAKES_OFFER: label}.get(probe))
+    lines = "ill give you 14 for the boots", "eighteen and thats me cleaned out"
+    talk = await Talk.of("shopkeeper_ada", *lines, model=ReadingModel({}, "Hm."), memory=False)
+    assert talk.said[1].startswith("The boots, for 18") == is_asked and not talk.of_type("outcome")

@@ -22,6 +22,8 @@ _MAX_CHARACTERS = 600  # a model is not shown more, and what it has not seen cou
 _MAX_PLAIN_WORDS, _MAX_CURT_WORDS = 8, 2
 _HINT_WORDS = _MAX_GOODS_READ = 3
 _UNWANTED_GAP = 4.5  # the probe's log odds
+_IS_HAGGLING = "Is the customer haggling over the price?"
+_HAGGLES = {True: -1.25, False: 0}  # the reader's log odds, by whether any goods are being talked of
 _SEEKS_WORK, _SEEKS_WORK_AGAIN = 0.4, 2  # the same
 _MAY_ACCEPT, _ACCEPTS, _ACCEPTS_LATE, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.9, 0.8, 0.8  # the probe's odds
 _DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
@@ -32,10 +34,16 @@ async def read_shop(
     line: str, shop: Shop, deal: Bargain, last_reply: str, ask: Ask, reader: Reader | None = None
 ) -> ShopIntent:
     wish = trade.read_shop(line, shop.goods, shop.currency)
+    if wish.haggles and wish.offer is None and reader and probes.suit(reader):
+        is_of_goods = bool(wish.items) or deal.at_hand or deal.on_offer
+        wish = replace(wish, haggles=await _haggling(line, reader) > _HAGGLES[is_of_goods])
     if deal.is_answered_by(wish):
         consent, refuses = await read_answer(line, ask, reader, again=deal.confirming)
-        return replace(wish, consent=consent, refuses=refuses)
+        meets_price = wish.offer is not None and not (refuses or deal.confirming or wording.asks(line))
+        return replace(wish, consent=max(consent, Confidence(meets_price)), refuses=refuses)
     if deal.item and wish.offer is not None and not (wish.items or trade.names_sum(line, shop.currency)):
+        if not deal.on_offer and await _is_count(line, wish.offer, deal, reader):
+            return replace(wish, offer=None, quantity=int(wish.offer), consent=DOUBTFUL)
         verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
         if verdict and not verdict.confidence:  # an age or a room number
             return ShopIntent()
@@ -63,6 +71,20 @@ async def read_shop(
     meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
     is_order = meant and not (wording.declines(line) or readers.only_enquires(line))
     return replace(wish, consent=max(least, Confidence(is_order)))
+
+
+async def _haggling(line: str, reader: Reader) -> float:
+    """Its log odds. The words for it have other uses, as in "lower your voice"."""
+    question = f"{quoted(line[-_MAX_CHARACTERS:], 'A customer says to a shopkeeper:')}\n{_IS_HAGGLING}"
+    return await reader.says_yes(question)
+
+
+async def _is_count(line: str, number: float, deal: Bargain, reader: Reader | None) -> bool:
+    """Whether a bare number says how many are wanted, and is no bid. Either reading gets a question back."""
+    may_count = 1 <= number <= deal.price / 2 and number == int(number) and not wording.asks(line)
+    if not (may_count and reader and probes.suit(reader)):
+        return False
+    return (await probes.TRADE.odds(reader, line, is_live=True))["orders"] >= _ORDERS
 
 
 async def _wanted(line: str, items: Sequence[str], reader: Reader | None, *, is_ordered: bool) -> list[str]:
@@ -101,8 +123,8 @@ async def read_quest(
         consent, refuses = await read_answer(line, ask, reader, again=True)
         wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
     elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask, reader):
-        # It takes nothing, but brings the real offer, or a question back if that has only lapsed.
-        wish = replace(wish, consent=DOUBTFUL) if is_heard and not now.declined else replace(wish, seeks_work=True)
+        # It takes nothing, but brings the real offer, or a question back if that has been heard.
+        wish = replace(wish, consent=DOUBTFUL) if is_heard else replace(wish, seeks_work=True)
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
     wish = replace(wish, choice="")
