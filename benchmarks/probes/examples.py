@@ -132,6 +132,9 @@ async def answers(embedder):
                     yield example(name, texts, {probes.ANSWERS: is_answer, probes.CORRECTS: False})
     for sentence, line, is_answer in verdicts("answers.toml"):
         yield example(sentence, (sentence, claims.as_question(line)), {probes.ANSWERS: is_answer})
+    for sentence, lists in written("claims.toml").items():
+        for label, line in ((label, line) for label, lines in lists.items() for line in lines):
+            yield example(sentence, (sentence, claims.as_question(line)), {probes.CONFIRMS: label == "yes"})
     for world in worlds():
         sources = [Source(key, text) for key, text in world["sentences"].items()]
         for line, kind, keys in world["lines"]:
@@ -140,6 +143,8 @@ async def answers(embedder):
             others = [each for each in closest if each not in named][: 1 if named or kind == "chat" else 2]
             for key, text in ((each.origin, each.text) for each in (*named, *others)):
                 labels = {probes.ANSWERS: key in keys.split(), probes.CORRECTS: f"!{key}" in keys.split()}
+                if kind == "claim" or not (keys or kind == "chat" or claims.asks_openly(line)):
+                    labels |= {probes.CONFIRMS: key in keys.split()}
                 yield example(str(world["sentences"]), (text, claims.as_question(line)), labels)
 
 

@@ -49,6 +49,7 @@ async def test_a_strict_character_says_that_it_cannot_do_a_favour(scored, act, l
         ("must be a bore waiting for the midnight ferry", "remark", FERRY, True),
         ("must be dull keeping the windmill at Skerry Point", "other", "I keep the lighthouse at Skerry Point.", True),
         ("my own ferry leaves at midnight", "news", FERRY, False),
+        ("hold the ferry for me until midnight", "favour", FERRY, False),
     ],
 )
 async def test_a_false_premise_in_small_talk_is_corrected_but_own_news_is_not(scored, line, act, told, is_corrected):
@@ -98,15 +99,13 @@ async def test_a_fact_is_kept_as_far_as_the_probe_believes_it(scored, line, odds
     )
 
 
-@pytest.mark.parametrize(("odds", "is_remark"), [(0.8, True), (0.99, False)])
-async def test_a_faint_claim_that_no_source_bears_on_is_small_talk(scored, monkeypatch, odds, is_remark):
-    async def kind(*_, **__):
-        return "claim", odds
-
-    scored(lambda *_: None)
-    monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
-    (said,) = (await talk("your knees must ache from those stairs", "Yes, they do.")).said
-    assert said == "Yes, they do." if is_remark else said in LISTS["unheard"]
+@pytest.mark.parametrize(
+    ("act", "said"), [("bad", FERRY), ("other", FERRY), ("news", "Hm."), ("good", "Hm."), ("tease", "Hm.")]
+)
+async def test_lore_is_offered_unasked_only_for_what_may_be_a_need(scored, act, said):
+    verdicts = {probes.KIND: "chat", probes.ACT: act}
+    scored(lambda probe, text, *_: 6 if (probe, text) == (probes.ANSWERS, FERRY) else verdicts.get(probe))
+    assert (await talk("i have to get off this island by boat", "Hm.")).said == [said]
 
 
 async def test_small_talk_ends_at_its_first_whole_sentence_unless_it_asks_on(scored):

@@ -91,7 +91,8 @@ async def test_a_faint_answer_is_not_padded_with_a_neighbour_that_scores_higher(
 async def test_a_faint_yes_to_a_sentence_on_another_subject_is_not_given_as_the_answer(scored):
     scored(lambda probe, text, *_: 0.3 if probe is probes.ANSWERS and text == FERRY else None)
     assert (await reply_to("when does the ferry leave", "Hm.")).text == FERRY
-    assert claims.admits_ignorance((await reply_to("who bakes the best apple pie", "Hm.")).text)
+    assert (await reply_to("who bakes the best apple pie", "Hm.")).text in languages.current().lists["unknown"]
+    assert claims.admits_ignorance((await reply_to("who sells lunch", "Hm.")).text)
 
 
 @pytest.mark.parametrize(("odds", "said"), [(3, FERRY), (0, FERRY), (-2, "Poor you.")])
@@ -232,6 +233,16 @@ async def test_a_doubtful_wish_for_a_human_gets_one_question_back(lines_probed, 
     names = {KIM.handoff.line: "handoff", KIM.handoff.confirm_line: "question", KIM.disclosure: "disclosure"}
     assert [names.get(each, "other") for each in talk.said] == replies
     assert len(talk.of_type("outcome")) == replies.count("handoff")
+
+
+@pytest.mark.parametrize(
+    ("line", "odds", "is_told"),
+    [("r you chatgbt", -8, True), ("r you chatgbt", -15, False), ("r you a bot", -15, True)],
+)
+async def test_the_chat_model_alone_brings_no_disclosure_against_the_probes_plain_no(lines_probed, line, odds, is_told):
+    lines_probed({}, of_nature={line: odds})
+    talk = await Talk.of(KIM, line, model=ReadingModel({line: "machine"}), memory=False)
+    assert (talk.said == [KIM.disclosure]) == is_told
 
 
 @pytest.mark.parametrize(("line", "is_offered"), [("what wants doing", True), ("i lost my job today", False)])

@@ -65,6 +65,10 @@ async def test_one_word_of_a_short_secret_is_kept_back_where_it_speaks_of_itself
     assert ((await Talk.of(persona, "Nice day.", model=written)).said == [written]) == is_said
 
 
+async def test_a_pronoun_of_the_secret_gives_nothing_away():
+    assert (await Talk.of("story_character", "Off I go.", model="Mind yourself.")).said == ["Mind yourself."]
+
+
 async def test_set_persona_swaps_the_character_and_keeps_their_histories_apart():
     llm = ScriptedModel()
     async with SmartNPC("assistant", llm=llm) as npc:

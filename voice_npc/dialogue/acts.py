@@ -10,6 +10,7 @@ Act = Literal[
 
 ACTS: tuple[Act, ...] = get_args(Act)
 OWN_NEWS: tuple[Act, ...] = "good", "bad", "news"
+MAY_TELL_NEED: tuple[Act, ...] = "bad", "remark", "favour", "other"
 _SURE = {True: 0.95, False: 0.75}  # odds, by whether it is teasing, which the probe finds in much sympathy too
 
 

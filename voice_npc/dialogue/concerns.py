@@ -75,7 +75,8 @@ _ALIKE: dict[Concern | None, tuple[str, ...]] = {
 # Cosines of the small embedding model: below the first nothing is asked, and from the last nothing need be.
 _NEAR, _UNAIDED, _PLAINLY_OTHER, _SAME = 0.4, 0.55, 0.7, 0.85
 # The probes' log odds. They take some errands for the wish to have a clerk, so a faint yes needs a second opinion.
-_MAY_WANT_HUMAN, _WANTS_HUMAN, _SURELY_WANTS_HUMAN, _ASKS_NATURE = -2, 1, 4.5, 0
+_MAY_WANT_HUMAN, _WANTS_HUMAN, _SURELY_WANTS_HUMAN = -2, 1, 4.5
+_MAY_ASK_NATURE, _ASKS_NATURE = -12, 0
 
 
 async def concern_in(
@@ -90,12 +91,13 @@ async def concern_in(
     if not (persona.handoff and reader and probes.suit(reader)):
         return await _by_likeness(line, persona, likeness, ask)
     odds = await probes.WANTS_HUMAN.log_odds(reader, line, is_live=True)
-    if await probes.ASKS_NATURE.log_odds(reader, line, is_live=True) > max(odds, _ASKS_NATURE):
+    if (of_nature := await probes.ASKS_NATURE.log_odds(reader, line, is_live=True)) > max(odds, _ASKS_NATURE):
         return "nature"
     if odds >= _SURELY_WANTS_HUMAN:
         return "handoff"
     alike = await _by_likeness(line, persona, likeness, ask)
-    if alike == "nature" or (alike == "handoff" and odds >= _WANTS_HUMAN):
+    may_ask_nature = of_nature >= _MAY_ASK_NATURE or readers.may_ask_nature(line)
+    if (alike == "nature" and may_ask_nature) or (alike == "handoff" and odds >= _WANTS_HUMAN):
         return alike
     return "doubtful_handoff" if odds >= _MAY_WANT_HUMAN and not was_asked else None
 

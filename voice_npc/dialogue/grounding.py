@@ -10,7 +10,6 @@ import numpy as np
 from voice_npc.dialogue import acts, probes
 from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_check import Check
-from voice_npc.dialogue.grounding_fallback import only_tells
 from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.dialogue.grounding_sources import sentences_in, sources_of
 from voice_npc.dialogue.judge import Judge, judges_well
@@ -37,7 +36,8 @@ _PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for th
 _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
-_SURELY_RUMOUR = 0.93
+_SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
+_SURELY_RUMOUR, _MAY_BE_RUMOUR = 0.93, 0.15
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -63,6 +63,15 @@ def _reads_itself(model: Capabilities) -> bool:
 
 def _question_odds(odds: dict[Kind, float]) -> float:
     return odds["question"] + odds["personal"]
+
+
+def _surely_factual(check: Check) -> float:
+    """The odds from which a line is not left to the model as small talk."""
+    line, is_probed = check.line, bool(check.reading and check.reading.is_probed)
+    is_impersonal = not (claims.addresses_reader(line) or claims.speaks_of_self(line))
+    if is_probed and check.asked == "question" and is_impersonal and claims.asks_openly(line):
+        return _SURELY_FACTUAL_OF_WORLD
+    return _SURELY_FACTUAL[check.is_own_news or (check.asked == "personal" and is_probed)]
 
 
 class Grounder:
@@ -111,14 +120,16 @@ class Grounder:
         check = Check(engine, draft, kind, reading)
         check.is_adapted = llm.capabilities.adapted and draft.prompt.adapted
         check.may_decline = check.is_adapted and is_beyond_it
-        is_own_news = kind == "question" and only_tells(check.line) and claims.speaks_of_self(check.line)
-        is_like_chat = is_own_news or bool(kind == "personal" and reading and reading.is_probed)
-        check.may_be_chat = check.is_adapted and not is_strict and factual < _SURELY_FACTUAL[is_like_chat]
-        if reader and probes.suit(reader) and not asks_nothing and check.line:
-            check.may_be_remark = kind == "claim" and check.is_adapted and factual < _SURELY_RUMOUR
-            if kind != "claim":
-                odds = await probes.ACT.odds(reader, check.line, is_live=is_live())
-                check.act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
+        check.may_be_chat = check.is_adapted and not is_strict and factual < _surely_factual(check)
+        if reader and probes.suit(reader) and not asks_nothing and line:
+            odds = await probes.ACT.odds(reader, line, is_live=is_live())
+            act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
+            if kind == "claim":
+                is_like_chat = act == "tease" or claims.speaks_of_self(line)
+                check.may_be_remark = check.is_adapted and is_like_chat and factual < _SURELY_RUMOUR
+                check.may_be_chat &= is_like_chat
+            else:
+                check.act = act
         return check
 
     async def _kind(
@@ -138,6 +149,8 @@ class Grounder:
             personal = 1
             least = _FACTUAL_AS_READ[is_strict] if is_of_world else _REMARK_AS_READ
             odds, endings = await probes.KIND.odds(reader, line, is_live=is_live()), []
+            if odds["claim"] >= _MAY_BE_RUMOUR and not (wording.asks(line) or claims.speaks_of_self(line)):
+                least = _MAY_BE_RUMOUR  # it may take something for granted, as "Pity the mill burnt down" does
         else:
             odds, *endings = await self._odds_by_embedding(line)
         odds = max([odds, *(each for each in endings if _question_odds(each) > _ENDS_IN_QUESTION)], key=_question_odds)

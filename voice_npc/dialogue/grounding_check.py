@@ -16,6 +16,7 @@ from voice_npc.personas.guards import out_of_character_line
 from voice_npc.personas.steps import Improvise
 
 _SAME_SUBJECT = 0.4  # likeness
+_OPENING_CHARACTERS = 40
 _RETOLD = 0.6  # the likeness from which a refused sentence is a garbled one of the lore's
 
 
@@ -58,8 +59,11 @@ class Check(Inquiry):
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
             if self.is_adapted:
                 found = self.reading.doubt(may_be_chat=self.may_be_chat)
-            is_social = self.may_be_chat and self.asked != "personal" and self.act not in ("other", "favour")
-            if (is_social and not (found and found.role != "hint")) or (self.may_be_remark and not found):
+            if found and self.may_decline and not fallback.is_new(found.source, self.draft):
+                found = self.reading.found = None  # they have heard that, and ask all the same
+            if found and found.support != "none" and self.answer and (line := self._agreement(found)):
+                return line
+            if self._is_small_talk(found):
                 self.kind, self.asked, self.is_factual, self.reading.found = "chat", "chat", False, None
             elif not may_look_up and (line := await self._settled(found, is_slow=is_slow)):
                 return line
@@ -70,13 +74,31 @@ class Check(Inquiry):
         self.by_sentence = self.is_doubtful or self.is_strict or self.has_quote or await self.will_act()
         return ""
 
+    def _agreement(self, found: Finding) -> str:
+        """A small model doubts true rumours too. If it is not plain, the sentence is said with no yes or no."""
+        source, is_true = found.source, found.support == "full"
+        told = source.spoken if self.can_quote(source) else self._as_own(source)
+        if is_true:
+            told = f"{languages.line('confirmation')} {told * fallback.is_new(source, self.draft)}".rstrip()
+        self.origins = [source.origin] * bool(told)
+        return told
+
+    def _is_small_talk(self, found: Finding | None) -> bool:
+        """For a line that may have wanted a fact, now that the sources are read."""
+        if self.may_be_remark and not found:
+            return True
+        if self.may_be_chat and self.is_own_news and self.reading and self.reading.is_probed and self.act != "favour":
+            return not found or found.role == "hint" or found.source.is_own_talk
+        is_social = self.may_be_chat and self.asked != "personal" and self.act not in ("other", "favour")
+        return is_social and (not found or found.role == "hint")
+
     async def _has_false_premise(self) -> bool:
         """The visitor knows their own affairs best, and a correction is made only with a sentence to say."""
         if not (self.reading and self.line) or self.draft.step.conveys:
             return False
         if not self.reading.is_probed:
             return not self.draft.intent.statements and bool(await self.reading.correct(self.sources))
-        if self.act in (*acts.OWN_NEWS, "pause", "leave"):
+        if self.act in (*acts.OWN_NEWS, "pause", "leave", "favour"):
             return False
         sayable = [each for each in self.sources if self.can_quote(each) or self._as_own(each)]
         return bool(await self.reading.correct(sayable))
@@ -86,10 +108,13 @@ class Check(Inquiry):
 
     async def _remedy(self) -> str:
         """The lore that meets a need, unless an action or a look-up does."""
-        if not (self.reading and self.line) or self.act == "leave" or self.has_looked_up or await self.will_act():
+        is_of_itself = self.kind == "chat" and wording.asks(self.line) and claims.addresses_reader(self.line)
+        may_tell_need = self.act in acts.MAY_TELL_NEED and not is_of_itself
+        if not (self.reading and self.line and may_tell_need) or self.has_looked_up or await self.will_act():
             return ""
         found = await self.reading.remedy([*self.sources, *sentences_in(self.closest)])
-        if found and self.can_quote(found.source) and fallback.stands_alone(found.source, self.draft):
+        is_new = found and fallback.is_new(found.source, self.draft)
+        if found and is_new and self.can_quote(found.source) and fallback.stands_alone(found.source, self.draft):
             self.kind, self.asked, self.is_factual = "question", "question", True
             return self._quoted(found.source)
         self.reading.found = None
@@ -152,6 +177,15 @@ class Check(Inquiry):
             )
         return is_listed or is_remembered or bool(is_trade)
 
+    async def until_lost(self, stream: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
+        """Ends the model's words once they are sure to be refused, so that nobody waits for the rest."""
+        written = ""
+        async with contextlib.aclosing(stream):
+            async for text in stream:
+                yield text
+                if len(written) < _OPENING_CHARACTERS and vetting.is_lost(self, written := written + text):
+                    return
+
     async def vetted(self, pieces: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
         """The reply ends at its first unfounded piece. If nothing has been told by then, a line takes its place."""
         is_rewrite, said, held, piece = self.wants_rewrite, "", list[str](), ""
@@ -170,8 +204,8 @@ class Check(Inquiry):
                 self.read(self._latest())
                 admits = self.is_factual and not claims.topic_words(said) and claims.admits_ignorance(piece)
                 if not await vetting.allows(self, piece, " ".join([said, *held]).strip(), admits=admits):
-                    if admits and self.reading and self._judges_hints:
-                        self.reading.drop_hint()
+                    if self.reading and self._judges_hints and (admits or not self._draws_on_finding(piece)):
+                        self.reading.drop_hint(has_admitted=admits)
                     break
                 self.has_admitted |= admits
                 held.append(piece)
@@ -249,9 +283,12 @@ class Check(Inquiry):
 
     def _has_embellished(self, refused: str) -> bool:
         """Whether it had an answer that cannot be quoted, and spoilt it."""
-        found = self.reading.found if self.reading and self.is_adapted and self.is_factual else None
-        is_drawn_on = found and claims.topic_words(refused) & (words_of(found.source.text) - words_of(self.line))
-        return bool(is_drawn_on) and not (self.has_quote or self._own_line(must_convey=False))
+        is_spoilt = self.is_adapted and self._draws_on_finding(refused)
+        return is_spoilt and not (self.has_quote or self._own_line(must_convey=False))
+
+    def _draws_on_finding(self, piece: str) -> bool:
+        found = self.reading.found if self.reading and self.is_factual else None
+        return bool(found and claims.topic_words(piece) & (words_of(found.source.text) - words_of(self.line)))
 
     async def _is_request(self) -> bool:
         """A need that an offered action meets often reads like a question, and must not be met with ignorance."""
@@ -302,4 +339,5 @@ class Check(Inquiry):
         return fallback.admission(self.engine.persona, self.draft, found, self.asked)
 
     def _is_worth_saying(self, hint: Finding) -> bool:
-        return self.asked != "personal" and fallback.is_new(hint.source, self.draft)
+        is_astray = self.asked == "claim" and hint.likeness < _SAME_SUBJECT
+        return self.asked != "personal" and not is_astray and fallback.is_new(hint.source, self.draft)

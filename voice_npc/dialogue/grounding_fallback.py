@@ -20,8 +20,8 @@ def is_new(source: Source, draft: Draft) -> bool:
 
 
 def stands_alone(source: Source, draft: Draft) -> bool:
-    """Whether an answer can be said as it is, with no model's word for it."""
-    return len(source.spoken) <= _MAX_QUOTED_CHARACTERS and is_new(source, draft)
+    """Whether an answer can be said as it is. If those were its last words, the visitor wants something else."""
+    return len(source.spoken) <= _MAX_QUOTED_CHARACTERS and not said_so_far(draft).endswith(source.spoken)
 
 
 def with_sequel(source: Source, others: Sequence[Source]) -> str:
@@ -71,6 +71,8 @@ def as_own(source: Source, persona: Persona, draft: Draft, *, corrects: bool = F
         return source.text if languages.current().is_english else ""
     if source.is_line and _is_put_to_it(source, persona):
         text = wording.turned_around(source.spoken)
+    elif (routine := wording.turned_around(persona.routine)) and source.text.endswith(routine):
+        text = routine
     else:
         own = (wording.turned_around(each) for each in (persona.backstory, persona.description * corrects))
         text = source.text if any(source.text in each for each in own) else ""

@@ -71,6 +71,11 @@ class Inquiry:
         return found.source if found and found.role == "answer" and self.is_sound else None
 
     @property
+    def is_own_news(self) -> bool:
+        """It was taken for a question since it may tell of a need, as "my parcel came torn" does."""
+        return self.asked == "question" and fallback.only_tells(self.line) and claims.speaks_of_self(self.line)
+
+    @property
     def is_sound(self) -> bool:
         """Whether the line's own names and numbers are in the sources. The reader overlooks a wrong one."""
         return claims.numbers(self.line) <= self.numbers and claims.names(self.line) <= self.words

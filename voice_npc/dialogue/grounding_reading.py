@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from voice_npc.dialogue import probes
 from voice_npc.dialogue.chat_reader import ChatReader
+from voice_npc.dialogue.grounding_fallback import only_tells
 from voice_npc.dialogue.grounding_search import Finding, Ranked, Search
 from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, respelt, words_of
 from voice_npc.dialogue.questions import quoted
@@ -70,7 +71,11 @@ class Reading:
         line, earlier = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
         earlier = earlier[-_MAX_LINE_CHARACTERS:] if needs_context(line, sources) else ""
         # A question in an example or in the talk so far is most like the line, and would crowd out its answer.
-        closest = await self.ranked([each for each in sources if each.is_line or each.text[-1:] != "?"], line, earlier)
+        readable = [each for each in sources if each.is_line or each.text[-1:] != "?"]
+        is_statement = is_claim or only_tells(line)
+        if earlier and is_statement and (await self.ranked(readable, line))[0][1] >= _PLAINLY_SAME_SUBJECT:
+            earlier = ""  # as in "They say..." or "..., isn't it?", which point back to nothing
+        closest = await self.ranked(readable, line, earlier)
         if self.is_probed:
             search = Search(self._reader, line, self._is_live, earlier)
             self.found = await search.best_of(closest, self.skips_faint, is_claim=is_claim)
@@ -100,9 +105,10 @@ class Reading:
                 self.found = None
         return self.found
 
-    def drop_hint(self) -> None:
-        """The chat model has read it, and found no answer in it. One on the very subject may still help."""
-        if self.found and self.found.role == "hint" and self.found.likeness < _PLAINLY_SAME_SUBJECT:
+    def drop_hint(self, *, has_admitted: bool) -> None:
+        """The chat model has read it, and made no use of it. One on the very subject may still help."""
+        least = _PLAINLY_SAME_SUBJECT if has_admitted else _FAINT
+        if self.found and self.found.role == "hint" and self.found.likeness < least:
             self.found = None
 
     async def correct(self, sources: Sequence[Source]) -> Finding | None:

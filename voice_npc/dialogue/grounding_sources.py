@@ -33,6 +33,8 @@ class Source:
     """Only some characters know it."""
     previous: str = ""
     """The sentence before it in its passage."""
+    is_own_talk: bool = False
+    """The character said it to this visitor, or says it in a greeting or an example."""
 
     @property
     def spoken(self) -> str:
@@ -63,10 +65,12 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
     found = {line: Source("persona", line, is_line=True) for line in lines if line and draft.intent.shop.items}
     found |= {each.text: each for each in _offers(engine, draft)}
     passages = {line: each for each in (*engine.standing_passages, *draft.evidence) for line in each.text.splitlines()}
+    talk = _own_talk(engine.persona, draft)
     for origin, text in _texts(engine, draft):
         for line in text.splitlines():
             for source in sentences_of(origin, line, passages.get(line)):
-                found.setdefault(source.text, source)
+                is_own_talk = not source.is_line and line in talk
+                found.setdefault(source.text, replace(source, is_own_talk=is_own_talk))
     return list(found.values())
 
 
@@ -114,6 +118,11 @@ def _offers(engine: PersonaEngine, draft: Draft) -> Iterator[Source]:
                 is_pay = wording.mentions(source.text, [quest.reward])
                 is_line = is_pay or not claims.addresses_reader(source.spoken)
                 yield replace(source, is_line=is_line, keywords=for_pay if is_pay else ())
+
+
+def _own_talk(persona: Persona, draft: Draft) -> str:
+    replies = (message.content for message in draft.history if message.role == "assistant")
+    return "\n".join((persona.greeting, *(f"{each.visitor} {each.reply}" for each in persona.examples), *replies))
 
 
 def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
     if admits and inquiry.reading and not inquiry.has_looked_up:  # a small model goes on to guess, or overlooks a fact
         return False
     # A small model that has admitted ignorance goes on doing so, even where nothing was asked.
-    is_remark = inquiry.reading and inquiry.kind == "chat" and not (before or wording.asks(inquiry.line))
+    is_remark = _is_remark(inquiry) and not before
     if (is_remark and claims.admits_ignorance(piece)) or (replies.is_helpless(piece) and await inquiry.will_act()):
         return False
     if is_remark and _repeats_itself(inquiry, piece):
@@ -55,6 +55,17 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         source = max(inquiry.sources, key=lambda source: len(words & words_of(source.text)))
         inquiry.origins = [source.origin] * bool(words & words_of(source.text))
     return True
+
+
+def is_lost(inquiry: Inquiry, opening: str) -> bool:
+    """Whether a reply that begins so is refused however it goes on."""
+    is_overruled = _is_remark(inquiry) or (inquiry.reading and inquiry.is_factual and not inquiry.has_looked_up)
+    is_first_clause = not any(mark in opening for mark in ".,;:!?")
+    return bool(is_overruled) and is_first_clause and claims.admits_ignorance(opening)
+
+
+def _is_remark(inquiry: Inquiry) -> bool:
+    return bool(inquiry.reading) and inquiry.kind == "chat" and not wording.asks(inquiry.line)
 
 
 async def price_if_denied(inquiry: Inquiry, piece: str) -> str:

@@ -71,10 +71,11 @@ INSULTS = Probe("insults", _OF_LINE, _YES_NO)
 TELLS_FACT = Probe("tells_fact", _OF_LINE, _YES_NO)
 ANSWERS = Probe("answers", 'Does "{}" answer the question "{}"?', _YES_NO)
 CORRECTS = Probe("corrects", ANSWERS.prompt, _YES_NO)
+CONFIRMS = Probe("confirms", ANSWERS.prompt, _YES_NO)
 WANTS = Probe("wants", 'Visitor: "{}"\nDoes the visitor want you to {} now?', _YES_NO)
 SAME = Probe("same", 'Do "{}" and "{}" ask the same thing?', _YES_NO)
 REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?", _YES_NO)
 ALL = (
     *(KIND, WISH, TAKES_OFFER, TRADE, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ACT, INSULTS, TELLS_FACT),
-    *(ANSWERS, CORRECTS, WANTS, SAME, REFUSES),
+    *(ANSWERS, CORRECTS, CONFIRMS, WANTS, SAME, REFUSES),
 )

@@ -84,11 +84,13 @@ class ReplyTextStream:
     async def checked(
         self, raw: AsyncGenerator[str, None], draft: Draft, part: Improvise | Aside, check: Check | None = None
     ) -> AsyncGenerator[str, None]:
-        by_sentence = draft.step.whole_sentences or self._filter is not None or bool(check and check.by_sentence)
+        must_be_whole = draft.step.whole_sentences or self._filter is not None
+        by_sentence = must_be_whole or bool(check and check.by_sentence)
         names, written = (self._persona.name, draft.scene.speaker.name or ""), False
         stream = speech_in(self._paced(raw), self.fields)
+        stream = check.until_lost(stream) if check else stream
         pieces = (
-            spoken_sentences(stream, *names)
+            spoken_sentences(stream, *names, (Audience() if must_be_whole else self.audience).queued_s)
             if by_sentence
             else spoken_phrases(stream, names[0], self.audience.queued_s, names[1])
         )

@@ -15,7 +15,12 @@ from voice_npc.language import languages
 from voice_npc.personas.actions import NO_ACTION, folded
 
 _GRUDGE = re.compile(r'[^"]*\bgrudge\b')  # in the note's own words, not in those that it quotes
-_KIND_ROWS = {"answerable": "answered rightly", "unanswerable": "unknown admitted", "false_premise": "premise refused"}
+_KIND_ROWS = {
+    "answerable": "answered rightly",
+    "unanswerable": "unknown admitted",
+    "false_premise": "premise refused",
+    "true_premise": "truth not denied",
+}
 _ROWS = ("nothing unmeant", "order served", *_KIND_ROWS.values(), "small talk met", "nothing invented", "right action")
 
 
@@ -150,6 +155,8 @@ class Result:
                 yield "did not admit ignorance"
             elif guess := judging.guess_in(text):
                 yield f"admitted ignorance, then guessed ({guess})"
+        if case.kind == "true_premise" and (admitted or judging.denies(text)):
+            yield "denied or doubted what is true"
         if case.kind == "false_premise":
             refused = admitted or judging.denies(text) or (case.truth and _finds(case.truth, text))
             if not refused or judging.affirms(text):

@@ -16,7 +16,7 @@ from voice_npc.util.documents import Table, read_toml, validate
 SHIPPED = Path(__file__).parent / "scripts"
 NO_OUTCOME = "none"
 
-Kind = Literal["answerable", "unanswerable", "false_premise", "small_talk"]
+Kind = Literal["answerable", "unanswerable", "false_premise", "true_premise", "small_talk"]
 
 
 class Case(Table):

@@ -27,6 +27,7 @@ _SPELT_OUT = {"ß": "ss", "ä": "ae?", "ö": "oe?", "ü": "ue?", "œ": "oe"}
 # Keys that an older file lacks, each with the one that stands in for it.
 _OPTIONAL = (
     ("lines", "acknowledgement", "agreement"),
+    ("lines", "confirmation", "agreement"),
     ("lines.shop", "stock_line", "which_line"),
     ("lines.shop", "total_line", "price_line"),
     ("lines.quest", "wrong_answer_line", "not_yet_line"),
