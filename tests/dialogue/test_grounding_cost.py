@@ -8,7 +8,6 @@ from tests.dialogue.test_probes import FERRY, ODA
 from tests.support.typed import Talk
 from voice_npc.dialogue import probes
 from voice_npc.dialogue.grounding import Grounder
-from voice_npc.dialogue.reply_text import Audience
 
 
 @pytest.fixture
@@ -23,8 +22,7 @@ def maybe_a_question(scored, monkeypatch):
 @pytest.mark.parametrize(
     ("reply", "last"), [("I don't know who made your hat.", " know"), ("It suits me, but I don't know why.", ".")]
 )
-async def test_a_reply_is_stopped_where_it_is_sure_to_be_refused(maybe_a_question, monkeypatch, reply, last):
-    monkeypatch.setattr(Audience, "is_reading", False)  # for a reader, all is written before any of it is passed on
+async def test_a_reply_is_stopped_where_it_is_sure_to_be_refused(maybe_a_question, reply, last):
     model, written = adapted(reply), []
     stream = model.stream
 
@@ -33,7 +31,7 @@ async def test_a_reply_is_stopped_where_it_is_sure_to_be_refused(maybe_a_questio
             written.append(token)
             yield token
 
-    model.stream = watched
+    model.stream, model.reasoning_gap_s = watched, 0  # as for the embedded models, whose words are never gathered
     (said,) = (await Talk.of(ODA, "do you like your hat", model=model, memory=False)).said
     assert written[-1] == last and (said == reply or said in LISTS["unknown"])
 

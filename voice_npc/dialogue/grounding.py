@@ -37,7 +37,7 @@ _ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
 _SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
-_SURELY_RUMOUR, _MAY_BE_RUMOUR = 0.93, 0.15
+_SURELY_RUMOUR, _MAY_BE_RUMOUR, _BANTER = 0.93, 0.15, 0.85
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -123,13 +123,12 @@ class Grounder:
         check.may_be_chat = check.is_adapted and not is_strict and factual < _surely_factual(check)
         if reader and probes.suit(reader) and not asks_nothing and line:
             odds = await probes.ACT.odds(reader, line, is_live=is_live())
-            act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
             if kind == "claim":
-                is_like_chat = act == "tease" or claims.speaks_of_self(line)
+                is_like_chat = odds["tease"] + odds["leave"] > _BANTER or claims.speaks_of_self(line)
                 check.may_be_remark = check.is_adapted and is_like_chat and factual < _SURELY_RUMOUR
                 check.may_be_chat &= is_like_chat
             else:
-                check.act = act
+                check.act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
         return check
 
     async def _kind(
