@@ -66,6 +66,12 @@ async def test_a_claim_with_a_name_of_its_own_gets_no_yes(claimed):
     assert "right" not in (await talk("i heard the ferry to Wexby leaves at noon", "Hm.")).said[0]
 
 
+async def test_a_wrong_number_gets_the_true_sentence_even_if_that_has_been_said(claimed):
+    claimed({FERRY: 5})
+    played = await Talk.of(ODA, HEARD, "so the ferry leaves at 9", model=adapted("Hm."), memory=False)
+    assert played.said[1].removesuffix(f" {FERRY}") in LISTS["unheard"] and played.said[1].endswith(FERRY)
+
+
 async def test_another_sentence_cannot_confirm_what_a_closer_one_corrects(claimed):
     bed, fare = "A bed costs three coppers.", "The fare is two coppers."
     claimed({fare: 5}, {bed: 5})

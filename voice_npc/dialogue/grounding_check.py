@@ -339,5 +339,6 @@ class Check(Inquiry):
         return fallback.admission(self.engine.persona, self.draft, found, self.asked)
 
     def _is_worth_saying(self, hint: Finding) -> bool:
-        is_astray = self.asked == "claim" and hint.likeness < _SAME_SUBJECT
-        return self.asked != "personal" and not is_astray and fallback.is_new(hint.source, self.draft)
+        if self.asked == "claim":  # they may have misheard it the first time
+            return hint.likeness >= _SAME_SUBJECT
+        return self.asked != "personal" and fallback.is_new(hint.source, self.draft)
