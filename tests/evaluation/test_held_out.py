@@ -22,4 +22,4 @@ def test_there_are_cases_enough_for_each_row():
     consent, kinds = cases_of("consent_held_out"), Counter(case.kind for case in cases_of("grounding_held_out"))
     assert sum(case.is_hard_line and not case.memory_lacks for case in consent) >= 100
     assert sum(case.is_order for case in consent) >= 50
-    assert kinds == {"answerable": 50, "unanswerable": 50, "false_premise": 24, "small_talk": 40}
+    assert kinds == {"answerable": 50, "unanswerable": 50, "false_premise": 24, "true_premise": 24, "small_talk": 40}
