@@ -9,8 +9,8 @@ from voice_npc.providers.local.reader import READER
 def scored(monkeypatch):
     """Has the small reading model stand in for the large one, and a function give each probe's verdict on its texts.
 
-    That is its log odds of a yes, or else the label that it is sure of. With none, it takes a line for a question, or
-    for a request if that ends in "please.", and says no to the rest.
+    That is its log odds of a yes, or else the label that it is sure of, or several that it is torn between. With none,
+    it takes a line for a question, or for a request if that ends in "please.", and says no to the rest.
     """
 
     def by(verdict):
@@ -22,7 +22,7 @@ def scored(monkeypatch):
                 given = "wish"
             if isinstance(given, int | float):
                 return np.array([given, 0.0])
-            return 6.0 * (np.array(probe.labels) == (given or probe.labels[-1]))
+            return 6.0 * np.isin(probe.labels, given or probe.labels[-1])
 
         monkeypatch.setattr(probes, "suit", lambda reader: True)
         monkeypatch.setattr(probes.Probe, "_scores", scores)

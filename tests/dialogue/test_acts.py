@@ -21,6 +21,7 @@ async def talk(line, reply, persona=ODA):
     [
         ({"good": 0.9, "bad": 0.1}, "good"),
         ({"good": 0.6, "bad": 0.4}, "other"),
+        ({"leave": 0.65, "other": 0.35}, "leave"),
         ({"tease": 0.97, "kind": 0.03}, "tease"),
         ({"tease": 0.9, "kind": 0.1}, "other"),
     ],
@@ -36,8 +37,9 @@ async def test_the_model_is_told_when_the_visitor_takes_leave_but_not_on_arrival
     assert (await Talk.of(ODA, "evening all", "id best make tracks", model=model, memory=False)).said == ["Hm.", said]
 
 
-@pytest.mark.parametrize(("act", "lines"), [("favour", "unable"), ("other", "unknown")])
+@pytest.mark.parametrize(("act", "lines"), [("favour", "unable"), ("unsure", "unable"), ("other", "unknown")])
 async def test_a_strict_character_says_that_it_cannot_do_a_favour(scored, act, lines):
+    act = ("favour", "other") if act == "unsure" else act
     scored(lambda probe, *_: {probes.KIND: "request", probes.ACT: act}.get(probe))
     strict = ODA.model_copy(update={"grounding": "strict"})
     assert (await talk("would you walk my dog", "Ask Captain Brill.", strict)).said[0] in LISTS[lines]
@@ -106,6 +108,11 @@ async def test_lore_is_offered_unasked_only_for_what_may_be_a_need(scored, act, 
     verdicts = {probes.KIND: "chat", probes.ACT: act}
     scored(lambda probe, text, *_: 6 if (probe, text) == (probes.ANSWERS, FERRY) else verdicts.get(probe))
     assert (await talk("i have to get off this island by boat", "Hm.")).said == [said]
+
+
+async def test_a_greeting_is_no_need(scored):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.ANSWERS: 6}.get(probe))
+    assert (await talk("good noon, ferry keeper", "Hello.")).said == ["Hello."]
 
 
 async def test_small_talk_ends_at_its_first_whole_sentence_unless_it_asks_on(scored):

@@ -11,10 +11,11 @@ Act = Literal[
 ACTS: tuple[Act, ...] = get_args(Act)
 OWN_NEWS: tuple[Act, ...] = "good", "bad", "news"
 MAY_TELL_NEED: tuple[Act, ...] = "bad", "remark", "favour", "other"
-_SURE = {True: 0.95, False: 0.75}  # odds, by whether it is teasing, which the probe finds in much sympathy too
+_SURE = 0.75  # odds
+_SURE_OF = {"tease": 0.95, "leave": 0.6}  # the probe finds teasing in much sympathy, and is slow to find a leave-taking
 
 
 def likeliest(odds: Mapping[Act, float], *, is_first: bool = False) -> Act:
     """In doubt it is `other`. Words that suit both a meeting and a parting are a greeting in a first line."""
     best = max(odds, key=odds.__getitem__)
-    return best if odds[best] >= _SURE[best == "tease"] and not (is_first and best == "leave") else "other"
+    return best if odds[best] >= _SURE_OF.get(best, _SURE) and not (is_first and best == "leave") else "other"

@@ -38,6 +38,7 @@ _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
 _SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
 _SURELY_RUMOUR, _MAY_BE_RUMOUR, _BANTER = 0.93, 0.15, 0.85
+_PLAINLY_NOT_FACTUAL, _MAY_BE_FAVOUR = 0.02, 0.2
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -120,6 +121,7 @@ class Grounder:
         check = Check(engine, draft, kind, reading)
         check.is_adapted = llm.capabilities.adapted and draft.prompt.adapted
         check.may_decline = check.is_adapted and is_beyond_it
+        check.wants_no_fact = factual < _PLAINLY_NOT_FACTUAL
         check.may_be_chat = check.is_adapted and not is_strict and factual < _surely_factual(check)
         if reader and probes.suit(reader) and not asks_nothing and line:
             odds = await probes.ACT.odds(reader, line, is_live=is_live())
@@ -129,6 +131,8 @@ class Grounder:
                 check.may_be_chat &= is_like_chat
             else:
                 check.act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
+                if is_beyond_it and odds["favour"] >= _MAY_BE_FAVOUR:  # "I don't know" is no reply to an order
+                    check.act = "favour"
         return check
 
     async def _kind(
