@@ -80,6 +80,8 @@ def kinds():
         labels = {probes.KIND: kind} | ({probes.WISH: "other"} if kind in ("personal", "claim") else {})
         if act and kind != "claim":  # one may be a dig, or news
             labels |= {probes.ACT: act[0]} | ({} if act == ["tease"] else {probes.INSULTS: act == ["insult"]})
+        if act and "again" not in line:  # a few of those do ask for it
+            labels |= {probes.ASKS_REPEAT: False}
         if act and act[0] not in ("favour", "other"):
             labels |= {probes.TRADE: "other"}
         yield example(line, [line], labels)
@@ -106,6 +108,8 @@ def statements():
     for name, probe in ("insults", probes.INSULTS), ("facts", probes.TELLS_FACT):
         for label, lines in written(f"{name}.toml").items():
             yield from (example(line, [line], {probe: label == name}) for line in lines)
+    for label, lines in written("repeats.toml").items():
+        yield from (example(line, [line], {probes.ASKS_REPEAT: label == "asks_repeat"}) for line in lines)
 
 
 def wishes():

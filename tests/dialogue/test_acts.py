@@ -110,6 +110,28 @@ async def test_lore_is_offered_unasked_only_for_what_may_be_a_need(scored, act, 
     assert (await talk("i have to get off this island by boat", "Hm.")).said == [said]
 
 
+@pytest.mark.parametrize(
+    ("line", "kind", "is_repeated"),
+    [("sorry what", "chat", True), ("what?", "question", True), ("what did the seals do", "question", False)],
+)
+async def test_a_visitor_who_missed_the_reply_hears_it_again(scored, line, kind, is_repeated):
+    scored(lambda probe, text, *_: {probes.KIND: kind, probes.ASKS_REPEAT: 4}.get(probe) if text == line else None)
+    played = await Talk.of(ODA, "who built the tower", line, model=adapted("Hm."), memory=False)
+    assert (played.said[1] == played.said[0]) == is_repeated
+
+
+async def test_with_nothing_to_repeat_the_model_answers(scored):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.ASKS_REPEAT: 4}.get(probe))
+    assert (await talk("sorry what", "I said nothing.")).said == ["I said nothing."]
+
+
+async def test_a_sale_that_is_said_again_is_not_made_again(scored):
+    scored(lambda probe, text, *_: {probes.KIND: "chat", probes.ASKS_REPEAT: 4 * (text == "pardon")}.get(probe))
+    model = ReadingModel({"a rope please": "buy"}, "Hm.")
+    played = await Talk.of("shopkeeper_ada", "a rope please", "pardon", model=model, memory=False)
+    assert played.said[1] == played.said[0] and len(played.of_type("outcome")) == 1
+
+
 async def test_a_greeting_is_no_need(scored):
     scored(lambda probe, *_: {probes.KIND: "chat", probes.ANSWERS: 6}.get(probe))
     assert (await talk("good noon, ferry keeper", "Hello.")).said == ["Hello."]

@@ -39,6 +39,7 @@ _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that i
 _SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
 _SURELY_RUMOUR, _MAY_BE_RUMOUR, _BANTER = 0.93, 0.15, 0.85
 _PLAINLY_NOT_FACTUAL, _MAY_BE_FAVOUR = 0.02, 0.2
+_ASKS_REPEAT = 1  # the probe's log odds
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -133,6 +134,8 @@ class Grounder:
                 check.act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
                 if is_beyond_it and odds["favour"] >= _MAY_BE_FAVOUR:  # "I don't know" is no reply to an order
                     check.act = "favour"
+                repeat = await probes.ASKS_REPEAT.log_odds(reader, line, is_live=is_live())
+                check.asks_repeat = repeat >= _ASKS_REPEAT
         return check
 
     async def _kind(

@@ -8,6 +8,7 @@ from voice_npc.dialogue.grounding_inquiry import Deeds, Inquiry
 from voice_npc.dialogue.grounding_search import Finding
 from voice_npc.dialogue.grounding_sources import Source, sentences_in, words_of
 from voice_npc.language import claims, languages, readers, wording
+from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft
 from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Improvise
@@ -30,6 +31,8 @@ class Answering(Inquiry):
         self._latest, self.origins = latest, []
         self.has_admitted = self.wants_rewrite = self.lacks_opinion = False
         self.read(latest())
+        if self.asks_repeat and (line := await self._last_reply()):
+            return line
         if self.is_strict and self.kind == "aside":
             return self.engine.persona.deflection
         self.is_doubtful = self.is_factual and bool(self.unsourced) and not self.has_looked_up
@@ -64,6 +67,14 @@ class Answering(Inquiry):
         self.is_doubtful |= self.is_strict and self.kind != "chat" and not self.draft.actions
         self.by_sentence = self.is_doubtful or self.is_strict or self.has_quote or await self.will_act()
         return ""
+
+    async def _last_reply(self) -> str:
+        """Unless a rule has words of its own for this turn, or the line names a subject or an action."""
+        lore = (words_of(each.text) for each in self.sources if each.is_line)
+        has_subject = self.is_factual and any(words_of(self.line) & each for each in lore)
+        if has_subject or len(self.draft.step.parts) > 1 or self.draft.step.conveys or await self.will_act():
+            return ""
+        return "".join(prompts.bare(each.content) for each in self.draft.history[-1:] if each.role == "assistant")
 
     def _agreement(self, found: Finding) -> str:
         """A small model doubts true rumours too. If it is not plain, the sentence is said with no yes or no."""

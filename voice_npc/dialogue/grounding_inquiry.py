@@ -31,6 +31,8 @@ class Inquiry:
     """The model mostly says so when it does not know."""
     may_be_chat = False
     """The line may want no fact after all, so the model may answer it as small talk if no source does."""
+    asks_repeat = False
+    """The visitor did not catch the last reply."""
     wants_no_fact = False
     """The line is plainly no question and no claim."""
     may_be_remark = False

@@ -66,6 +66,7 @@ TRADE = Probe("trade", _OF_LINE, ("orders", "asks_sum", "other"))
 WANTS_HUMAN = Probe("wants_human", _OF_LINE, _YES_NO)
 ASKS_NATURE = Probe("asks_nature", _OF_LINE, _YES_NO)
 SEEKS_WORK = Probe("seeks_work", _OF_LINE, _YES_NO)
+ASKS_REPEAT = Probe("asks_repeat", _OF_LINE, _YES_NO)
 ACT = Probe("act", _OF_LINE, ACTS)
 INSULTS = Probe("insults", _OF_LINE, _YES_NO)
 TELLS_FACT = Probe("tells_fact", _OF_LINE, _YES_NO)
@@ -76,6 +77,6 @@ WANTS = Probe("wants", 'Visitor: "{}"\nDoes the visitor want you to {} now?', _Y
 SAME = Probe("same", 'Do "{}" and "{}" ask the same thing?', _YES_NO)
 REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?", _YES_NO)
 ALL = (
-    *(KIND, WISH, TAKES_OFFER, TRADE, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ACT, INSULTS, TELLS_FACT),
+    *(KIND, WISH, TAKES_OFFER, TRADE, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ASKS_REPEAT, ACT, INSULTS, TELLS_FACT),
     *(ANSWERS, CORRECTS, CONFIRMS, WANTS, SAME, REFUSES),
 )
