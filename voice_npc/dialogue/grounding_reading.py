@@ -105,7 +105,7 @@ class Reading:
                 self.found = None
         return self.found
 
-    def drop_hint(self, *, has_admitted: bool) -> None:
+    def drop_hint(self, *, has_admitted: bool = True) -> None:
         """The chat model has read it, and made no use of it. One on the very subject may still help."""
         least = _PLAINLY_SAME_SUBJECT if has_admitted else _FAINT
         if self.found and self.found.role == "hint" and self.found.likeness < least:
