@@ -13,6 +13,7 @@ from voice_npc.dialogue.grounding_sources import Source, sentences_of
 from voice_npc.dialogue.retrieval import as_evidence
 from voice_npc.evaluation.script import load_scripts
 from voice_npc.language import claims
+from voice_npc.language.line_kinds import KINDS
 from voice_npc.memory.lore.files import files_in, read_lore
 from voice_npc.scene import TARGET, Action
 
@@ -67,7 +68,7 @@ def misspelt(line):
 
 def acts():
     for name, lines in written("acts.toml").items():
-        labels = {"claim": ["claim"], "favour": ["request", name]}.get(name, ["chat", name])
+        labels = (name, "other") if name in KINDS else ("request" if name == "favour" else "chat", name)
         yield from ((line, *labels) for line in lines)
 
 

@@ -7,6 +7,7 @@ from tests.dialogue.test_probes import FERRY, ODA
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk, text_of
 from voice_npc.dialogue import acts, probes
+from voice_npc.dialogue.grounding_reading import Reading
 from voice_npc.language import languages
 
 LISTS = languages.load("en").lists
@@ -20,10 +21,11 @@ async def talk(line, reply, persona=ODA):
     ("odds", "act"),
     [
         ({"good": 0.9, "bad": 0.1}, "good"),
-        ({"good": 0.6, "bad": 0.4}, "other"),
+        ({"good": 0.6, "bad": 0.4}, "news"),
+        ({"good": 0.6, "kind": 0.4}, "other"),
         ({"leave": 0.65, "other": 0.35}, "leave"),
         ({"tease": 0.97, "kind": 0.03}, "tease"),
-        ({"tease": 0.9, "kind": 0.1}, "other"),
+        ({"tease": 0.78, "kind": 0.22}, "other"),
     ],
 )
 def test_an_act_counts_only_if_it_is_likely(odds, act):
@@ -147,3 +149,35 @@ async def test_a_first_word_is_not_taken_for_a_name_that_it_resembles(scored):
     scored(lambda probe, *_: "chat" if probe is probes.KIND else None)
     persona = ODA.model_copy(update={"lore_text": "Herring are caught in the Grey Sound."})
     assert (await talk("i gut eels all day", "Sounds like dismal work.", persona)).said == ["Sounds like dismal work."]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_said"),
+    [("I'm sorry about the chapel.", False), ("I'm glad to go.", False), ("No, I keep the lighthouse.", True)],
+)
+async def test_a_rumour_that_nothing_bears_out_is_not_played_along_with(scored, monkeypatch, reply, is_said):
+    async def bears_out(*_):  # as the large reading model finds of many a feeling
+        return 1
+
+    monkeypatch.setattr(Reading, "bears_out", bears_out)
+    scored(lambda probe, *_: {probes.KIND: "claim"}.get(probe))
+    (said,) = (await talk("shame they sacked you from the chapel", reply)).said
+    assert said == reply if is_said else said in LISTS["unheard"]
+
+
+@pytest.mark.parametrize(("act", "is_said"), [("tease", True), ("other", False)])
+async def test_a_mocking_question_that_no_source_answers_is_small_talk(scored, act, is_said):
+    scored(lambda probe, *_: {probes.KIND: "question", probes.ACT: act}.get(probe))
+    (said,) = (await talk("was the dust included", "That's a bit unfair.")).said
+    assert said == "That's a bit unfair." if is_said else said in LISTS["unknown"]
+
+
+async def test_a_question_back_about_a_quest_is_put_once_more_and_no_oftener(scored):
+    def verdict(probe, line, *_):
+        takes = "accepts" if line == "leave it with me" else "other"
+        return {probes.TAKES_OFFER: takes, probes.SEEKS_WORK: 4 - 8 * ("work" not in line)}.get(probe)
+
+    scored(verdict)
+    lines = "any work", "leave it with me", "Are there wolves?", "Are there bears?"
+    said = (await Talk.of("quest_giver", *lines, model=ReadingModel({}, "Hm."), memory=False)).said
+    assert ["take this on" in each for each in said] == [False, True, True, False]

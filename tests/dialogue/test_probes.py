@@ -176,6 +176,28 @@ async def test_the_probe_can_bring_a_question_back_but_takes_no_quest(scored, an
     assert ("taken" if talk.of_type("outcome") else "asked" * ("take this on" in talk.said[1])) == result
 
 
+@pytest.mark.parametrize(
+    ("line", "answer", "label", "is_taken"),
+    [
+        ("go on then ill do it", {"accept": 0.5, "other": 0.5}, "accepts", True),
+        ("go on then ill do it", {"accept": 0.5, "other": 0.5}, ("accepts", "other"), False),
+        ("go on then ill do it", "other", "accepts", False),
+        ("ill do it if you pay double", {"accept": 0.5, "other": 0.5}, "accepts", False),
+    ],
+)
+async def test_a_doubtful_yes_to_a_question_back_counts_if_the_probe_is_certain(scored, line, answer, label, is_taken):
+    def verdict(probe, text, *_):
+        takes = label if text == line else "accepts"
+        return {probes.KIND: "chat", probes.TAKES_OFFER: takes, probes.SEEKS_WORK: 4 - 8 * ("work" not in text)}.get(
+            probe
+        )
+
+    scored(verdict)
+    model = ReadingModel({line: answer}, "Hm.")
+    talk = await Talk.of("quest_giver", "any work", "leave it with me", line, model=model, memory=False)
+    assert "take this on" in talk.said[1] and bool(talk.of_type("outcome")) == is_taken
+
+
 async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):
     probed()
     assert (await reply_to("what colour is the ferry", "Green.")).text in languages.current().lists["unknown"]

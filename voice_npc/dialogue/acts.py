@@ -1,21 +1,51 @@
-"""What a line of small talk does."""
+"""What a line of small talk does, and how a reply to it may begin."""
 
 from collections.abc import Mapping
 from typing import Literal, get_args
 
+from voice_npc.personas.openings import USUAL
+from voice_npc.personas.persona import Persona
+
 Act = Literal[
-    "remark", "good", "bad", "news", "tease", "insult", "kind", "apology", "pause", "leave", "favour", "other"
+    "remark", "good", "bad", "news", "tease", "insult", "kind", "apology", "pause", "leave", "favour", "greet", "other"
 ]
 """A remark is on the surroundings. `good`, `bad` and `news` are the visitor's own news. A favour needs a deed."""
+Occasion = Act | Literal["question"]
 
 ACTS: tuple[Act, ...] = get_args(Act)
 OWN_NEWS: tuple[Act, ...] = "good", "bad", "news"
-MAY_TELL_NEED: tuple[Act, ...] = "bad", "remark", "favour", "other"
-_SURE = 0.75  # odds
-_SURE_OF = {"tease": 0.95, "leave": 0.6}  # the probe finds teasing in much sympathy, and is slow to find a leave-taking
+MAY_TELL_NEED: tuple[Act, ...] = "bad", "remark", "favour", "other", "greet"
+_SURE, _GREETS_FIRST = 0.75, 0.4  # odds
+_SURE_OF = {"tease": 0.8, "leave": 0.5, "bad": 0.6, "favour": 0.7}  # lower where a wrong opening does little harm
+_MAY_GREET: tuple[Act, ...] = "greet", "leave", "pause"
+_KEYS: dict[Occasion, str] = {
+    "greet": "greeting",
+    "leave": "parting",
+    "tease": "teasing",
+    "insult": "teasing",
+    "kind": "kindness",
+    "good": "good_news",
+    "bad": "bad_news",
+    "news": "news",
+    "favour": "favour",
+    "question": "question",
+}
 
 
 def likeliest(odds: Mapping[Act, float], *, is_first: bool = False) -> Act:
     """In doubt it is `other`. Words that suit both a meeting and a parting are a greeting in a first line."""
+    if is_first and sum(odds.get(each, 0) for each in _MAY_GREET) >= _GREETS_FIRST:
+        return "greet"
     best = max(odds, key=odds.__getitem__)
-    return best if odds[best] >= _SURE_OF.get(best, _SURE) and not (is_first and best == "leave") else "other"
+    if odds[best] >= _SURE_OF.get(best, _SURE):
+        return best
+    return "news" if sum(odds.get(each, 0) for each in OWN_NEWS) >= _SURE else "other"
+
+
+def openings(persona: Persona, occasion: Occasion, said: str) -> tuple[str, ...]:
+    """Those that have been `said` wait until all have."""
+    key = _KEYS.get(occasion, "other")
+    if (every := getattr(persona.openings, key)) is None:
+        every = getattr(USUAL[persona.grounding], key) or ()
+    fewest = min(map(said.count, every), default=0)
+    return tuple(each for each in every if said.count(each) == fewest)

@@ -26,6 +26,7 @@ _IS_HAGGLING = "Is the customer haggling over the price?"
 _HAGGLES = {True: -1.25, False: 0}  # the reader's log odds, by whether any goods are being talked of
 _SEEKS_WORK, _SEEKS_WORK_AGAIN = 0.4, 2  # the same
 _MAY_ACCEPT, _ACCEPTS, _ACCEPTS_LATE, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.9, 0.8, 0.8  # the probe's odds
+_ACCEPTS_AGAIN = 0.995
 _DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
 NO, DOUBTFUL, SURE = Confidence
 
@@ -163,12 +164,14 @@ async def read_answer(line: str, ask: Ask, reader: Reader | None = None, *, agai
         if reader and probes.suit(reader):
             odds = await probes.TAKES_OFFER.odds(reader, line, is_live=True)
             consent, refuses = _with_second_opinion(consent, odds["accepts"]), odds["declines"] >= _DECLINES[refuses]
+            if again and verdict.confidence and odds["accepts"] >= _ACCEPTS_AGAIN and not wording.asks(line):
+                consent = _capped(replace(verdict, confidence=SURE), line)  # two models agree on a second yes
         return consent, refuses and not consent
     return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False
 
 
 def _with_second_opinion(consent: Confidence, accepts: float) -> Confidence:
-    """The probe can bring a question back or spare one, but never makes anything sure."""
+    """The probe can bring a question back or spare one, but never makes a first yes sure."""
     if accepts >= _ACCEPTS:
         return max(consent, DOUBTFUL)
     return Confidence(max(consent - 1, 0)) if accepts < _MAY_ACCEPT else consent

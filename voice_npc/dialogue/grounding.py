@@ -33,7 +33,7 @@ _FACTUAL_AS_READ = {True: 0.2, False: 0.35}  # for a question about the world, b
 _REMARK_AS_READ = 0.7  # for any other line, since the lore is read for a stated need all the same
 _FACTUAL_MULTILINGUAL = 0.2  # for a question in another language, of which there are fewer examples
 _PERSONAL = {True: 0.25, False: 2}  # by whether it says "you"; the words for that suit most questions that do
-_ENDS_IN_QUESTION = _SURELY_CLAIM = 0.75
+_ENDS_IN_QUESTION = _SURELY_CLAIM = _GENERAL = 0.75
 _MAY_BE_REQUEST, _ASKS_WITHOUT_MARK = 0.2, 0.8
 _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that is much like small talk
 _SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
@@ -61,6 +61,10 @@ def is_read_for(persona: Persona, model: Capabilities) -> bool:
 def _reads_itself(model: Capabilities) -> bool:
     """The reading model knows little but English."""
     return judges_well(model) and not languages.current().is_english
+
+
+def _is_first(draft: Draft) -> bool:
+    return all(each.role != "user" for each in draft.history)
 
 
 def _question_odds(odds: dict[Kind, float]) -> float:
@@ -103,6 +107,20 @@ class Grounder:
             if reader := await self._reader_for(llm.capabilities):
                 sources = *sources_of(engine, draft), *sentences_in(closest)
                 await self._likeness(reader, "", [source.with_keywords for source in sources])
+        else:
+            await self._reader_for_openings(engine.persona, llm.capabilities)
+
+    async def occasion_of(
+        self, persona: Persona, draft: Draft, llm: FailoverChat, is_live: bool
+    ) -> acts.Occasion | None:
+        """For a free character that has openings of its own, since no check reads its visitors' lines."""
+        line = prompts.bare(draft.text)
+        if not (line and (reader := await self._reader_for_openings(persona, llm.capabilities))):
+            return None
+        act = acts.likeliest(await probes.ACT.odds(reader, line, is_live=is_live), is_first=_is_first(draft))
+        odds = await probes.KIND.odds(reader, line, is_live=is_live)
+        is_general = odds["question"] + odds["aside"] > _GENERAL and claims.asks_openly(line)
+        return "question" if act == "other" and is_general and not claims.addresses_reader(line) else act
 
     async def check(
         self, engine: PersonaEngine, draft: Draft, llm: FailoverChat, is_live: Callable[[], bool], is_cue: bool
@@ -131,7 +149,8 @@ class Grounder:
                 check.may_be_remark = check.is_adapted and is_like_chat and factual < _SURELY_RUMOUR
                 check.may_be_chat &= is_like_chat
             else:
-                check.act = acts.likeliest(odds, is_first=all(each.role != "user" for each in draft.history))
+                check.act = acts.likeliest(odds, is_first=_is_first(draft))
+                check.has_read_act = True
                 if is_beyond_it and odds["favour"] >= _MAY_BE_FAVOUR:  # "I don't know" is no reply to an order
                     check.act = "favour"
                 repeat = await probes.ASKS_REPEAT.log_odds(reader, line, is_live=is_live())
@@ -189,6 +208,12 @@ class Grounder:
 
     async def _reader_for(self, model: Capabilities) -> Reader | None:
         return await self.readers.required(recipe_for(model)) if needs_reader(model) else None
+
+    async def _reader_for_openings(self, persona: Persona, model: Capabilities) -> Reader | None:
+        is_wanted = persona.grounding == "free" and persona.openings.text and not persona.phases
+        if not (is_wanted and model.adapted and languages.current().is_english):
+            return None
+        return await self.readers.optional(recipe_for(model))
 
     async def _likeness(self, reader: Reader, text: str, others: Sequence[str]) -> list[float]:
         """The probes find an oblique answer, so it is worth a second model's time to put that among the closest."""

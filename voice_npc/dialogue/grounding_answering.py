@@ -92,7 +92,8 @@ class Answering(Inquiry):
         if self.may_be_chat and self.is_own_news and self.reading and self.reading.is_probed and self.act != "favour":
             return not found or found.role == "hint" or found.source.is_own_talk
         is_social = self.may_be_chat and self.asked != "personal" and self.act not in ("other", "favour")
-        return is_social and (not found or found.role == "hint")
+        is_rhetorical = self.is_adapted and self.act == "tease"
+        return (is_social or is_rhetorical) and (not found or found.role == "hint")
 
     async def _has_false_premise(self) -> bool:
         """The visitor knows their own affairs best, and a correction is made only with a sentence to say."""
@@ -152,7 +153,7 @@ class Answering(Inquiry):
         """A greeting tells of none, though the probe finds "evening" answered by any sentence about the night."""
         if self.kind == "chat" and wording.asks(self.line) and claims.addresses_reader(self.line):
             return False
-        is_idle = self.kind == "chat" and self.act == "other" and self.wants_no_fact
+        is_idle = self.act == "greet" or (self.kind == "chat" and self.act == "other" and self.wants_no_fact)
         return self.act in acts.MAY_TELL_NEED and (not is_idle or claims.speaks_of_self(self.line))
 
     @property
@@ -225,11 +226,11 @@ class Answering(Inquiry):
         if found and found.role == "answer" and not self.has_quote and (own := self._as_own(found.source)):
             self.origins = [found.source.origin]
             return own
-        if self.may_decline and self.act == "favour" and not found:
-            return fallback.unsaid(languages.current().lists["unable"], self.draft)
         found = found if self.has_quote else None
         if found and (found.source.is_restricted or (found.role != "correction" and not self._is_worth_saying(found))):
             found = None  # what few know is told when it is asked for, and not on the chance that it helps
+        if self.may_decline and self.act == "favour" and not found:
+            return fallback.unsaid(languages.current().lists["unable"], self.draft)
         self.has_admitted, self.origins = True, [found.source.origin] if found else []
         return fallback.admission(self.engine.persona, self.draft, found, self.asked)
 

@@ -40,6 +40,7 @@ class Inquiry:
     may_decline = False
     """The line asks a strict character for something that it has no action for, which the model may say."""
     act: acts.Act = "other"
+    has_read_act = False
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:
         self.asked: Kind = kind
@@ -64,7 +65,7 @@ class Inquiry:
             for sentence in wording.sentences(self.line)
             if not self.is_factual or (self.kind == "question" and told_of_themselves(sentence))
         ]
-        given = "\n".join([*(source.text for source in self.sources), *own])
+        given = "\n".join([*(source.text for source in self.sources), *own, self.engine.persona.openings.text])
         self.words, self.numbers = claims.topic_words(given) | wording.content_words(given), claims.numbers(given)
         self.subjects = subjects_of(self.sources)
         self.unsourced = claims.topic_words(self.line) - self.words
@@ -78,6 +79,12 @@ class Inquiry:
     def is_own_news(self) -> bool:
         """It was taken for a question since it may tell of a need, as "my parcel came torn" does."""
         return self.asked == "question" and fallback.only_tells(self.line) and claims.speaks_of_self(self.line)
+
+    @property
+    def is_social(self) -> bool:
+        """Whether the reply has no fact to give: the line is small talk, or asks a favour that no source settles."""
+        is_declined = self.may_decline and self.act == "favour" and not self.answer
+        return is_declined or not (self.is_factual or self.kind == "aside")
 
     @property
     def is_sound(self) -> bool:

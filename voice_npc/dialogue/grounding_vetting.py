@@ -45,6 +45,8 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         return admits or not promises
     if not (before or inquiry.has_looked_up) and (_is_bare_guess(inquiry, words) or _strays(inquiry, piece, words)):
         return False
+    if not (before or inquiry.has_looked_up) and _plays_along(inquiry, words):
+        return False
     is_doubtful = (inquiry.is_doubtful or await _may_embellish(inquiry, piece, before)) and not inquiry.has_looked_up
     sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
     if (promises or is_doubtful) and not await _is_borne_out(inquiry, sentence):
@@ -93,6 +95,15 @@ def _nods_along(inquiry: Inquiry, piece: str) -> bool:
     lore = (words_of(each.spoken) for each in inquiry.sources if each.is_line)
     is_unfounded = is_unfounded or (is_remark and any(claims.topic_words(inquiry.line) & each for each in lore))
     return bool(inquiry.reading and is_unfounded) and claims.gives_verdict(piece)
+
+
+def _plays_along(inquiry: Inquiry, words: set[str]) -> bool:
+    """Told of something that never was, a small model is sorry or glad of it. It may speak only to say what is so."""
+    if not (inquiry.kind == "claim" and inquiry.is_doubtful and inquiry.reading and inquiry.reading.is_probed):
+        return False
+    given = (each for each in inquiry.sources if each.origin != "conversation" and not each.is_own_talk)
+    news = words - claims.topic_words(inquiry.line)
+    return not (inquiry.reading.found or any(news & words_of(each.text) for each in given))
 
 
 def _has_no_opinion(inquiry: Inquiry, piece: str) -> bool:

@@ -181,6 +181,8 @@ class TurnRunner:
             draft = dataclasses.replace(draft, step=dataclasses.replace(draft.step, delicate=True))
         helpers = await self._helpers(draft, llm)
         turn = Turn(self.engine, draft, llm, stream, lookups, helpers, check, found.closest)
+        if not (check or is_cue):
+            turn.occasion = await self._grounder.occasion_of(self.persona, draft, llm, stream.audience.is_waiting())
         turn.about = found.rumour.about if found.rumour else None
         return turn
 

@@ -5,9 +5,10 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from voice_npc.dialogue import requests
+from voice_npc.dialogue import acts, requests
 from voice_npc.dialogue.grounding import needs_reader
 from voice_npc.dialogue.grounding_check import Check
+from voice_npc.dialogue.grounding_fallback import said_so_far
 from voice_npc.dialogue.grounding_inquiry import Deeds
 from voice_npc.dialogue.grounding_search import Finding
 from voice_npc.dialogue.lookups import Lookups
@@ -26,6 +27,7 @@ from voice_npc.personas.topics import TOPICS
 from voice_npc.providers.failover import FailoverChat
 from voice_npc.providers.protocols import Prompt
 from voice_npc.scene import TARGET, Action, valid_text
+from voice_npc.story.values import TRUST
 
 _FAITHFUL_TEMPERATURE = 0.2  # at the usual one, a small model talks around a result
 _PLAIN_REFUSAL = 0.85  # odds
@@ -54,6 +56,8 @@ class Turn:
         """All that has been written."""
         self.about: str | None = None
         """Another visitor, of whom the reply may tell a rumour."""
+        self.occasion: acts.Occasion | None = check.act if check and check.has_read_act else None
+        """What the visitor's line does, if that has been read."""
         self._llm, self._lookups, self._helpers, self._closest = llm, lookups, helpers, closest
         self._relevant = [each for each in draft.evidence if each.kind == "lore"]
         self._has_looked_up, self._asked, self._order = False, dict[str, Action | None](), ""
@@ -212,11 +216,23 @@ class Turn:
         advice = _OPINION if check and check.lacks_opinion else _REWRITE
         order = self._order or _LEAVING * bool(check and check.act == "leave" and check.kind == "chat")
         content = "\n".join(filter(None, (last.content, order, advice * is_rewrite)))
-        prompt = replace(prompt, messages=(*earlier, replace(last, content=content)))
+        prompt = replace(prompt, messages=(*earlier, replace(last, content=content)), openings=self._openings)
         is_exact = check and check.reading and (check.is_factual or self.draft.owner == TOPICS)
         if (is_exact or self._order) and not is_rewrite:
             prompt = replace(prompt, temperature=_FAITHFUL_TEMPERATURE)
         return self.text.fitted(prompt)
+
+    @property
+    def _openings(self) -> tuple[str, ...]:
+        """Only for a line that wants neither a fact nor anything that the character can do."""
+        draft, check, engine = self.draft, self.check, self.engine
+        has_result = any(each.kind == "lookup" for each in draft.evidence)
+        if not self.occasion or self._order or has_result or (check and not check.is_social):
+            return ()
+        may_yet_act = bool(draft.actions) and not self._weighs_wishes
+        is_curt = draft.scene.hostile or engine.trust.is_cold(int(engine.story_of(draft.scene.speaker)[TRUST]))
+        is_apt = not may_yet_act if self.occasion == "favour" else not is_curt
+        return acts.openings(engine.persona, self.occasion, said_so_far(draft)) if is_apt else ()
 
     async def _written(self) -> AsyncGenerator[str, None]:
         if self.toolbox:

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, field_va
 from voice_npc.errors import InputError
 from voice_npc.language import languages, replies, wording
 from voice_npc.language.languages import default_line
+from voice_npc.personas.openings import Openings
 from voice_npc.personas.phases.schema import Phase
 from voice_npc.personas.roles.lesson import Lesson
 from voice_npc.personas.roles.quest import Quest
@@ -63,6 +64,7 @@ class Persona(Table):
     mood: str = ""
     secret: str = ""
     examples: tuple[Example, ...] = ()
+    openings: Openings = Openings()
 
     title: str = Field(default="", max_length=40)
     """Shown with its name in the local world, like its `look`."""

@@ -35,7 +35,10 @@ class Trust(Table):
         return Standing.model_validate({"level": self.start} | state)
 
     def manner(self, level: int) -> str:
-        return self.devoted if level >= _DEVOTED else self.warm if level >= _WARM else self.cold * (level <= _COLD)
+        return self.devoted if level >= _DEVOTED else self.warm if level >= _WARM else self.cold * self.is_cold(level)
+
+    def is_cold(self, level: int) -> bool:
+        return level <= _COLD
 
     def after_words(self, state: State, manner: MannerIntent, *, hostile: bool) -> State:
         """One line moves it by one step at most."""

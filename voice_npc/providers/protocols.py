@@ -186,6 +186,8 @@ class Prompt:
     `choices`, the same holds for all of it, and their odds may be kept too."""
     adapted: bool = False
     """It asks for a character's reply or choice of action, in the form that the default model's adapter has learnt."""
+    openings: tuple[str, ...] = ()
+    """The reply should begin with one of these. A provider that can enforce that does."""
 
 
 class LanguageModel(Provider, Protocol):

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from tests.providers.local.test_llama import opened, prompt
 from voice_npc.errors import ProviderError
 from voice_npc.providers.answers import answer_with_odds, whole_answer
-from voice_npc.providers.local import chatml, onnx_cache
+from voice_npc.providers.local import chatml, onnx_cache, sampling
 from voice_npc.providers.local.catalog import chat_recipe
 from voice_npc.providers.local.prefixes import likely_next
 from voice_npc.providers.local.store import ensure
@@ -161,6 +161,24 @@ async def test_a_reply_that_quotes_its_prompt_is_checked_several_tokens_at_a_tim
 def test_a_guess_is_what_once_followed_the_same_last_tokens(tokens):
     guess, text = "".join(map(str, likely_next(tokens))), "".join(map(str, tokens))
     assert bool(guess) == (len(text) > 2 and text[-2:] in text[:-1]) and text[-2:] + guess in text
+
+
+@pytest.mark.parametrize(
+    ("openings", "begun"),
+    [(("Zounds, it is",), "Zounds, it is"), (("The moon", "The capital of", "Quack"), "The capital of France")],
+)
+async def test_a_reply_goes_on_from_the_opening_that_suits_it_best(chat, openings, begun):
+    asked = prompt("a", "What is the capital of France?", persona="Be brief.", openings=openings, temperature=0)
+    answer = await whole_answer(chat, dataclasses.replace(asked, max_tokens=12))
+    assert answer.startswith(begun) and len(answer) > len(begun)
+
+
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=4), min_size=1, max_size=5), st.data())
+def test_whatever_is_drawn_ends_in_a_whole_opening(openings, data):
+    written = []
+    while allowed := sampling.following(written, openings):
+        written.append(data.draw(st.sampled_from(allowed)))
+    assert written in openings and not sampling.following([*written, 0], [written])
 
 
 async def test_choices_come_with_their_odds_even_if_one_begins_another(chat):

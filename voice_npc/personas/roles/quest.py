@@ -156,8 +156,9 @@ class Quest(Effects):
         if is_offered and wish.consent:
             now.open_turns = max(now.open_turns, _OPEN_TURNS)
             return self._ask_back(now, state, self.confirm_line)
-        if is_offered and state.get("confirming") and intent.asks and now.open_turns and not wish.wants_reward:
-            now.confirming = True  # they may think that they have taken it, so the question is put again
+        was_just_asked = state.get("confirming") and now.open_turns >= _OPEN_TURNS - 1
+        if is_offered and was_just_asked and intent.asks and not wish.wants_reward:
+            now.confirming = True  # they may think that they have taken it, so the question is put once more
             unheard = self.passed_over(state)
             return replace(
                 self._chat(now, self.not_yet_line), parts=(Improvise(), self.confirm_line), unheard_state=unheard

@@ -126,9 +126,14 @@ class OnnxChat:
 
     def _speech_writer(self, prompt: Prompt, draw: sampling.Draws, start: int) -> stepping.Predict:
         replies = (each.content for each in prompt.messages if each.role == "assistant" and self._chats(prompt))
-        repeats = sampling.Repeats(map(self._tokens, replies))
+        repeats, openings = sampling.Repeats(map(self._tokens, replies)), list(map(self._tokens, prompt.openings))
 
         def predict(tokens: list[int], stop_bias: float) -> Steps[int | None]:
+            if len(following := sampling.following(tokens[start:], openings)) == 1:
+                return following[0]  # it is read along with the next
+            if following:
+                state = yield from self._state_after(prompt, tokens, [])
+                return following[draw(self._model.logits(state, following), len(tokens))]
             # Until a few words are written, all that matches is the template before every earlier reply.
             state = yield from self._state_after(prompt, tokens, likely_next(tokens) if len(tokens) > start + 1 else [])
             rough = self._model.rough_logits(state)

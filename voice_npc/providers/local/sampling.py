@@ -27,6 +27,12 @@ def likeliest(logits: Scores) -> Scores:
     return np.where(np.isin(np.arange(len(logits)), kept), logits, -np.inf)
 
 
+def following(written: list[int], openings: Sequence[list[int]]) -> list[int]:
+    """The tokens that go on with one of the openings. There are none once any is complete."""
+    begun = [each for each in openings if each[: len(written)] == written]
+    return [] if written in begun else sorted({each[len(written)] for each in begun})
+
+
 @dataclass(frozen=True)
 class Draws:
     seed: int | None
