@@ -165,6 +165,16 @@ async def test_a_rumour_that_nothing_bears_out_is_not_played_along_with(scored, 
     assert said == reply if is_said else said in LISTS["unheard"]
 
 
+async def test_a_shared_past_that_the_model_does_not_remember_gets_no_second_try(scored, monkeypatch):
+    async def kind(*_, **__):
+        return "claim", 0.9
+
+    scored(lambda *_: None)
+    monkeypatch.setattr("voice_npc.dialogue.grounding.Grounder._kind", kind)
+    replies = iter(["I don't remember that.", "Oh, that was a mess."])
+    assert (await talk("remember when we sank that boat", lambda _: next(replies))).said[0] in LISTS["unheard"]
+
+
 @pytest.mark.parametrize(("act", "is_said"), [("tease", True), ("other", False)])
 async def test_a_mocking_question_that_no_source_answers_is_small_talk(scored, act, is_said):
     scored(lambda probe, *_: {probes.KIND: "question", probes.ACT: act}.get(probe))

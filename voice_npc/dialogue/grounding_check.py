@@ -101,6 +101,9 @@ class Check(Answering):
         if answer and (line := fallback.as_own(answer, self.engine.persona, self.draft)):
             self.origins = [answer.origin]
             return f"{opening}{line}"
+        if self.may_be_remark and not (said or self.is_factual) and claims.admits_ignorance(refused):
+            self.kind = self.asked = "claim"  # both models take it for one, and a second try would play along
+            return self._admission()
         if not (said or is_rewrite) and (await self._is_request() or self._has_embellished(refused)):
             self.wants_rewrite = True
         elif self.is_factual and (said or is_rewrite or not self.has_looked_up):
