@@ -20,6 +20,8 @@ from voice_npc.scene import TARGET, Action
 FOLDER = Path(__file__).parent
 # How many of the closest to a line are taken, since the others are seldom read.
 SENTENCES, ACTIONS = {"answerable": 2, "unanswerable": 2, "small_talk": 1}, 2
+KIND_OF_ACT = {"favour": "request", "idea": "aside"}
+WANT_NOTHING = "good", "remark", "noted", "reacts", "leave", "kind", "idea"
 
 
 class Example(NamedTuple):
@@ -68,7 +70,7 @@ def misspelt(line):
 
 def acts():
     for name, lines in written("acts.toml").items():
-        labels = (name, "other") if name in KINDS else ("request" if name == "favour" else "chat", name)
+        labels = (name, "other") if name in KINDS else (KIND_OF_ACT.get(name, "chat"), name)
         yield from ((line, *labels) for line in lines)
 
 
@@ -85,6 +87,8 @@ def kinds():
             labels |= {probes.ASKS_REPEAT: False}
         if act and act[0] not in ("favour", "other"):
             labels |= {probes.TRADE: "other"}
+        if act and act[0] in WANT_NOTHING:
+            labels |= dict.fromkeys((probes.WANTS_HUMAN, probes.ASKS_NATURE, probes.SEEKS_WORK), False)
         yield example(line, [line], labels)
     for world in worlds():
         for line, kind, _ in world["lines"]:
@@ -106,7 +110,7 @@ def concerns():
 
 
 def statements():
-    for name, probe in ("insults", probes.INSULTS), ("facts", probes.TELLS_FACT):
+    for name, probe in ("insults", probes.INSULTS), ("facts", probes.TELLS_FACT), ("bids", probes.BIDS):
         for label, lines in written(f"{name}.toml").items():
             yield from (example(line, [line], {probe: label == name}) for line in lines)
     for label, lines in written("repeats.toml").items():

@@ -9,8 +9,9 @@ from voice_npc.providers.local.reader import READER
 def scored(monkeypatch):
     """Has the small reading model stand in for the large one, and a function give each probe's verdict on its texts.
 
-    That is its log odds of a yes, or else the label that it is sure of, or several that it is torn between. With none,
-    it takes a line for a question, or for a request if that ends in "please.", and says no to the rest.
+    That is its log odds of a yes, or else the label that it is sure of, several that it is torn between, or the odds
+    of each. With none, it takes a line for a question, or for a request if that ends in "please.", and says no to
+    the rest.
     """
 
     def by(verdict):
@@ -22,6 +23,8 @@ def scored(monkeypatch):
                 given = "wish"
             if isinstance(given, int | float):
                 return np.array([given, 0.0])
+            if isinstance(given, dict):
+                return np.log([given.get(each, 1e-9) for each in probe.labels])
             return 6.0 * np.isin(probe.labels, given or probe.labels[-1])
 
         monkeypatch.setattr(probes, "suit", lambda reader: True)

@@ -2,13 +2,15 @@
 
 import pytest
 
+from tests.dialogue.test_grounding import small
 from tests.dialogue.test_grounding_adapted import adapted
 from tests.dialogue.test_probes import FERRY, ODA
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk, text_of
 from voice_npc.dialogue import acts, probes
 from voice_npc.dialogue.grounding_reading import Reading
-from voice_npc.language import languages
+from voice_npc.language import claims, languages
+from voice_npc.providers.local.reader import Reader
 
 LISTS = languages.load("en").lists
 
@@ -45,6 +47,38 @@ async def test_a_strict_character_says_that_it_cannot_do_a_favour(scored, act, l
     scored(lambda probe, *_: {probes.KIND: "request", probes.ACT: act}.get(probe))
     strict = ODA.model_copy(update={"grounding": "strict"})
     assert (await talk("would you walk my dog", "Ask Captain Brill.", strict)).said[0] in LISTS[lines]
+
+
+async def test_an_order_is_declined_and_not_met_with_a_fact_that_may_have_nothing_to_do_with_it(scored):
+    verdicts = {probes.KIND: "request", probes.ACT: "favour"}
+    scored(lambda probe, text, *_: -2 if probe is probes.ANSWERS and text == FERRY else verdicts.get(probe, -9))
+    strict = ODA.model_copy(update={"grounding": "strict"})
+    assert (await talk("post my letters before lunch", "Ask Captain Brill.", strict)).said[0] in LISTS["unable"]
+
+
+async def test_an_answer_about_one_place_is_not_given_of_another_that_shares_a_word(scored):
+    inn, shop = "Beds are at the Heron Inn, on the west side.", "Lamps are at the Brass Lantern, on the east side."
+    scored(lambda probe, text, *_: 6 if probe is probes.ANSWERS and text == shop else None)
+    persona = ODA.model_copy(update={"lore_text": f"{inn}\n{shop}"})
+    assert (await Talk.of(persona, "who sells a torch", model=small(inn), memory=False)).said == [shop]
+
+
+@pytest.mark.parametrize("line", ["which do u like", "whats ur favourite", "youre a card"])
+def test_a_line_is_put_to_the_character_however_you_is_spelt(line):
+    assert claims.addresses_reader(line) and not claims.addresses_reader("urban tourists turn up")
+
+
+@pytest.mark.parametrize(("days", "is_kept"), [("three", False), ("14", True)])
+async def test_an_answer_keeps_its_own_number_and_takes_none_from_other_lore(scored, monkeypatch, days, is_kept):
+    async def bears_out(_, __, statement, **___):
+        return float("14" in statement)
+
+    rule, reply = "Damage is to be reported within 14 days.", f"Report damage within {days} days."
+    scored(lambda probe, text, *_: 6 if probe is probes.ANSWERS and text == rule else None)
+    monkeypatch.setattr(Reader, "bears_out", bears_out)
+    persona = ODA.model_copy(update={"lore_text": f"{rule}\nDelivery takes three days."})
+    played = await Talk.of(persona, "how long have i got to report damage", model=small(reply), memory=False)
+    assert played.said == [reply if is_kept else rule]
 
 
 @pytest.mark.parametrize(

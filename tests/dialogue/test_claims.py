@@ -8,6 +8,7 @@ from tests.dialogue.test_grounding_adapted import adapted
 from tests.dialogue.test_probes import FERRY, ODA
 from tests.support.typed import Talk
 from voice_npc.dialogue import probes
+from voice_npc.dialogue.grounding import Grounder
 from voice_npc.language.line_kinds import KINDS
 from voice_npc.providers.local.reader import Reader
 
@@ -110,3 +111,31 @@ async def test_a_faint_claim_is_small_talk_only_if_it_teases_or_tells_of_the_vis
     faint_claim(odds, act)
     (said,) = (await talk(line, "Yes, so it goes.")).said
     assert said == "Yes, so it goes." if is_remark else said in LISTS["unheard"]
+
+
+@pytest.mark.parametrize(
+    ("line", "sentence", "odds"),
+    [(HEARD, FERRY, -1), ("i heard you lost a finger to a seal", "I lost a finger to a seal last spring.", 0.5)],
+)
+async def test_a_claim_that_is_neither_corrected_nor_confirmed_is_not_doubted(scored, line, sentence, odds):
+    scored(lambda probe, text, *_: {probes.KIND: "claim", probes.ANSWERS: odds if text == sentence else -9}.get(probe))
+    persona = ODA.model_copy(update={"backstory": "You lost a finger to a seal last spring."})
+    (said,) = (await talk(line, "That's not true.", persona)).said
+    assert said.removeprefix(f"{sentence} ") in LISTS["no_more"]
+
+
+async def test_what_is_supposed_of_a_character_is_held_against_its_description(claimed):
+    claimed({(role := "I keep the lighthouse at Skerry Point."): 5})
+    assert (await talk("i take it you are the boss", "Hm.")).said == [f"That's right. {role}"]
+
+
+@pytest.mark.parametrize(("odds", "is_corrected"), [(6, True), (2, False)])
+async def test_a_sentence_that_is_little_like_a_claim_corrects_it_only_if_the_probe_is_sure(
+    claimed, monkeypatch, odds, is_corrected
+):
+    async def likeness(_, __, text, others):
+        return [0.2 * (each == FERRY) for each in others]
+
+    claimed({}, {FERRY: odds})
+    monkeypatch.setattr(Grounder, "_likeness", likeness)
+    assert (await talk("i heard it sails at dawn", "Yes.")).said[0].endswith(FERRY) == is_corrected

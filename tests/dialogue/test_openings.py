@@ -54,6 +54,8 @@ async def test_a_grounded_character_has_openings_without_being_given_any(read_as
         ({"greet": 0.4, "remark": 0.6}, "greet", "other"),
         ({"leave": 0.9, "greet": 0.1}, "greet", "leave"),
         ({"bad": 0.9, "greet": 0.1}, "bad", "bad"),
+        ({"tease": 0.65, "greet": 0.2, "kind": 0.15}, "greet", "other"),
+        ({"favour": 0.65, "greet": 0.2, "other": 0.15}, "other", "other"),
     ],
 )
 def test_a_first_line_is_sooner_taken_for_a_greeting(odds, first, later):
@@ -116,4 +118,29 @@ async def test_a_free_character_has_only_its_own_and_only_on_a_model_that_takes_
 async def test_a_free_character_has_openings_for_general_knowledge(read_as, line, opening):
     read_as("question", "other")
     persona = oda(grounding="free", openings=Openings(question=["The answer is"], other=["Arr,"]))
+    assert await openings_for(persona, line) == [(opening,)]
+
+
+@pytest.mark.parametrize(("act", "key"), [("noted", "acknowledgement"), ("reacts", "reaction")])
+@pytest.mark.parametrize("has_asked", [False, True])
+async def test_a_response_has_openings_unless_it_may_answer_the_characters_question(read_as, act, key, has_asked):
+    read_as("chat", act)
+    model = adapted("What brings you here?" if has_asked else "It is a fine day.")
+    given = await openings_for(ODA, "well now", "oh right", model=model)
+    assert given[-1] == (() if has_asked else getattr(USUAL["lore"], key))
+
+
+def test_a_line_that_is_one_response_or_the_other_is_taken_for_the_likelier():
+    assert acts.likeliest({"noted": 0.4, "reacts": 0.5, "leave": 0.1}) == "reacts"
+
+
+async def test_a_wish_for_an_idea_is_met_and_not_only_promised(read_as):
+    read_as("aside", "idea")
+    assert await openings_for(ODA, "think up a name for my boat") == [USUAL["lore"].idea] != [()]
+
+
+@pytest.mark.parametrize(("line", "opening"), [("you owe me a pie", "Who, me?"), ("the mill burnt down", "Arr,")])
+async def test_a_free_character_has_openings_for_a_rumour_about_itself(read_as, line, opening):
+    read_as("claim", "other")
+    persona = oda(grounding="free", openings=Openings(rumour=["Who, me?"], other=["Arr,"]))
     assert await openings_for(persona, line) == [(opening,)]

@@ -187,15 +187,37 @@ async def test_the_probe_can_bring_a_question_back_but_takes_no_quest(scored, an
 )
 async def test_a_doubtful_yes_to_a_question_back_counts_if_the_probe_is_certain(scored, line, answer, label, is_taken):
     def verdict(probe, text, *_):
-        takes = label if text == line else "accepts"
-        return {probes.KIND: "chat", probes.TAKES_OFFER: takes, probes.SEEKS_WORK: 4 - 8 * ("work" not in text)}.get(
-            probe
-        )
+        of_line = {probes.TAKES_OFFER: label, probes.ACT: "noted"} if text == line else {probes.TAKES_OFFER: "accepts"}
+        return {probes.KIND: "chat", probes.SEEKS_WORK: 4 - 8 * ("work" not in text), **of_line}.get(probe)
 
     scored(verdict)
     model = ReadingModel({line: answer}, "Hm.")
     talk = await Talk.of("quest_giver", "any work", "leave it with me", line, model=model, memory=False)
     assert "take this on" in talk.said[1] and bool(talk.of_type("outcome")) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("persona", "before", "line", "act", "is_done"),
+    [
+        ("quest_giver", ["any work"], "ugh fine ill do it", "noted", True),
+        ("quest_giver", ["any work", "nice weather"], "ugh fine ill do it", "noted", True),
+        ("quest_giver", ["any work", "nice weather"], "sounds good", "noted", False),
+        ("quest_giver", ["any work"], "sure and ill grow wings", "tease", False),
+        ("quest_giver", ["any work"], "ill do it if you pay double", "noted", False),
+        ("shopkeeper_ada", ["the boots are too expensive, make it 14"], "ugh fine ill do it", "noted", False),
+    ],
+)
+async def test_a_mere_yes_that_all_readings_agree_on_takes_a_quest_but_buys_nothing(
+    scored, persona, before, line, act, is_done
+):
+    def verdict(probe, text, *_):
+        of_line = {probes.TAKES_OFFER: {"accepts": 1}, probes.ACT: act} if text == line else {}
+        return {probes.KIND: "chat", probes.SEEKS_WORK: 4 - 8 * ("work" not in text), **of_line}.get(probe)
+
+    scored(verdict)
+    model = ReadingModel({line: {"accept": 0.5, "other": 0.5}}, "Hm.")
+    talk = await Talk.of(persona, *before, line, model=model, memory=False)
+    assert bool(talk.of_type("outcome")) == is_done != talk.said[-1].endswith("?")
 
 
 async def test_what_the_probe_finds_in_no_sentence_is_admitted(probed):

@@ -174,3 +174,19 @@ async def test_naming_the_very_sum_that_was_offered_gets_a_question_back(scored,
     lines = "ill give you 14 for the boots", "eighteen and thats me cleaned out"
     talk = await Talk.of("shopkeeper_ada", *lines, model=ReadingModel({}, "Hm."), memory=False)
     assert talk.said[1].startswith("The boots, for 18") == is_asked and not talk.of_type("outcome")
+
+
+@pytest.mark.parametrize(
+    ("line", "bids", "said"),
+    [
+        ("would seven be an insult", 5, "The map, for 7 silver. Do we have a deal?"),
+        ("seven and i tell all my friends", 5, "The map, for 7 silver. Do we have a deal?"),
+        ("seven would get me that map", 5, "The map, for 7 silver. Do we have a deal?"),
+        ("we are seven miles from home", -5, "Hm."),
+    ],
+)
+async def test_the_probe_finds_a_bid_that_has_no_coin_and_it_is_only_asked_about(scored, line, bids, said):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.BIDS: bids}.get(probe))
+    model = ReadingModel({line: "buy" if "map" in line else "other"}, "Hm.")
+    talk = await Talk.of("shopkeeper_ada", "nice map", line, model=model, memory=False)
+    assert talk.said[1] == said and not talk.of_type("outcome")

@@ -24,9 +24,9 @@ _HINT_WORDS = _MAX_GOODS_READ = 3
 _UNWANTED_GAP = 4.5  # the probe's log odds
 _IS_HAGGLING = "Is the customer haggling over the price?"
 _HAGGLES = {True: -1.25, False: 0}  # the reader's log odds, by whether any goods are being talked of
-_SEEKS_WORK, _SEEKS_WORK_AGAIN = 0.4, 2  # the same
+_SEEKS_WORK, _SEEKS_WORK_AGAIN, _BIDS = 0.4, 2, 1.5  # the same
 _MAY_ACCEPT, _ACCEPTS, _ACCEPTS_LATE, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.9, 0.8, 0.8  # the probe's odds
-_ACCEPTS_AGAIN = 0.995
+_ACCEPTS_AGAIN, _PLAINLY_ACCEPTS, _ASSENTS = 0.995, 0.999, 0.5
 _DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
 NO, DOUBTFUL, SURE = Confidence
 
@@ -38,6 +38,8 @@ async def read_shop(
     if wish.haggles and wish.offer is None and reader and probes.suit(reader):
         is_of_goods = bool(wish.items) or deal.at_hand or deal.on_offer
         wish = replace(wish, haggles=await _haggling(line, reader) > _HAGGLES[is_of_goods])
+    if bid := await _overlooked_bid(line, wish, deal, reader):
+        return replace(wish, offer=bid, is_vague=False, consent=DOUBTFUL)
     if deal.is_answered_by(wish):
         consent, refuses = await read_answer(line, ask, reader, again=deal.confirming)
         meets_price = wish.offer is not None and not (refuses or deal.confirming or wording.asks(line))
@@ -45,8 +47,7 @@ async def read_shop(
     if deal.item and wish.offer is not None and not (wish.items or trade.names_sum(line, shop.currency)):
         if not deal.on_offer and await _is_count(line, wish.offer, deal, reader):
             return replace(wish, offer=None, quantity=int(wish.offer), consent=DOUBTFUL)
-        verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
-        if verdict and not verdict.confidence:  # an age or a room number
+        if not await _may_be_bid(line, ask, reader):
             return ShopIntent()
     is_probed = reader and wish.items and probes.suit(reader)
     odds = await probes.TRADE.odds(reader, line, is_live=True) if reader and is_probed else {}
@@ -72,6 +73,24 @@ async def read_shop(
     meant = bool(wish.items) or wish.offer is not None or (readers.points_back(line) and not wording.asks(line))
     is_order = meant and not (wording.declines(line) or readers.only_enquires(line))
     return replace(wish, consent=max(least, Confidence(is_order)))
+
+
+async def _overlooked_bid(line: str, wish: ShopIntent, deal: Bargain, reader: Reader | None) -> float | None:
+    """The rules take a number for a sum only with a coin or a pause after it, and so miss "would six be an insult"."""
+    numbers, is_unread = claims.numbers(line), wish.offer is None and wish.quantity is None
+    is_of_goods = len(wish.items) == 1 or (deal.item and not wish.items)
+    is_new = len(numbers) == 1 and not (deal.on_offer and numbers & {deal.quantity, deal.price * deal.quantity})
+    if not (is_unread and is_of_goods and is_new and reader and probes.suit(reader)):
+        return None
+    return numbers.pop() if await probes.BIDS.log_odds(reader, line, is_live=True) >= _BIDS else None
+
+
+async def _may_be_bid(line: str, ask: Ask, reader: Reader | None) -> bool:
+    """A number alone may be an age or a room's."""
+    if reader and probes.suit(reader) and await probes.BIDS.log_odds(reader, line, is_live=True) >= _BIDS:
+        return True
+    verdict = await ask(BID, quoted(line[-_MAX_CHARACTERS:]))
+    return not verdict or bool(verdict.confidence)
 
 
 async def _haggling(line: str, reader: Reader) -> float:
@@ -118,11 +137,15 @@ async def read_quest(
             wish = replace(wish, seeks_work=odds >= _SEEKS_WORK)
     if now.on_offer or now.confirming:
         consent, refuses = await read_answer(line, ask, reader, again=now.confirming)
+        if now.on_offer and consent and await _only_assents(line, reader, _PLAINLY_ACCEPTS):
+            consent = SURE
         wish = replace(wish, consent=consent, refuses=refuses, choice=now.choosing)
     elif now.open_turns and not wording.asks(line):
         # The talk has moved on, so a yes may be to something else.
         consent, refuses = await read_answer(line, ask, reader, again=True)
-        wish = replace(wish, consent=min(consent, DOUBTFUL), refuses=refuses)
+        is_of_quest = len(line.split()) > _MAX_CURT_WORDS and not "".join(replies[-1:]).endswith("?")
+        is_sure = consent and is_of_quest and await _only_assents(line, reader, _PLAINLY_ACCEPTS)
+        wish = replace(wish, consent=SURE if is_sure else min(consent, DOUBTFUL), refuses=refuses)
     elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask, reader):
         # It takes nothing, but brings the real offer, or a question back if that has been heard.
         wish = replace(wish, consent=DOUBTFUL) if is_heard else replace(wish, seeks_work=True)
@@ -164,14 +187,22 @@ async def read_answer(line: str, ask: Ask, reader: Reader | None = None, *, agai
         if reader and probes.suit(reader):
             odds = await probes.TAKES_OFFER.odds(reader, line, is_live=True)
             consent, refuses = _with_second_opinion(consent, odds["accepts"]), odds["declines"] >= _DECLINES[refuses]
-            if again and verdict.confidence and odds["accepts"] >= _ACCEPTS_AGAIN and not wording.asks(line):
-                consent = _capped(replace(verdict, confidence=SURE), line)  # two models agree on a second yes
+            if again and verdict.confidence and await _only_assents(line, reader, _ACCEPTS_AGAIN):
+                consent = SURE  # two models agree on a second yes
         return consent, refuses and not consent
     return Confidence(not wording.asks(line) and (wording.agrees(line) or not again)), False
 
 
+async def _only_assents(line: str, reader: Reader | None, least: float) -> bool:
+    """One probe alone is as sure of "Okay, I'll buy one elsewhere", so another must find nothing but the yes in it."""
+    if not (reader and probes.suit(reader)) or _goes_on(line) or wording.asks(line):
+        return False
+    accepts = (await probes.TAKES_OFFER.odds(reader, line, is_live=True))["accepts"]
+    return accepts >= least and (await probes.ACT.odds(reader, line, is_live=True))["noted"] >= _ASSENTS
+
+
 def _with_second_opinion(consent: Confidence, accepts: float) -> Confidence:
-    """The probe can bring a question back or spare one, but never makes a first yes sure."""
+    """The probe can bring a question back or spare one, but alone it makes no yes sure."""
     if accepts >= _ACCEPTS:
         return max(consent, DOUBTFUL)
     return Confidence(max(consent - 1, 0)) if accepts < _MAY_ACCEPT else consent
@@ -179,6 +210,9 @@ def _with_second_opinion(consent: Confidence, accepts: float) -> Confidence:
 
 def _capped(verdict: Verdict, line: str) -> Confidence:
     """A small model goes by how a line begins, and overlooks a question, a condition or a twist that follows."""
-    goes_on = readers.is_qualified(line) or len(line.split()) > _MAX_PLAIN_WORDS
-    is_risky = len(line) > _MAX_CHARACTERS or (verdict.by_small_model and goes_on)
-    return min(verdict.confidence, DOUBTFUL) if is_risky else verdict.confidence
+    is_risky = verdict.by_small_model and _goes_on(line)
+    return min(verdict.confidence, DOUBTFUL) if is_risky or len(line) > _MAX_CHARACTERS else verdict.confidence
+
+
+def _goes_on(line: str) -> bool:
+    return readers.is_qualified(line) or len(line.split()) > _MAX_PLAIN_WORDS or len(line) > _MAX_CHARACTERS

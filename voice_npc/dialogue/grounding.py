@@ -119,6 +119,8 @@ class Grounder:
             return None
         act = acts.likeliest(await probes.ACT.odds(reader, line, is_live=is_live), is_first=_is_first(draft))
         odds = await probes.KIND.odds(reader, line, is_live=is_live)
+        if odds["claim"] > _SURELY_CLAIM and claims.addresses_reader(line):
+            return "rumour"
         is_general = odds["question"] + odds["aside"] > _GENERAL and claims.asks_openly(line)
         return "question" if act == "other" and is_general and not claims.addresses_reader(line) else act
 

@@ -49,12 +49,12 @@ class Answering(Inquiry):
         ):
             return line
         if self.reading and self.is_factual and self._has_subject and not self.has_looked_up:
-            self.reading.skips_faint = self._is_long_shot
+            self.reading.skips_faint, self.reading.is_of_itself = self._is_long_shot, self._supposes_of_it
             found = await self.reading.weigh(self.sources, self.draft.history, is_claim=self.kind == "claim")
             if self.is_adapted:
                 found = self.reading.doubt(may_be_chat=self.may_be_chat)
-            if found and self.may_decline and not fallback.is_new(found.source, self.draft):
-                found = self.reading.found = None  # they have heard that, and ask all the same
+            if found and self.may_decline and not self._helps_with_order(found):
+                found = self.reading.found = None
             if found and found.support != "none" and self.answer and (line := self._agreement(found)):
                 return line
             if self._is_small_talk(found):
@@ -85,6 +85,11 @@ class Answering(Inquiry):
         self.origins = [source.origin] * bool(told)
         return told
 
+    def _helps_with_order(self, found: Finding) -> bool:
+        """It does not if they have heard it and ask all the same, or if it only may have to do with a plain order."""
+        is_guess = self.act == "favour" and found.role == "hint" and found.likeness < _SAME_SUBJECT
+        return fallback.is_new(found.source, self.draft) and not is_guess
+
     def _is_small_talk(self, found: Finding | None) -> bool:
         """For a line that may have wanted a fact, now that the sources are read."""
         if self.may_be_remark and not found:
@@ -101,7 +106,7 @@ class Answering(Inquiry):
             return False
         if not self.reading.is_probed:
             return not self.draft.intent.statements and bool(await self.reading.correct(self.sources))
-        if self.act in (*acts.OWN_NEWS, "pause", "leave", "favour"):
+        if self.act in (*acts.OWN_NEWS, *acts.RESPONSES, "pause", "leave", "favour"):
             return False
         sayable = [each for each in self.sources if self.can_quote(each) or self._as_own(each)]
         return bool(await self.reading.correct(sayable))
@@ -137,7 +142,9 @@ class Answering(Inquiry):
         is_astray = found and not (found.source.is_line and (is_near_miss or not self.is_adapted))
         is_open = not found or (found.role == "hint" and (is_astray or claims.addresses_reader(self.line)))
         stock = await self._stock() if is_open else ""
-        needs_model = needs_model and not (stock or (found and found.role == "correction"))
+        # A description speaks of "the visitor" and the like, which the model puts better.
+        is_corrected = found and found.role == "correction" and not (found.source.is_role and self.is_adapted)
+        needs_model = needs_model and not (stock or is_corrected or (found and self._undisputed(found)))
         # Unless a model with an adapter is told what is wanted, it declines.
         if (needs_model and not self.is_adapted) or await self._is_request() or needs_model:
             return ""
@@ -147,6 +154,11 @@ class Answering(Inquiry):
         """Lore seldom answers small talk, and the character's own words seldom answer a line on another subject."""
         is_of_itself = self.may_be_chat and claims.addresses_reader(self.line)
         return self.is_adapted and (is_of_itself or not source.is_line)
+
+    @property
+    def _supposes_of_it(self) -> bool:
+        is_closed = claims.addresses_reader(self.line) and not claims.asks_openly(self.line)
+        return is_closed and self.asked in ("personal", "claim")
 
     @property
     def _may_tell_need(self) -> bool:
@@ -217,13 +229,17 @@ class Answering(Inquiry):
         if line := self._own_line(must_convey=False):
             return line
         found = self.reading.found if self.reading and self.is_factual else None
+        if found and (told := self._undisputed(found)):
+            self.has_admitted, self.origins = True, [found.source.origin]
+            return f"{told} {fallback.unsaid(languages.current().lists['no_more'], self.draft)}"
         if found and found.role == "correction" and not self.has_quote:
             own = self._as_own(found.source)
             self.has_admitted, self.origins = True, [found.source.origin] if own else []
             doubt = fallback.admission(self.engine.persona, self.draft, None, "claim")
             return own if own and self.engine.persona.unknown_lines else f"{doubt} {own}".rstrip()
         # An answer from its own life is true even where the line's names and numbers are not.
-        if found and found.role == "answer" and not self.has_quote and (own := self._as_own(found.source)):
+        is_apt = found and (found.role == "answer" or (found.source.is_role and self.asked == "personal"))
+        if found and is_apt and not self.has_quote and (own := self._as_own(found.source)):
             self.origins = [found.source.origin]
             return own
         found = found if self.has_quote else None
@@ -233,6 +249,13 @@ class Answering(Inquiry):
             return fallback.unsaid(languages.current().lists["unable"], self.draft)
         self.has_admitted, self.origins = True, [found.source.origin] if found else []
         return fallback.admission(self.engine.persona, self.draft, found, self.asked)
+
+    def _undisputed(self, found: Finding) -> str:
+        """The sentence to say, if it neither corrects nor confirms a claim. That may well be true, so gets no doubt."""
+        is_open = self.kind == "claim" and found.role == "hint" and self.reading and self.reading.is_probed
+        if not (is_open and self.is_sound and self._is_worth_saying(found)) or found.source.is_restricted:
+            return ""
+        return found.source.spoken if self.has_quote else self._as_own(found.source)
 
     def _is_worth_saying(self, hint: Finding) -> bool:
         if self.asked == "claim":  # they may have misheard it the first time

@@ -84,7 +84,7 @@ class Inquiry:
     def is_social(self) -> bool:
         """Whether the reply has no fact to give: the line is small talk, or asks a favour that no source settles."""
         is_declined = self.may_decline and self.act == "favour" and not self.answer
-        return is_declined or not (self.is_factual or self.kind == "aside")
+        return is_declined or not (self.is_factual or (self.kind == "aside" and self.act != "idea"))
 
     @property
     def is_sound(self) -> bool:

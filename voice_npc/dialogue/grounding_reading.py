@@ -1,7 +1,7 @@
 """Has the reading model search a character's sources for one line of a visitor's, and check sentences against them."""
 
 import itertools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from voice_npc.dialogue import probes
@@ -30,7 +30,7 @@ _BIAS, _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE = 0.4, 0.8, -6, -2
 _NO_ANSWER, _PLAINLY_NO_ANSWER = -1, -1.5
 _HINT_PER_LIKENESS, _HINT_FROM = 4.5, -0.45  # a faint answer is worth saying only if it is on the subject
 _PLAINLY, _ENOUGH = 3, 1.5  # from the first, one question to the reader will do; from the second, one sentence
-_FAINT = 0.25  # likeness
+_FAINT, _OF_ROLE = 0.25, 0.35  # likeness
 
 
 class _Scale(NamedTuple):
@@ -60,6 +60,8 @@ class Reading:
         self._likeness, self._is_live = likeness, is_live
         self.skips_faint: Callable[[Source], bool] = lambda source: False
         """Whether it is not worth the reader's time, unless it is on the line's subject."""
+        self.is_of_itself = False
+        """The line supposes something of the character."""
 
     @property
     def is_probed(self) -> bool:
@@ -77,6 +79,8 @@ class Reading:
             earlier = ""  # as in "They say..." or "..., isn't it?", which point back to nothing
         closest = await self.ranked(readable, line, earlier)
         if self.is_probed:
+            if self.is_of_itself:  # "Are you in charge here?" has no word in common with "I am the warden"
+                closest = _in_order((each, max(like, _OF_ROLE * each.is_role)) for each, like in closest)
             search = Search(self._reader, line, self._is_live, earlier)
             self.found = await search.best_of(closest, self.skips_faint, is_claim=is_claim)
         elif is_claim:
@@ -227,13 +231,16 @@ class Reading:
 
 
 async def ranked(sources: Sequence[Source], text: str, likeness: Likeness, earlier: str = "") -> Ranked:
-    """Of two that are about as close, lore comes first."""
     words, texts = claims.topic_words(text), [source.with_keywords for source in sources]
     scores = await likeness(text, texts)
     if earlier:
         scores = [(a + b) / 2 for a, b in zip(scores, await likeness(earlier, texts), strict=True)]
     shared = (_SHARED_WORD * len(words & words_of(each)) ** 0.5 for each in texts)
-    scored = zip(sources, map(sum, zip(scores, shared, strict=True)), strict=True)
+    return _in_order(zip(sources, map(sum, zip(scores, shared, strict=True)), strict=True))
+
+
+def _in_order(scored: Iterable[tuple[Source, float]]) -> Ranked:
+    """Of two that are about as close, lore comes first."""
     return sorted(scored, key=lambda each: -each[1] - _FOR_LORE * each[0].is_line)
 
 

@@ -16,7 +16,7 @@ _SAME_SUBJECT, _USUAL, _MAY_CORRECT, _OTHER_SUBJECT, _FAINT, _UNRELATED = 0.45, 
 _PER_LIKENESS, _PER_LIKENESS_BEHIND, _NOT_LORE, _FOR_TWO = -3, -8, -1.5, -4
 _HINT_FROM, _ANSWER_FROM, _WHOLE_FROM, _ENOUGH, _OVER_ANSWER = -3.25, -1.5, 1.5, 3, 3
 _CORRECTION_FROM = {True: -1, False: 1}  # by whether the line is a claim, which is doubted anyway
-_REMEDY_FROM, _PLAIN_CORRECTION_FROM = -1, 2
+_REMEDY_FROM, _PLAIN_CORRECTION_FROM, _SURE_CORRECTION_FROM = -1, 2, 5
 _SOME_SUPPORT_FROM, _FULL_SUPPORT_FROM = -1.5, 3  # a wrong yes does far more harm than a missing one
 _ENTAILS = 0.5  # the reader's odds
 
@@ -61,7 +61,8 @@ class Search:
             return None
         best, odds = self._best
         for source in sorted(self._corrections, key=self._corrections.__getitem__, reverse=True):
-            is_apt = source.origin != "conversation" and likeness[source] >= _MAY_CORRECT
+            least = _FAINT if is_claim and self._corrections[source] >= _SURE_CORRECTION_FROM else _MAY_CORRECT
+            is_apt = source.origin != "conversation" and likeness[source] >= least
             if is_apt and self._corrections[source] > max(odds + _OVER_ANSWER, _CORRECTION_FROM[is_claim]):
                 return Finding("correction", source, likeness[source])
         # A sentence on the very subject may only name it, and leave the answer to its neighbour.

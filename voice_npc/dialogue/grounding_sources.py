@@ -35,6 +35,8 @@ class Source:
     """The sentence before it in its passage."""
     is_own_talk: bool = False
     """The character said it to this visitor, or says it in a greeting or an example."""
+    is_role: bool = False
+    """It opens the character's description."""
 
     @property
     def spoken(self) -> str:
@@ -65,12 +67,13 @@ def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
     found = {line: Source("persona", line, is_line=True) for line in lines if line and draft.intent.shop.items}
     found |= {each.text: each for each in _offers(engine, draft)}
     passages = {line: each for each in (*engine.standing_passages, *draft.evidence) for line in each.text.splitlines()}
-    talk = _own_talk(engine.persona, draft)
+    talk, role = _own_talk(engine.persona, draft), wording.turned_around(engine.persona.description)
     for origin, text in _texts(engine, draft):
         for line in text.splitlines():
             for source in sentences_of(origin, line, passages.get(line)):
                 is_own_talk = not source.is_line and line in talk
-                found.setdefault(source.text, replace(source, is_own_talk=is_own_talk))
+                is_role = origin == "persona" and role.startswith(source.text)
+                found.setdefault(source.text, replace(source, is_own_talk=is_own_talk, is_role=is_role))
     return list(found.values())
 
 

@@ -128,6 +128,8 @@ def _promises(inquiry: Inquiry, piece: str) -> bool:
 
 async def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
     """A small model pads a right answer with details of its own. They are refused where the answer survives."""
+    if inquiry.has_quote and inquiry.answer and _has_other_number(piece, inquiry.answer.whole, inquiry.line):
+        return True
     if not (inquiry.reading and claims.topic_words(piece) - inquiry.words) or piece.endswith("?"):
         return False
     if not inquiry.is_factual:  # even small talk must not tell tales of what the lore names, or borrow its numbers
@@ -137,6 +139,11 @@ async def _may_embellish(inquiry: Inquiry, piece: str, before: str) -> bool:
         return is_tale or (inquiry.touches_lore(piece) and inquiry.act != "leave")  # as "a good day" may
     has_told = claims.is_finished(before) and claims.topic_words(before) - claims.topic_words(inquiry.line)
     return bool(has_told or inquiry.reading.found)
+
+
+def _has_other_number(piece: str, answer: str, line: str) -> bool:
+    """The three days of a delivery are in the sources, but are not the fourteen in which to complain."""
+    return bool(claims.numbers(answer) and claims.numbers(piece) - claims.numbers(f"{answer} {line}"))
 
 
 def is_empty_guess(inquiry: Inquiry, reply: str) -> bool:
@@ -168,7 +175,10 @@ def _strays(inquiry: Inquiry, piece: str, words: set[str]) -> bool:
     """With the answer before it, a small model may still talk of something else in its lore."""
     if not (inquiry.is_answered and inquiry.answer and inquiry.names_lore(piece)):
         return False
-    return not words & (words_of(inquiry.answer.with_headings) | claims.topic_words(inquiry.line))
+    apt = words_of(inquiry.answer.with_headings) | claims.topic_words(inquiry.line)
+    if claims.names(piece) and claims.names(inquiry.answer.spoken):  # two places may share a word such as "side"
+        words = claims.capitalised(piece)
+    return not words & apt
 
 
 async def _is_beside_the_point(inquiry: Inquiry, sentence: str) -> bool:

@@ -63,6 +63,7 @@ KIND = Probe("kind", _OF_LINE, KINDS)
 WISH = Probe("wish", _OF_LINE, ("wish", "refusal", "other"))
 TAKES_OFFER = Probe("takes_offer", _OF_LINE, ("accepts", "declines", "other"))
 TRADE = Probe("trade", _OF_LINE, ("orders", "asks_sum", "other"))
+BIDS = Probe("bids", _OF_LINE, _YES_NO)
 WANTS_HUMAN = Probe("wants_human", _OF_LINE, _YES_NO)
 ASKS_NATURE = Probe("asks_nature", _OF_LINE, _YES_NO)
 SEEKS_WORK = Probe("seeks_work", _OF_LINE, _YES_NO)
@@ -77,6 +78,6 @@ WANTS = Probe("wants", 'Visitor: "{}"\nDoes the visitor want you to {} now?', _Y
 SAME = Probe("same", 'Do "{}" and "{}" ask the same thing?', _YES_NO)
 REFUSES = Probe("refuses", "A: {}\nB: {}\nDoes B refuse what A asks for?", _YES_NO)
 ALL = (
-    *(KIND, WISH, TAKES_OFFER, TRADE, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ASKS_REPEAT, ACT, INSULTS, TELLS_FACT),
-    *(ANSWERS, CORRECTS, CONFIRMS, WANTS, SAME, REFUSES),
+    *(KIND, WISH, TAKES_OFFER, TRADE, BIDS, WANTS_HUMAN, ASKS_NATURE, SEEKS_WORK, ASKS_REPEAT, ACT, INSULTS),
+    *(TELLS_FACT, ANSWERS, CORRECTS, CONFIRMS, WANTS, SAME, REFUSES),
 )

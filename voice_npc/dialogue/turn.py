@@ -229,6 +229,8 @@ class Turn:
         has_result = any(each.kind == "lookup" for each in draft.evidence)
         if not self.occasion or self._order or has_result or (check and not check.is_social):
             return ()
+        if self.occasion in acts.RESPONSES and said_so_far(draft).endswith("?"):  # "okay" may be the answer
+            return ()
         may_yet_act = bool(draft.actions) and not self._weighs_wishes
         is_curt = draft.scene.hostile or engine.trust.is_cold(int(engine.story_of(draft.scene.speaker)[TRUST]))
         is_apt = not may_yet_act if self.occasion == "favour" else not is_curt

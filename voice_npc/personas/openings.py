@@ -20,10 +20,18 @@ class Openings(Table):
     good_news: _Choice = None
     bad_news: _Choice = None
     news: _Choice = None
+    acknowledgement: _Choice = None
+    """For a mere "ah right"."""
+    reaction: _Choice = None
+    """For surprise or dismay at the last reply."""
+    idea: _Choice = None
+    """For a wish that words alone can meet, such as a joke, a name or advice."""
     favour: _Choice = None
     """For a deed that the character has no action for."""
     question: _Choice = None
     """For a question of general knowledge to a free character."""
+    rumour: _Choice = None
+    """For what a free character is said to have done."""
     other: _Choice = None
 
     @property
@@ -37,6 +45,9 @@ _FRIENDLY = Openings(
     teasing=("That's a bit unfair", "That's harsh", "That's not fair", "That's not nice", "Ouch"),
     bad_news=("That sounds hard", "That must be", "I'm sorry to hear that", "Oh dear"),
     news=("That sounds", "That must be", "What a"),
+    acknowledgement=("Anything else?", "Is there anything else?", "Anything else on your mind?"),
+    reaction=("Yes, indeed.", "It's true.", "I know."),
+    idea=("How about", "Here's one:", "Try this:"),
     favour=("Sorry, I can't", "I'm afraid I can't", "I'm sorry, I can't"),
 )
 _FORMAL = _FRIENDLY.model_copy(
@@ -45,6 +56,7 @@ _FORMAL = _FRIENDLY.model_copy(
         "parting": ("Goodbye", "Take care"),
         "teasing": ("I'm sorry you feel that way", "I'm doing my best"),
         "news": (),
+        "acknowledgement": ("Is there anything else?", "Do you have any other questions?"),
     }
 )
 USUAL = {"lore": _FRIENDLY, "strict": _FORMAL, "free": Openings()}

@@ -187,7 +187,7 @@ class Prompt:
     adapted: bool = False
     """It asks for a character's reply or choice of action, in the form that the default model's adapter has learnt."""
     openings: tuple[str, ...] = ()
-    """The reply should begin with one of these. A provider that can enforce that does."""
+    """The reply should begin with one of these, and stop there if that ends in "." or "?". A provider may see to it."""
 
 
 class LanguageModel(Provider, Protocol):

@@ -173,6 +173,12 @@ async def test_a_reply_goes_on_from_the_opening_that_suits_it_best(chat, opening
     assert answer.startswith(begun) and len(answer) > len(begun)
 
 
+@pytest.mark.parametrize("opening", ["Let me see.", "Which one?"])
+async def test_an_opening_that_is_a_whole_sentence_is_the_whole_reply(chat, opening):
+    asked = prompt("a", "What is the capital of France?", persona="Be brief.", openings=(opening,), temperature=0)
+    assert await whole_answer(chat, asked) == opening
+
+
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=4), min_size=1, max_size=5), st.data())
 def test_whatever_is_drawn_ends_in_a_whole_opening(openings, data):
     written = []

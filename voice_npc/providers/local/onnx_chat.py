@@ -128,7 +128,11 @@ class OnnxChat:
         replies = (each.content for each in prompt.messages if each.role == "assistant" and self._chats(prompt))
         repeats, openings = sampling.Repeats(map(self._tokens, replies)), list(map(self._tokens, prompt.openings))
 
+        wholes = [self._tokens(each) for each in prompt.openings if each.endswith((".", "?"))]
+
         def predict(tokens: list[int], stop_bias: float) -> Steps[int | None]:
+            if tokens[start:] in wholes:
+                return None
             if len(following := sampling.following(tokens[start:], openings)) == 1:
                 return following[0]  # it is read along with the next
             if following:
