@@ -108,7 +108,9 @@ async def remembered(line, meaning="other"):
 @pytest.mark.parametrize(
     ("line", "odds", "meaning", "is_borne"),
     [
-        ("ive scraped better off my boot", 6, "kind", True),
+        ("ive scraped better off my boot", 10, "kind", True),
+        ("ive scraped better off my boot", 6, "insult", True),
+        ("Whoever calls you a fool has never met you.", 7, "kind", False),
         ("ive scraped better off my boot", 2, "insult", True),
         ("ive scraped better off my boot", 2, "kind", False),
         ("You idiot.", -2, "insult", False),

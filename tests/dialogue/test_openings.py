@@ -144,3 +144,8 @@ async def test_a_free_character_has_openings_for_a_rumour_about_itself(read_as, 
     read_as("claim", "other")
     persona = oda(grounding="free", openings=Openings(rumour=["Who, me?"], other=["Arr,"]))
     assert await openings_for(persona, line) == [(opening,)]
+
+
+async def test_a_curse_is_not_agreed_with_as_dismay_is(scored):
+    scored(lambda probe, *_: {probes.KIND: "chat", probes.ACT: "reacts", probes.INSULTS: 0}.get(probe))
+    assert await openings_for(ODA, "drop dead") == [USUAL["lore"].teasing]

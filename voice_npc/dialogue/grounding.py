@@ -39,7 +39,7 @@ _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that i
 _SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
 _SURELY_RUMOUR, _MAY_BE_RUMOUR, _BANTER = 0.93, 0.15, 0.85
 _PLAINLY_NOT_FACTUAL, _MAY_BE_FAVOUR = 0.02, 0.2
-_ASKS_REPEAT = 1  # the probe's log odds
+_ASKS_REPEAT, _MAY_INSULT = 1, -4.5  # the probes' log odds
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -78,6 +78,11 @@ def _surely_factual(check: Check) -> float:
     if is_probed and check.asked == "question" and is_impersonal and claims.asks_openly(line):
         return _SURELY_FACTUAL_OF_WORLD
     return _SURELY_FACTUAL[check.is_own_news or (check.asked == "personal" and is_probed)]
+
+
+async def _may_insult(reader: Reader, line: str, is_live: bool) -> bool:
+    """A curse is as short as a cry of dismay, and "I know" is no reply to it."""
+    return await probes.INSULTS.log_odds(reader, line, is_live=is_live) >= _MAY_INSULT
 
 
 class Grounder:
@@ -152,6 +157,8 @@ class Grounder:
                 check.may_be_chat &= is_like_chat
             else:
                 check.act = acts.likeliest(odds, is_first=_is_first(draft))
+                if check.act in acts.RESPONSES and await _may_insult(reader, line, is_live()):
+                    check.act = "insult"
                 check.has_read_act = True
                 if is_beyond_it and odds["favour"] >= _MAY_BE_FAVOUR:  # "I don't know" is no reply to an order
                     check.act = "favour"

@@ -168,6 +168,7 @@ INSULT = Question(
     sure=0.9,
     probes=_probes(yes=("You stupid oaf.",), no=("You are no fool.",)),
 )
+LIKELY_INSULT = replace(INSULT, likely=0.1, sure=0.1)
 
 SAME = Question(
     "same",

@@ -10,7 +10,7 @@ from voice_npc.memory.visitors.facts import HEARSAY
 from voice_npc.providers.local.reader import Reader
 
 _MAX_JUDGED = 2  # statements in one turn
-_MAY_INSULT, _INSULTS = 2, 4.5  # the probe's log odds; between them, the chat model has to agree
+_MAY_INSULT, _LIKELY_INSULTS, _INSULTS = 2, 4.5, 9  # the probe's log odds
 _MAY_TELL_FACT = {True: -3, False: -1.5}  # the same, by whether it stands plainly in its sentence
 _TELLS_FACT = 1.5  # below it, one that is inside other words is hearsay
 
@@ -39,9 +39,11 @@ async def _probed(statements: Sequence[Statement], line: str, reader: Reader) ->
 
 
 async def _insults(line: str, ask: Ask, reader: Reader) -> bool:
+    """The less sure the probe is, the surer the chat model has to be. Praise can be put in an insult's words."""
     odds = await probes.INSULTS.log_odds(reader, line, is_live=True)
+    question = questions.INSULT if odds < _LIKELY_INSULTS else questions.LIKELY_INSULT
     is_doubtful = _MAY_INSULT <= odds < _INSULTS
-    verdict = await ask(questions.INSULT, questions.quoted(line[-MAX_CHARACTERS:])) if is_doubtful else None
+    verdict = await ask(question, questions.quoted(line[-MAX_CHARACTERS:])) if is_doubtful else None
     return verdict.confidence is Confidence.SURE if verdict else odds >= _INSULTS
 
 
