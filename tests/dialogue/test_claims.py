@@ -62,6 +62,17 @@ async def test_a_sentence_that_has_been_said_is_not_said_again_after_the_yes(cla
     assert played.said[1] == "That's right."
 
 
+@pytest.mark.parametrize(("asked", "is_confirmed"), [("who is morwen", True), ("who is brack", False)])
+async def test_a_claim_about_he_or_she_gets_a_yes_only_from_a_sentence_on_who_was_spoken_of(
+    claimed, asked, is_confirmed
+):
+    claimed({(baker := "Morwen is the baker."): 5})
+    persona = ODA.model_copy(update={"lore_text": f"{baker}\n\nBrack is the constable."})
+    model = adapted("Hm.")
+    played = await Talk.of(persona, f"{asked} anyway", "so shes the baker", model=model, memory=False)
+    assert played.said[1] == (f"That's right. {baker}" if is_confirmed else baker)
+
+
 async def test_a_claim_with_a_name_of_its_own_gets_no_yes(claimed):
     claimed({FERRY: 5})
     assert "right" not in (await talk("i heard the ferry to Wexby leaves at noon", "Hm.")).said[0]

@@ -12,7 +12,7 @@ Act = Literal[
 ]  # fmt: skip
 """A remark is on the surroundings. `good`, `bad` and `news` are the visitor's own news. A favour needs a deed, and an
 idea only words. `noted` and `reacts` take up the last reply: calmly, or with surprise or dismay."""
-Occasion = Act | Literal["question", "rumour"]
+Occasion = Act | Literal["question", "rumour", "help"]
 
 ACTS: tuple[Act, ...] = get_args(Act)
 OWN_NEWS: tuple[Act, ...] = "good", "bad", "news"
@@ -36,6 +36,7 @@ _KEYS: dict[Occasion, str] = {
     "favour": "favour",
     "question": "question",
     "rumour": "rumour",
+    "help": "help",
 }
 
 

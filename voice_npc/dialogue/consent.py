@@ -25,6 +25,8 @@ _UNWANTED_GAP = 4.5  # the probe's log odds
 _IS_HAGGLING = "Is the customer haggling over the price?"
 _HAGGLES = {True: -1.25, False: 0}  # the reader's log odds, by whether any goods are being talked of
 _SEEKS_WORK, _SEEKS_WORK_AGAIN, _BIDS = 0.4, 2, 1.5  # the same
+_REMIND = "remind the visitor of their task"
+_TASK_ANSWERS, _MAY_WANT_REMINDER = 2.5, -4  # the same
 _MAY_ACCEPT, _ACCEPTS, _ACCEPTS_LATE, _ORDERS, _ASKS_SUM = 0.1, 0.7, 0.9, 0.8, 0.8  # the probe's odds
 _ACCEPTS_AGAIN, _PLAINLY_ACCEPTS, _ASSENTS = 0.995, 0.999, 0.5
 _DECLINES = {True: 0.4, False: 0.9}  # by whether the chat model finds so too
@@ -149,6 +151,8 @@ async def read_quest(
     elif not (now.accepted or wording.asks(line)) and await _takes_up(line, quest, replies, ask, reader):
         # It takes nothing, but brings the real offer, or a question back if that has been heard.
         wish = replace(wish, consent=DOUBTFUL) if is_heard else replace(wish, seeks_work=True)
+    if now.accepted and not (wish.asks_next or wish.claims or task.is_question):
+        wish = replace(wish, asks_next=await _has_forgotten(line, task.ask, reader))
     if not now.accepted or wish.consent is SURE or wish.claims.isdisjoint(task.done_when_said):
         return wish
     wish = replace(wish, choice="")
@@ -158,6 +162,15 @@ async def read_quest(
         return replace(wish, consent=Confidence(not readers.only_enquires(line)))
     verdict = await ask(DONE, quoted(line[-_MAX_CHARACTERS:]))
     return replace(wish, consent=_capped(verdict, line) if verdict else Confidence(not wording.asks(line)))
+
+
+async def _has_forgotten(line: str, ask: str, reader: Reader | None) -> bool:
+    """As in "Where do I go again?", which any place in the lore would seem to answer."""
+    if not (reader and probes.suit(reader) and claims.asks_openly(line) and claims.speaks_of_self(line)):
+        return False
+    if await probes.ANSWERS.log_odds(reader, ask, claims.as_question(line), is_live=True) < _TASK_ANSWERS:
+        return False
+    return await probes.WANTS.log_odds(reader, line, _REMIND, is_live=True) >= _MAY_WANT_REMINDER
 
 
 async def _takes_up(line: str, quest: Quest, replies: Sequence[str], ask: Ask, reader: Reader | None) -> bool:

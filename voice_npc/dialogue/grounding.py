@@ -39,7 +39,8 @@ _SURELY_FACTUAL = {True: 0.95, False: 0.75}  # by whether it is of a kind that i
 _SURELY_FACTUAL_OF_WORLD = 0.5  # for an open question about neither speaker
 _SURELY_RUMOUR, _MAY_BE_RUMOUR, _BANTER = 0.93, 0.15, 0.85
 _PLAINLY_NOT_FACTUAL, _MAY_BE_FAVOUR = 0.02, 0.2
-_ASKS_REPEAT, _MAY_INSULT = 1, -4.5  # the probes' log odds
+_ASKS_REPEAT, _MAY_INSULT, _CALLS_FOR_HELP = 1, -4.5, 1.5  # the probes' log odds
+_CALL_FOR_HELP = "I need some help."
 _LARGE_SHARE = 0.6
 _CHAT: tuple[Kind, float] = "chat", 0
 
@@ -83,6 +84,26 @@ def _surely_factual(check: Check) -> float:
 async def _may_insult(reader: Reader, line: str, is_live: bool) -> bool:
     """A curse is as short as a cry of dismay, and "I know" is no reply to it."""
     return await probes.INSULTS.log_odds(reader, line, is_live=is_live) >= _MAY_INSULT
+
+
+async def _calls_for_help(reader: Reader, check: Check, act: acts.Act, is_live: bool) -> bool:
+    """It names nothing that could be refused, and a small model refuses it all the same."""
+    is_wish = check.asked == "request" or check.may_decline
+    is_wish = is_wish or (check.asked == "chat" and claims.speaks_of_self(check.line))
+    if not (is_wish and act in ("other", "favour")) or claims.topic_words(check.line):
+        return False
+    return await probes.SAME.log_odds(reader, check.line, _CALL_FOR_HELP, is_live=is_live) >= _CALLS_FOR_HELP
+
+
+async def _act_of(
+    reader: Reader, check: Check, odds: dict[acts.Act, float], is_live: Callable[[], bool]
+) -> acts.Occasion:
+    act = acts.likeliest(odds, is_first=_is_first(check.draft))
+    if act in acts.RESPONSES and await _may_insult(reader, check.line, is_live()):
+        return "insult"
+    if act == "greet" and wording.asks(check.line) and not _is_first(check.draft):
+        return "other"  # a "How are you?" in mid-talk wants no second hello
+    return "help" if await _calls_for_help(reader, check, act, is_live()) else act
 
 
 class Grounder:
@@ -156,11 +177,10 @@ class Grounder:
                 check.may_be_remark = check.is_adapted and is_like_chat and factual < _SURELY_RUMOUR
                 check.may_be_chat &= is_like_chat
             else:
-                check.act = acts.likeliest(odds, is_first=_is_first(draft))
-                if check.act in acts.RESPONSES and await _may_insult(reader, line, is_live()):
-                    check.act = "insult"
-                check.has_read_act = True
-                if is_beyond_it and odds["favour"] >= _MAY_BE_FAVOUR:  # "I don't know" is no reply to an order
+                check.act, check.has_read_act = await _act_of(reader, check, odds, is_live), True
+                if check.act == "help" and is_beyond_it:
+                    check.kind, check.asked, check.is_factual = "chat", "chat", False
+                elif is_beyond_it and odds["favour"] >= _MAY_BE_FAVOUR:  # "I don't know" is no reply to an order
                     check.act = "favour"
                 repeat = await probes.ASKS_REPEAT.log_odds(reader, line, is_live=is_live())
                 check.asks_repeat = repeat >= _ASKS_REPEAT

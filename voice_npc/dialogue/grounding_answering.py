@@ -6,7 +6,7 @@ from voice_npc.dialogue import acts
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue.grounding_inquiry import Deeds, Inquiry
 from voice_npc.dialogue.grounding_search import Finding
-from voice_npc.dialogue.grounding_sources import Source, sentences_in, words_of
+from voice_npc.dialogue.grounding_sources import Source, asks_only_of, sentences_in, words_of
 from voice_npc.language import claims, languages, readers, wording
 from voice_npc.personas import prompts
 from voice_npc.personas.engine import Draft
@@ -14,6 +14,7 @@ from voice_npc.personas.evidence import Evidence
 from voice_npc.personas.steps import Improvise
 
 _SAME_SUBJECT = 0.4  # likeness
+_MAX_CURT_WORDS = 4
 
 
 class Answering(Inquiry):
@@ -108,7 +109,9 @@ class Answering(Inquiry):
             return not self.draft.intent.statements and bool(await self.reading.correct(self.sources))
         if self.act in (*acts.OWN_NEWS, *acts.RESPONSES, "pause", "leave", "favour"):
             return False
-        sayable = [each for each in self.sources if self.can_quote(each) or self._as_own(each)]
+        # The reader holds the visitor's "My name is Tom" against the character's "My name is Orla".
+        is_of_visitor = claims.speaks_of_self(self.line) and not claims.addresses_reader(self.line)
+        sayable = [each for each in self.sources if self.can_quote(each) or (self._as_own(each) and not is_of_visitor)]
         return bool(await self.reading.correct(sayable))
 
     def _as_own(self, source: Source) -> str:
@@ -242,6 +245,9 @@ class Answering(Inquiry):
         if found and is_apt and not self.has_quote and (own := self._as_own(found.source)):
             self.origins = [found.source.origin]
             return own
+        if not found and (own := self._own_role()):
+            self.origins = ["persona"]
+            return own
         found = found if self.has_quote else None
         if found and (found.source.is_restricted or (found.role != "correction" and not self._is_worth_saying(found))):
             found = None  # what few know is told when it is asked for, and not on the chance that it helps
@@ -249,6 +255,14 @@ class Answering(Inquiry):
             return fallback.unsaid(languages.current().lists["unable"], self.draft)
         self.has_admitted, self.origins = True, [found.source.origin] if found else []
         return fallback.admission(self.engine.persona, self.draft, found, self.asked)
+
+    def _own_role(self) -> str:
+        """For "What can you do?" and the like, to which no character may plead ignorance."""
+        is_curt = len(self.line.split()) <= _MAX_CURT_WORDS and not self._has_subject
+        if not (is_curt and claims.asks_openly(self.line) and claims.addresses_reader(self.line)):
+            return ""
+        roles = (self._as_own(each) for each in self.sources if each.is_role and fallback.is_new(each, self.draft))
+        return next(roles, "")
 
     def _undisputed(self, found: Finding) -> str:
         """The sentence to say, if it neither corrects nor confirms a claim. That may well be true, so gets no doubt."""
@@ -260,4 +274,5 @@ class Answering(Inquiry):
     def _is_worth_saying(self, hint: Finding) -> bool:
         if self.asked == "claim":  # they may have misheard it the first time
             return hint.likeness >= _SAME_SUBJECT
-        return self.asked != "personal" and fallback.is_new(hint.source, self.draft)
+        is_named = asks_only_of(self.line, hint.source) or bool(hint.source.keywords_in(self.line))
+        return self.asked != "personal" and (is_named or fallback.is_new(hint.source, self.draft))

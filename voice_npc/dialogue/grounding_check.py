@@ -6,9 +6,9 @@ from collections.abc import AsyncGenerator
 from voice_npc.dialogue import grounding_fallback as fallback
 from voice_npc.dialogue import grounding_vetting as vetting
 from voice_npc.dialogue.grounding_answering import Answering
-from voice_npc.dialogue.grounding_sources import words_of
+from voice_npc.dialogue.grounding_sources import Source, words_of
 from voice_npc.language import claims, languages, replies, wording
-from voice_npc.personas.guards import out_of_character_line
+from voice_npc.personas.guards import out_of_character_line, recalled
 
 _OPENING_CHARACTERS = 40
 _RETOLD = 0.6  # the likeness from which a refused sentence is a garbled one of the lore's
@@ -98,7 +98,7 @@ class Check(Answering):
         opening = "" if is_finished else f"{languages.line('trailing_off')} "
         if (answer := self.answer) and self.can_quote(answer):
             return f"{opening}{self._quoted(answer)}"
-        if answer and (line := fallback.as_own(answer, self.engine.persona, self.draft)):
+        if answer and (line := fallback.as_own(answer, self.engine.persona, self.draft) or self._recalled(answer)):
             self.origins = [answer.origin]
             return f"{opening}{line}"
         if self.may_be_remark and not (said or self.is_factual) and claims.admits_ignorance(refused):
@@ -125,6 +125,11 @@ class Check(Answering):
         else:
             self.wants_rewrite = True
         return ""
+
+    def _recalled(self, answer: Source) -> str:
+        is_asked = answer.visitors_words and self.kind == "question" and claims.speaks_of_self(self.line)
+        line = recalled(answer.visitors_words) if is_asked else ""
+        return line if all(guard(line, "") is None for guard in self.draft.step.guards) else ""
 
     def _has_embellished(self, refused: str) -> bool:
         """Whether it had an answer that cannot be quoted, and spoilt it."""

@@ -39,7 +39,7 @@ class Inquiry:
     """The line reads like a claim, as sympathy and teasing often do, but is small talk if no source bears on it."""
     may_decline = False
     """The line asks a strict character for something that it has no action for, which the model may say."""
-    act: acts.Act = "other"
+    act: acts.Occasion = "other"
     has_read_act = False
 
     def __init__(self, engine: PersonaEngine, draft: Draft, kind: Kind, reading: Reading | None) -> None:

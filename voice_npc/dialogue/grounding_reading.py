@@ -8,7 +8,15 @@ from voice_npc.dialogue import probes
 from voice_npc.dialogue.chat_reader import ChatReader
 from voice_npc.dialogue.grounding_fallback import only_tells
 from voice_npc.dialogue.grounding_search import Finding, Ranked, Search
-from voice_npc.dialogue.grounding_sources import Source, is_of_another, needs_context, respelt, words_of
+from voice_npc.dialogue.grounding_sources import (
+    Source,
+    asks_only_of,
+    is_of_another,
+    may_mean_another,
+    needs_context,
+    respelt,
+    words_of,
+)
 from voice_npc.dialogue.questions import quoted
 from voice_npc.language import claims, languages
 from voice_npc.personas import prompts
@@ -70,8 +78,8 @@ class Reading:
     async def weigh(self, sources: Sequence[Source], history: Sequence[Message], *, is_claim: bool) -> Finding | None:
         """The sentence that bears most on the line, if any does."""
         self._line = respelt(self._line, sources)
-        line, earlier = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
-        earlier = earlier[-_MAX_LINE_CHARACTERS:] if needs_context(line, sources) else ""
+        line, last_exchange = self._line, " ".join(prompts.bare(message.content) for message in history[-2:])
+        earlier = last_exchange[-_MAX_LINE_CHARACTERS:] if needs_context(line, sources) else ""
         # A question in an example or in the talk so far is most like the line, and would crowd out its answer.
         readable = [each for each in sources if each.is_line or each.text[-1:] != "?"]
         is_statement = is_claim or only_tells(line)
@@ -82,7 +90,11 @@ class Reading:
             if self.is_of_itself:  # "Are you in charge here?" has no word in common with "I am the warden"
                 closest = _in_order((each, max(like, _OF_ROLE * each.is_role)) for each, like in closest)
             search = Search(self._reader, line, self._is_live, earlier)
-            self.found = await search.best_of(closest, self.skips_faint, is_claim=is_claim)
+            self.found = found = await search.best_of(closest, self.skips_faint, is_claim=is_claim)
+            if found and found.support == "full" and may_mean_another(line, last_exchange, found.source, sources):
+                self.found = found._replace(support="some")  # the reader lets a "he" be anybody
+            elif not (is_claim or (found and found.role == "answer")):
+                self.found = _by_name(line, closest) or found or _by_keyword(line, closest)
         elif is_claim:
             is_true = await self._entailed(_passage(closest), line) > _ENTAILS
             found = Finding("answer" if is_true else "hint", *closest[0])
@@ -237,6 +249,20 @@ async def ranked(sources: Sequence[Source], text: str, likeness: Likeness, earli
         scores = [(a + b) / 2 for a, b in zip(scores, await likeness(earlier, texts), strict=True)]
     shared = (_SHARED_WORD * len(words & words_of(each)) ** 0.5 for each in texts)
     return _in_order(zip(sources, map(sum, zip(scores, shared, strict=True)), strict=True))
+
+
+def _by_name(line: str, closest: Ranked) -> Finding | None:
+    """A sentence about Ada's shop does not say who Ada is, but is what there is to tell."""
+    named = (source for source, _ in closest if asks_only_of(line, source))
+    return next((Finding("hint", source, _PLAINLY_SAME_SUBJECT) for source in named), None)
+
+
+def _by_keyword(line: str, closest: Ranked) -> Finding | None:
+    """The builder has said that the passage is on this subject, which the reader may not see in its words."""
+    if not claims.asks_openly(line) or claims.addresses_reader(line):
+        return None
+    keyed = (source for source, _ in closest if source.origin.startswith("lore") and source.keywords_in(line))
+    return next((Finding("hint", source, _PLAINLY_SAME_SUBJECT) for source in keyed), None)
 
 
 def _in_order(scored: Iterable[tuple[Source, float]]) -> Ranked:

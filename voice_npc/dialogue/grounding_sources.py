@@ -14,6 +14,7 @@ from voice_npc.personas.persona import Persona
 from voice_npc.personas.steps import Improvise
 
 _MAX_CHARACTERS, _SHORT_PASSAGE_SENTENCES, _MAX_FOLLOW_UP_WORDS = 400, 2, 8
+_VISITOR_SAID = "The visitor said: "
 _POINTED_AT, _AFTER_ARTICLE = re.compile(r"(?i)\b(?:that|those) (\w+)"), re.compile(r"(?i)\b(?:the|an?) (\w+)")
 _WORD, _INNER_WORD = re.compile(r"\w+"), re.compile(r"(?<=[\w,][ '])\w{3,}")  # a first word has a capital anyway
 
@@ -44,6 +45,12 @@ class Source:
         return self.whole.removeprefix(self.headings)
 
     @property
+    def visitors_words(self) -> str:
+        """Empty unless it is what they have told of themselves."""
+        is_theirs = self.origin == "conversation" and self.text.startswith(_VISITOR_SAID)
+        return self.text.removeprefix(_VISITOR_SAID).strip('"') if is_theirs else ""
+
+    @property
     def with_headings(self) -> str:
         return f"{self.headings}{self.spoken}"
 
@@ -57,8 +64,11 @@ class Source:
 
     def as_read_for(self, line: str) -> str:
         """With those of its keywords that the line uses, since the reader does not know them for its subject."""
-        used = [each for each in self.keywords if words_of(each) & words_of(line)]
+        used = self.keywords_in(line)
         return f"{', '.join(used)}: {self.with_headings}" if used else self.with_headings
+
+    def keywords_in(self, line: str) -> list[str]:
+        return [each for each in self.keywords if words_of(each) & words_of(line)]
 
 
 def sources_of(engine: PersonaEngine, draft: Draft) -> list[Source]:
@@ -146,7 +156,7 @@ def _texts(engine: PersonaEngine, draft: Draft) -> Iterator[tuple[str, str]]:
         yield from (("conversation", note) for note in prompts.notes_in(message.content))
         for sentence in wording.sentences(words):
             if message.role == "user" and told_of_themselves(sentence):
-                yield "conversation", f'The visitor said: "{sentence}"'
+                yield "conversation", f'{_VISITOR_SAID}"{sentence}"'
             elif message.role != "user" and not (claims.denies(sentence) and claims.names(sentence)):
                 yield "conversation", sentence  # a denial may have repeated a name that the visitor made up
     yield from (("scene", note) for note in prompts.notes_in(draft.text))
@@ -166,6 +176,24 @@ def is_of_another(line: str, answer: Source, sources: Sequence[Source]) -> bool:
     names = {name for each in sources if each.is_line for name in claims.names(each.spoken)} & subjects_of(sources)
     asked = claims.topic_words(line) & names
     return bool(asked) and not asked & words_of(answer.with_headings)
+
+
+def may_mean_another(line: str, earlier: str, source: Source, sources: Sequence[Source]) -> bool:
+    """Whether the line's "he" or "it" may stand for something in the `earlier` words that the source is not about."""
+    if not (earlier and readers.points_back(line)) or (claims.addresses_reader(line) and not source.is_line):
+        return False
+    spoken_of = words_of(earlier) & _names_in_lore(sources) or words_of(earlier) - words_of(line)
+    return not spoken_of & words_of(source.spoken)
+
+
+def asks_only_of(line: str, source: Source) -> bool:
+    """Whether the line has nothing in it but a name, as "Who is Ada?" has, and the source has that name."""
+    is_impersonal = not (claims.addresses_reader(line) or readers.points_back(line))
+    return is_impersonal and source.is_line and frozenset() < words_of(line) <= claims.capitalised(source.text)
+
+
+def _names_in_lore(sources: Sequence[Source]) -> set[str]:
+    return claims.capitalised(" ".join(source.spoken for source in sources if source.is_line))
 
 
 def needs_context(line: str, sources: Sequence[Source]) -> bool:

@@ -47,6 +47,8 @@ async def allows(inquiry: Inquiry, piece: str, before: str, *, admits: bool) -> 
         return False
     if not (before or inquiry.has_looked_up) and _plays_along(inquiry, words):
         return False
+    if _takes_anothers_part(inquiry, piece, words):
+        return False
     is_doubtful = (inquiry.is_doubtful or await _may_embellish(inquiry, piece, before)) and not inquiry.has_looked_up
     sentence = piece if claims.is_finished(before) else f"{wording.sentences(before)[-1]} {piece}"
     if (promises or is_doubtful) and not await _is_borne_out(inquiry, sentence):
@@ -104,6 +106,17 @@ def _plays_along(inquiry: Inquiry, words: set[str]) -> bool:
     given = (each for each in inquiry.sources if each.origin != "conversation" and not each.is_own_talk)
     news = words - claims.topic_words(inquiry.line)
     return not (inquiry.reading.found or any(news & words_of(each.text) for each in given))
+
+
+def _takes_anothers_part(inquiry: Inquiry, piece: str, words: set[str]) -> bool:
+    """A small model says "I teach the night sky" of a professor in its lore, and the reader overlooks the "I"."""
+    is_of_itself = claims.speaks_of_self(piece) and not claims.speaks_for_others(piece)
+    if not (inquiry.reading and is_of_itself and len(words) > _FRAGMENT_WORDS) or inquiry.draft.step.conveys:
+        return False
+    telling = [each for each in inquiry.sources if words <= words_of(each.text) and each.origin != "conversation"]
+    return bool(telling) and all(
+        inquiry.can_quote(each) and (names := claims.capitalised(each.text)) and not names & words for each in telling
+    )
 
 
 def _has_no_opinion(inquiry: Inquiry, piece: str) -> bool:

@@ -31,10 +31,15 @@ def out_of_character_line(persona: Persona) -> str:
     return f"{wording.fill(languages.line('own_name'), {'name': persona.name})} {persona.deflection}"
 
 
+def recalled(told: str) -> str:
+    """The visitor's words about themselves, as the character says them back."""
+    words = {"words": told.rstrip(".!"), "turned": wording.turned_around(told).rstrip(".!")}
+    return wording.as_sentences(wording.fill(languages.line("recalled"), words))
+
+
 def remembering(step: Step, told: str) -> Step:
     """A small model that has said "I don't know" a few times goes on saying it, even with the answer before it."""
-    words = {"words": told.rstrip(".!"), "turned": wording.turned_around(told).rstrip(".!")}
-    line = wording.as_sentences(wording.fill(languages.line("recalled"), words))
+    line = recalled(told)
     return _with(step, lambda phrase, before: line if not before and replies.pleads_ignorance(phrase) else None)
 
 

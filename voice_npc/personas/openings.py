@@ -28,6 +28,8 @@ class Openings(Table):
     """For a wish that words alone can meet, such as a joke, a name or advice."""
     favour: _Choice = None
     """For a deed that the character has no action for."""
+    help: _Choice = None
+    """For a call for help that does not say with what."""
     question: _Choice = None
     """For a question of general knowledge to a free character."""
     rumour: _Choice = None
@@ -49,6 +51,7 @@ _FRIENDLY = Openings(
     reaction=("Yes, indeed.", "It's true.", "I know."),
     idea=("How about", "Here's one:", "Try this:"),
     favour=("Sorry, I can't", "I'm afraid I can't", "I'm sorry, I can't"),
+    help=("What do you need?", "Tell me what you need.", "What can I do for you?"),
 )
 _FORMAL = _FRIENDLY.model_copy(
     update={

@@ -130,6 +130,12 @@ class Quest(Effects):
     def deeds(self) -> list[str]:
         return [phrase for task in self.tasks for phrase in task.done_when_said]
 
+    @property
+    def _pay(self) -> str:
+        """The sentence of the offer that names the reward, unless that also asks for help."""
+        told = (each for each in wording.sentences(self.offer) if each != self.offer and not wording.asks(each))
+        return next((each for each in told if wording.mentions(each, [self.reward])), "")
+
     def task(self, now: Progress) -> Task:
         return self.tasks[min(now.tasks_done, len(self.tasks) - 1)]
 
@@ -145,7 +151,7 @@ class Quest(Effects):
                 return self._say(now, state, self.paid_line, rank=Rank.SETTLED)
             return self._chat(now, self.paid_line, "The visitor has done your quest and has been paid.")
         if now.accepted:
-            return self._work(now, state, wish, scene, story)
+            return self._work(now, state, wish, scene, story, asks=intent.asks)
         if wish.refuses:
             now.open_turns, now.declined = 0, True
         is_offered = holds(self.when, story)
@@ -173,7 +179,9 @@ class Quest(Effects):
             return self._say(now, state, self.offer, rank=rank)
         return self._chat(now, self.not_yet_line) if is_offered else Step(now.model_dump())
 
-    def _work(self, now: Progress, before: State, wish: QuestIntent, scene: Scene, story: Values) -> Step:
+    def _work(
+        self, now: Progress, before: State, wish: QuestIntent, scene: Scene, story: Values, *, asks: bool
+    ) -> Step:
         task, is_sure = self.task(now), wish.consent is Confidence.SURE
         if is_open := holds(task.when, story):
             for choice in task.open_choices(story):
@@ -187,6 +195,8 @@ class Quest(Effects):
                     self.confirm_answer_line if task.is_question else self.confirm_done_line,
                 )
                 return self._ask_back(now, before, self.confirm_choice_line if wish.choice else done)
+        if wish.wants_reward and asks and not now.reward and (pay := self._pay):
+            return self._say(now, before, pay, self.not_yet_line)
         if wish.wants_reward or wish.asks_next:
             return self._say(now, before, *[self.not_yet_line] * wish.wants_reward, self._ask(now, story))
         if is_open and wish.guesses_wrongly:

@@ -75,7 +75,15 @@ class Shop(Table):
 
     def briefing(self) -> str:
         goods = wording.listed(f"{item.name} for {item.price:g} {self.currency}" for item in self.items)
-        return f"You sell {goods}, and nothing else."
+        return f"You sell {goods}, and nothing else.{self._extremes()}"
+
+    def _extremes(self) -> str:
+        """A small model cannot pick the lowest price from a list."""
+        prices = sorted({item.price for item in self.items})
+        if len(prices) == 1:
+            return ""
+        least, most = (wording.listed(each.name for each in self.items if each.price == prices[end]) for end in (0, -1))
+        return f" Your cheapest item is the {least}. Your most expensive item is the {most}."
 
     @property
     def stock(self) -> str:
@@ -113,7 +121,10 @@ class Shop(Table):
         if wish.consent or wish.haggles:
             if item is None or len(named) > len(lot) or (deal.others and deal.quantity > 1):
                 goods = wording.listed((each.name for each in named or lot or self.items), languages.line("or"))
-                return Step(Bargain(at_hand=True).model_dump(), (wording.fill(self.which_line, {"items": goods}),))
+                # A comparison, such as "Which is cheaper?", reads as haggling.
+                prices = [self.price_of(each.name) for each in named if wish.haggles]
+                which = wording.fill(self.which_line, {"items": goods})
+                return Step(Bargain(at_hand=True).model_dump(), (*prices, which))
             return self._bargain(item, deal, wish, state, answers=answers)
         if item and wish.asks_sum and named and (deal.others or deal.quantity > 1):  # a model gets sums wrong
             prices = [self._line(self.price_line, each, each.price) for each in lot if deal.others]
