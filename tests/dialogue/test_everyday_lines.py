@@ -9,6 +9,7 @@ from tests.dialogue.test_probes import ODA
 from tests.support.stand_ins import ReadingModel
 from tests.support.typed import Talk
 from voice_npc.dialogue import probes
+from voice_npc.language import trade
 from voice_npc.personas.files import load_persona
 from voice_npc.personas.openings import USUAL
 from voice_npc.personas.roles.shop import Item, Shop
@@ -99,6 +100,15 @@ async def test_a_comparison_of_goods_gets_their_prices():
     line = "which is cheaper the lantern or the boots"
     played = await Talk.of("shopkeeper_ada", line, model=ReadingModel({}, "Hm."), memory=False)
     assert played.said[0].startswith("For the lantern, 12 silver. For the boots, 20 silver.")
+
+
+@pytest.mark.parametrize(
+    ("line", "quantity"),
+    [("Four of these, then.", 4), ("two of them please", 2), ("two more", 2), ("ive got two of those blisters", None)],
+)
+def test_a_number_counts_goods_that_are_only_pointed_at(line, quantity):
+    wish = trade.read_shop(line, {"rope": ()}, "silver")
+    assert (wish.quantity, wish.offer) == (quantity, None)
 
 
 def test_a_shopkeeper_is_told_which_goods_cost_least_and_most_unless_all_cost_the_same():

@@ -18,9 +18,10 @@ _haggles = wording.finder(r"(?i)\b($giveaway|$cheaper|$too_dear)\b|%")
 _concedes = wording.finder(r"(?i)\b($giveaway|$cheaper)\b|%|$concedes")
 _is_about_money = wording.finder(r"(?i)\b$about_money\b")
 _is_for_each = wording.finder(r"(?i)\b$each\b")
-_BARE_NUMBER = Pattern(rf"(?i)({_NUMBER})(?= ?(?:[^\w\s%]|$|$after_bid\b))")  # no noun follows
+_NO_NOUN = r"(?= ?(?:[^\w\s%]|$|$after_bid\b))"
+_BARE_NUMBER = Pattern(rf"(?i)({_NUMBER}){_NO_NOUN}")
 _BARE_PRICE = rf"\b$before_price ({_NUMBER})"
-_COUNTED_ALONE = Pattern(r"(?i)\b$before_count (\d{1,9})\b")
+_COUNTED_ALONE = Pattern(rf"(?i)\b(?:$before_count |(?=\d{{1,9}} (?:$after_count){_NO_NOUN}))(\d{{1,9}})\b")
 _ANY_COIN = Pattern("$any_coin")
 
 
